@@ -1,0 +1,1 @@
+"""The arithmetic: shapes, whole layers, and the terms of any one cell."""

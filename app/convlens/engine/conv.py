@@ -1,0 +1,202 @@
+"""Convolution and transposed convolution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, computed_field
+from typing_extensions import TypedDict
+
+from convlens.engine.geometry import on_canvas, pair, sliding_axes, transposed_axes, window_view
+from convlens.engine.layer import MOVE_COST, Cell, Site, Sliding, Step
+from convlens.engine.weighted import Weighted
+from convlens.errors import SceneError
+from convlens.scene.layers import ConvSpec, ConvTransposeSpec
+from convlens.scene.tensor import Array, Computed, Shape
+from convlens.words import counted, dims
+
+# Windows are copied out in bands of about this many cells, which bounds memory.
+_BAND_CELLS = 1 << 20
+
+_Unsent = Annotated[Computed, Field(exclude=True)]
+
+
+class ChannelTerms(TypedDict):
+    channel: int
+    window: list[list[float]]
+    kernel: list[list[float]]
+    products: list[list[float]]
+    sum: float
+
+
+@dataclass(slots=True)
+class ConvStep(Step):
+    """`rows` and `columns` are the input indexes under the window, −1 where it reads a padded zero."""
+
+    bias: float
+    rows: list[int]
+    columns: list[int]
+    first_channel: Annotated[int, Field(exclude=True)]
+    windows: _Unsent
+    kernels: _Unsent
+    products: _Unsent
+    sums: _Unsent
+    kind: Literal["conv"] = "conv"
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def channels(self) -> list[ChannelTerms]:
+        """Each `kernel` is as it lies on the window: already turned, if the layer turns it."""
+        parts = (each.tolist() for each in (self.windows, self.kernels, self.products, self.sums))
+        return [
+            {"channel": channel, "window": window, "kernel": kernel, "products": products, "sum": total}
+            for channel, (window, kernel, products, total) in enumerate(
+                zip(*parts, strict=True), self.first_channel
+            )
+        ]
+
+
+class Convolution(Sliding, Weighted):
+    """The arithmetic that both directions share."""
+
+    turned: bool
+
+    def __init__(self, spec: ConvSpec | ConvTransposeSpec, site: Site) -> None:
+        super().__init__(spec, site)
+        self.groups = spec.groups
+        if self.channels % self.groups:
+            raise SceneError(f"has {self.groups} groups, which do not divide its channels: {self.feed}")
+        if spec.weights is None and (spec.filters is None or spec.kernel is None):
+            raise SceneError('needs "weights", or "filters" and "kernel" to generate them')
+        self.slices = self.channels // self.groups
+
+    def settle(self, filters: int) -> None:
+        """Call once `axes` and `weight_shape` are known."""
+        spec, kernel = self.spec, self.weight_shape[2:]
+        if filters % self.groups:
+            raise SceneError(
+                f"has {self.groups} groups, which do not divide its {counted(filters, 'filter')}"
+            )
+        if spec.filters not in (None, filters) or (spec.kernel and pair(spec.kernel) != kernel):
+            raise SceneError(
+                f"has weights for {counted(filters, 'filter')} of {dims(kernel)}, "
+                'which is not what "filters" and "kernel" say'
+            )
+        self.shape = (filters, self.axes[0].outputs, self.axes[1].outputs)
+        self.count_parameters("filter")
+
+    @cached_property
+    def kernels(self) -> Array:
+        """F × C/groups × kh × kw, as they lie on the window."""
+        return self.weights[:, :, ::-1, ::-1] if self.turned else self.weights
+
+    @property
+    def work(self) -> int:
+        copied = self.channels * self.taps * prod(self.shape[1:])
+        return prod(self.shape) * (self.fan_in + MOVE_COST) + MOVE_COST * (copied + self.parameters)
+
+    @property
+    def step_size(self) -> int:
+        return 8 + self.slices * (3 * self.taps + 2)
+
+    def first_channel(self, filter_index: int) -> int:
+        return filter_index // (self.shape[0] // self.groups) * self.slices
+
+    def forward(self, inputs: Sequence[Array]) -> Array:
+        output = self._correlate(inputs[0], self.kernels.reshape(self.groups, -1, self.fan_in))
+        output = output.reshape(self.shape)
+        if self.bias is not None:
+            output += self.bias[:, None, None]
+        return output
+
+    def channel_sums(self, maps: Array) -> Array:
+        """F × C/groups × H × W: every channel's subtotal at every landing."""
+        by_channel = self.kernels.reshape(self.groups, -1, self.slices, self.taps).swapaxes(1, 2)
+        sums = self._correlate(maps, by_channel.reshape(self.channels, -1, self.taps))
+        by_filter = sums.reshape(self.groups, self.slices, -1, *self.shape[1:]).swapaxes(1, 2)
+        return by_filter.reshape(self.shape[0], self.slices, *self.shape[1:])
+
+    def _correlate(self, maps: Array, matrices: Array) -> Array:
+        """Multiply each group's filters × terms matrix with that group's windows."""
+        groups, filters, terms = matrices.shape
+        _, height, width = self.shape
+        windows = window_view(on_canvas(maps, self.axes), self.axes)
+        band = max(1, _BAND_CELLS // (groups * terms * width))
+        output = np.empty((groups, filters, height * width), maps.dtype)
+        for top in range(0, height, band):
+            columns = windows[:, :, :, top : top + band].reshape(groups, terms, -1)
+            np.matmul(matrices, columns, out=output[:, :, top * width : (top + band) * width])
+        return output
+
+    def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ConvStep:
+        filter_index, row, column = cell
+        first = self.first_channel(filter_index)
+        windows, rows, columns = self.under(inputs[0][first : first + self.slices], row, column)
+        kernels = self.kernels[filter_index]
+        products = windows * kernels + 0.0  # Adding zero turns −0 into 0.
+        sums, bias = products.sum(axis=(1, 2)), self.bias_of(filter_index)
+        return ConvStep(cell, value, bias, rows, columns, first, windows, kernels, products, sums)
+
+
+class Conv(Convolution):
+    def __init__(self, spec: ConvSpec, site: Site) -> None:
+        super().__init__(spec, site)
+        self.turned = spec.flip
+        self.weight_shape = self._full_shape(spec)
+        filters, slices, height, width = self.weight_shape
+        if slices != self.slices:
+            grouped = f" in each of {self.groups} groups" * (self.groups > 1)
+            raise SceneError(
+                f"has weights for {counted(slices, 'channel')}{grouped}, "
+                f"but {self.feed}, which has {counted(self.channels, 'channel')}"
+            )
+        kernel = (height, width)
+        self.axes = sliding_axes(
+            self.plane, kernel, spec.stride, spec.dilation, spec.padding, spec.padding_mode
+        )
+        self.settle(filters)
+        self.connections = prod(self.shape) * self.fan_in
+        self.title = f"{'Depthwise' if slices == 1 < self.groups else 'Conv'} {height}×{width}"
+
+    def _full_shape(self, spec: ConvSpec) -> Shape:
+        if spec.weights is None:
+            return (spec.filters or 1, self.slices, *pair(spec.kernel or 1))
+        given: Shape = spec.weights.shape
+        if len(given) < 2:
+            raise SceneError("needs weights with rows and columns, such as [[1, 0], [0, 1]]")
+        if len(given) == 3 and self.channels == 1:
+            return (given[0], 1, *given[1:])
+        return (1,) * (4 - len(given)) + given
+
+
+class ConvTranspose(Convolution):
+    turned = True
+
+    def __init__(self, spec: ConvTransposeSpec, site: Site) -> None:
+        super().__init__(spec, site)
+        if spec.weights is None:
+            filters = spec.filters or 1
+            self.weight_shape = (self.channels, filters // self.groups, *pair(spec.kernel or 1))
+        else:
+            self.weight_shape = (1, 1, *spec.weights.shape) if spec.weights.ndim == 2 else spec.weights.shape
+            if len(self.weight_shape) != 4:
+                raise SceneError(f"needs weights of C×(F/groups)×kh×kw, but has {dims(self.weight_shape)}")
+            filters = self.weight_shape[1] * self.groups
+        channels, per_group, height, width = self.weight_shape
+        if channels != self.channels:
+            raise SceneError(f"has weights for {counted(channels, 'channel')}, but {self.feed}")
+        self.axes = transposed_axes(
+            self.plane, (height, width), spec.stride, spec.dilation, spec.padding, spec.output_padding
+        )
+        self.settle(filters)
+        self.connections = prod(self.feed.shape) * per_group * self.taps
+        self.title = f"Transposed {height}×{width}"
+
+    @cached_property
+    def kernels(self) -> Array:
+        kernel = self.weight_shape[2:]
+        by_filter = self.weights.reshape(self.groups, self.slices, -1, *kernel).swapaxes(1, 2)
+        return by_filter.reshape(-1, self.slices, *kernel)[:, :, ::-1, ::-1]

@@ -1,0 +1,100 @@
+"""Layers that join branches: add, multiply and concat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+
+from convlens.engine.layer import Cell, Layer, Site, Step
+from convlens.errors import SceneError
+from convlens.scene.layers import MergeSpec
+from convlens.scene.tensor import Array
+
+
+@dataclass(slots=True)
+class Operand:
+    """A cell of an earlier layer; `layer` is −1 for the input."""
+
+    layer: int
+    name: str
+    cell: Cell
+    value: float
+
+
+@dataclass(slots=True)
+class MergeStep(Step):
+    operation: str
+    operands: list[Operand]
+    kind: Literal["merge"] = "merge"
+
+
+class Merge(Layer):
+    merges = True
+
+    def operand(self, inputs: Sequence[Array], position: int, cell: Cell) -> Operand:
+        feed = self.feeds[position]
+        return Operand(feed.number, feed.name, cell, float(inputs[position][cell]))
+
+    def mismatch(self, need: str) -> SceneError:
+        return SceneError(f"needs {need}, but {' and '.join(map(str, self.feeds[:8]))}")
+
+
+class Combine(Merge):
+    """Adds or multiplies cell by cell. A size of 1 stretches, as a squeeze-and-excite gate needs."""
+
+    def __init__(self, spec: MergeSpec, site: Site) -> None:
+        super().__init__(spec, site)
+        shapes = [feed.shape for feed in self.feeds]
+        sizes = list(zip(*shapes, strict=False))
+        if len({len(shape) for shape in shapes}) > 1 or any(len(set(each) - {1}) > 1 for each in sizes):
+            raise self.mismatch("equal shapes")
+        self.shape = tuple(max(each) for each in sizes)
+        self.title = spec.type.capitalize()
+
+    def forward(self, inputs: Sequence[Array]) -> Array:
+        return reduce(np.add if self.type == "add" else np.multiply, inputs)
+
+    def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MergeStep:
+        operands = [
+            self.operand(
+                inputs, position, tuple(at % size for at, size in zip(cell, feed.shape, strict=True))
+            )
+            for position, feed in enumerate(self.feeds)
+        ]
+        return MergeStep(cell, value, self.type, operands)
+
+    def reads(self, outputs: Array) -> list[Array]:
+        stretched = [tuple(axis for axis, size in enumerate(feed.shape) if size == 1) for feed in self.feeds]
+        return [np.asarray(outputs.any(axis=axes, keepdims=True)) for axes in stretched]
+
+    def reaches(self, inputs: Sequence[Array]) -> Array:
+        return reduce(np.logical_or, inputs)
+
+
+class Concat(Merge):
+    title = "Concat"
+    can_overflow = False
+
+    def __init__(self, spec: MergeSpec, site: Site) -> None:
+        super().__init__(spec, site)
+        if len({feed.shape[1:] for feed in self.feeds}) > 1:
+            raise self.mismatch("maps with the same rows and columns")
+        self.starts = [0, *accumulate(feed.shape[0] for feed in self.feeds)]
+        self.shape = (self.starts[-1], *self.feed.shape[1:])
+
+    def forward(self, inputs: Sequence[Array]) -> Array:
+        return np.concatenate(inputs)
+
+    def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MergeStep:
+        position = sum(start <= cell[0] for start in self.starts) - 1
+        origin = (cell[0] - self.starts[position], *cell[1:])
+        return MergeStep(cell, value, self.type, [self.operand(inputs, position, origin)])
+
+    def reads(self, outputs: Array) -> list[Array]:
+        return np.split(outputs, self.starts[1:-1])
+
+    def reaches(self, inputs: Sequence[Array]) -> Array:
+        return self.forward(inputs)

@@ -1,0 +1,123 @@
+"""The graph of a scene, worked out from shapes alone."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import count
+from math import prod
+
+from convlens.engine.catalogue import LAYER_TYPES
+from convlens.engine.layer import MOVE_COST, Cell, Feed, Layer, Site, Sliding
+from convlens.errors import SceneError
+from convlens.limits import LIMITS
+from convlens.scene.blueprint import Blueprint
+from convlens.scene.layers import LayerSpec
+from convlens.scene.tensor import Shape
+from convlens.words import counted, dims, layer_label
+
+# The index that stands for the input wherever a layer's index is expected.
+INPUT = -1
+
+
+class Network:
+    """Holds the layers up to the first that cannot be built; `fault` says why that one cannot."""
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.blueprint = blueprint
+        self.input_shape = _input_shape(tuple(blueprint.input.shape))
+        self.layers: list[Layer] = []
+        self.fault = blueprint.fault
+        previous = Feed(INPUT, "input", self.input_shape)
+        feeds = {"input": previous}
+        for index, (spec, name) in enumerate(zip(blueprint.layers, _names(blueprint.layers), strict=True)):
+            try:
+                if name in feeds:
+                    raise SceneError("has a name that is already taken")
+                sources = tuple(_find(each, feeds) for each in spec.sources) if spec.sources else (previous,)
+                layer = LAYER_TYPES[spec.type](spec, Site(index, name, sources, blueprint.dtype))
+            except SceneError as error:
+                self.fault = self.blame(index, error)
+                break
+            self.layers.append(layer)
+            feeds[name] = previous = Feed(index, name, layer.shape, layer.folded)
+
+    def blame(self, index: int, error: SceneError) -> SceneError:
+        spec = self.blueprint.layers[index]
+        return SceneError(f"{layer_label(index, spec.type, spec.name)} {error}", layer=index)
+
+    def require_whole(self) -> None:
+        if self.fault:
+            raise SceneError(str(self.fault), layer=self.fault.layer)
+
+    def shape(self, index: int) -> Shape:
+        return self.input_shape if index == INPUT else self.layers[index].shape
+
+    def check_layer(self, index: int) -> None:
+        if not INPUT <= index < len(self.layers):
+            self.require_whole()
+            layers = counted(len(self.layers), "layer")
+            raise SceneError(f"there is no layer {index}: the scene has {layers}, counted from 0")
+
+    def check_cell(self, index: int, cell: Sequence[int]) -> Cell:
+        self.check_layer(index)
+        shape = self.shape(index)
+        if len(cell) != len(shape) or not all(0 <= at < size for at, size in zip(cell, shape, strict=True)):
+            owner = "the input" if index == INPUT else layer_label(index, self.layers[index].type)
+            raise SceneError(
+                f"{owner} has no cell {list(cell)}: its shape is {dims(shape)}, counted from 0", layer=index
+            )
+        return tuple(cell)
+
+    @cached_property
+    def work(self) -> int:
+        return MOVE_COST * prod(self.input_shape) + sum(layer.work for layer in self.layers)
+
+    def trim_to_limits(self) -> None:
+        """Stop at the first layer that would take a run past a limit, before anything is allocated."""
+        cells, weights, work = prod(self.input_shape), 0, 0
+        LIMITS.require("cells", cells, "the input has {} cells")
+        LIMITS.require("side", max(self.input_shape[1:], default=0), "the input is {} cells long on one side")
+        for layer in self.layers:
+            cells, weights, work = cells + prod(layer.shape), weights + layer.parameters, work + layer.work
+            try:
+                if isinstance(layer, Sliding):
+                    side = max(axis.extent for axis in layer.axes)
+                    LIMITS.require("side", side, "pads its input to {} cells on one side")
+                    LIMITS.require("cells", layer.canvas_cells, "pads its input to {} cells")
+                LIMITS.require("cells", cells, "brings the scene to {} cells")
+                LIMITS.require("weights", weights, "brings the scene to {} weights")
+                LIMITS.require("work", work, "brings the scene to the work of {} multiply-adds")
+            except SceneError as error:
+                self.stop_at(layer.index, error)
+                return
+
+    def stop_at(self, index: int, error: SceneError) -> None:
+        self.fault = self.blame(index, error)
+        del self.layers[index:]
+
+
+def _input_shape(shape: Shape) -> Shape:
+    if not 1 <= len(shape) <= 3:
+        given = dims(shape) or "a single number"
+        raise SceneError(f"the input must be a vector, H×W or C×H×W, but it is {given}")
+    return (1, *shape) if len(shape) == 2 else shape
+
+
+def _names(specs: Sequence[LayerSpec]) -> list[str]:
+    """Unnamed layers are called conv, conv2, conv3 and so on."""
+    taken = {spec.name for spec in specs}
+    numbers: dict[str, count[int]] = {}
+    names = []
+    for spec in specs:
+        name = spec.name
+        while name is None or (spec.name is None and name in taken):
+            number = next(numbers.setdefault(spec.type, count(1)))
+            name = f"{spec.type}{number if number > 1 else ''}"
+        names.append(name)
+    return names
+
+
+def _find(name: str, feeds: dict[str, Feed]) -> Feed:
+    if name not in feeds:
+        known = ", ".join(list(feeds)[-8:])
+        raise SceneError(f'reads from "{name}", but no earlier layer has that name; the latest are {known}')
+    return feeds[name]

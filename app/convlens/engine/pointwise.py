@@ -1,0 +1,116 @@
+"""Layers that change each cell on its own: activations and batch norm."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from convlens.engine.layer import Cell, Layer, Site, Step, check_per_channel
+from convlens.errors import SceneError
+from convlens.scene.layers import BatchNormSpec, ClipSpec
+from convlens.scene.tensor import Array
+
+
+class Function(NamedTuple):
+    title: str
+    apply: Callable[[Array, Any], Array]
+
+
+def _sigmoid(x: Array) -> Array:
+    small = np.exp(-np.abs(x))
+    return np.where(x >= 0, 1, small) / (1 + small)  # type: ignore[no-any-return]
+
+
+FUNCTIONS = {
+    "relu": Function("ReLU", lambda x, _: np.maximum(x, 0)),
+    "leaky_relu": Function("Leaky ReLU", lambda x, spec: np.where(x >= 0, x, x * spec.slope)),
+    "sigmoid": Function("Sigmoid", lambda x, _: _sigmoid(x)),
+    "tanh": Function("Tanh", lambda x, _: np.tanh(x)),
+    "silu": Function("SiLU", lambda x, _: x * _sigmoid(x)),
+    "hard_swish": Function("Hard swish", lambda x, _: x * (np.clip(x + 3, 0, 6) / 6)),
+    "hard_sigmoid": Function("Hard sigmoid", lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1)),
+    "clip": Function("Clip", lambda x, spec: np.clip(x, spec.min, spec.max)),
+}
+
+
+@dataclass(slots=True)
+class ActivationStep(Step):
+    function: str
+    input: float
+    kind: Literal["activation"] = "activation"
+
+
+@dataclass(slots=True)
+class BatchNormStep(Step):
+    """normalised = (input − mean) ÷ deviation, and value = normalised × scale + shift."""
+
+    input: float
+    mean: float
+    variance: float
+    epsilon: float
+    deviation: float
+    normalised: float
+    scale: float
+    shift: float
+    kind: Literal["batch_norm"] = "batch_norm"
+
+
+class Activation(Layer):
+    def __init__(self, spec: Any, site: Site) -> None:
+        super().__init__(spec, site)
+        if (
+            isinstance(spec, ClipSpec)
+            and spec.min is not None
+            and spec.max is not None
+            and spec.min > spec.max
+        ):
+            raise SceneError(f"has min {spec.min:g} above max {spec.max:g}")
+        self.shape, self.folded = self.feed.shape, self.feed.folded
+        self.title, self._apply = FUNCTIONS[spec.type]
+        self.can_overflow = spec.type != "relu"
+
+    def forward(self, inputs: Sequence[Array]) -> Array:
+        return self._apply(inputs[0], self.spec)
+
+    def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ActivationStep:
+        return ActivationStep(cell, value, self.type, float(inputs[0][cell]))
+
+
+class BatchNorm(Layer):
+    title = "Batch norm"
+
+    def __init__(self, spec: BatchNormSpec, site: Site) -> None:
+        super().__init__(spec, site)
+        self.shape = self.feed.shape
+        for field in ("mean", "variance", "scale", "shift"):
+            values = getattr(spec, field)
+            if values is not None and values.ndim:
+                check_per_channel(values, self.shape[0], field, "channel")
+        if spec.variance is not None and ((least := spec.variance.min()) < 0 or least + spec.epsilon == 0):
+            raise SceneError(f"has variance {least:g}; it cannot be negative, or 0 when epsilon is 0")
+        self.parameters = 2 * self.shape[0]
+
+    def statistics(self) -> list[Array]:
+        """Mean, variance, scale and shift, one of each per channel."""
+        spec = self.spec
+        return [
+            np.full(self.shape[0], default if given is None else given, self.dtype)
+            for given, default in ((spec.mean, 0), (spec.variance, 1), (spec.scale, 1), (spec.shift, 0))
+        ]
+
+    def forward(self, inputs: Sequence[Array]) -> Array:
+        column = (-1,) + (1,) * (len(self.shape) - 1)
+        mean, variance, scale, shift = (each.reshape(column) for each in self.statistics())
+        output: Array = inputs[0] - mean
+        output /= np.sqrt(variance + self.spec.epsilon)
+        output *= scale
+        output += shift
+        return output
+
+    def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> BatchNormStep:
+        mean, variance, scale, shift = (float(each[cell[0]]) for each in self.statistics())
+        given, epsilon = float(inputs[0][cell]), self.spec.epsilon
+        deviation = (variance + epsilon) ** 0.5
+        normalised = (given - mean) / deviation
+        return BatchNormStep(cell, value, given, mean, variance, epsilon, deviation, normalised, scale, shift)

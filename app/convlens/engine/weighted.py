@@ -1,0 +1,48 @@
+"""Weights and biases, given or generated, for convolutions and dense layers."""
+
+from functools import cached_property
+from math import prod
+
+from convlens.engine.layer import Layer, check_per_channel
+from convlens.engine.seeded import seeded_bias, seeded_weights
+from convlens.errors import SceneError
+from convlens.scene.tensor import Array, Shape
+
+
+class Weighted(Layer):
+    """Generates nothing until the weights are first read."""
+
+    weight_shape: Shape
+
+    def count_parameters(self, noun: str) -> None:
+        """Call once `shape` and `weight_shape` are known."""
+        if self.spec.weights is not None and self.spec.seed is not None:
+            raise SceneError("has both weights and a seed; a seed only generates missing weights")
+        check_per_channel(self.spec.bias, self.shape[0], "bias", noun)
+        self.has_bias = self.spec.bias is not None or self.spec.weights is None
+        self.parameters = prod(self.weight_shape) + self.shape[0] * self.has_bias
+
+    @property
+    def fan_in(self) -> int:
+        """The number of products in one cell's sum."""
+        return prod(self.weight_shape) // self.shape[0]
+
+    @cached_property
+    def weights(self) -> Array:
+        """In the contract's full shape, whatever shorthand was used."""
+        given: Array | None = self.spec.weights
+        if given is None:
+            given = seeded_weights(self.weight_shape, self.spec.seed or 0, self.fan_in)
+        return given.reshape(self.weight_shape).astype(self.dtype, copy=False)
+
+    @cached_property
+    def bias(self) -> Array | None:
+        if not self.has_bias:
+            return None
+        given: Array | None = self.spec.bias
+        if given is None:
+            given = seeded_bias(self.shape[0], self.spec.seed or 0)
+        return given.reshape(-1).astype(self.dtype, copy=False)
+
+    def bias_of(self, output: int) -> float:
+        return 0.0 if self.bias is None else float(self.bias[output])

@@ -1,0 +1,17 @@
+"""Faults that a user can cause. Each carries a sentence that is safe to show them."""
+
+
+class SceneError(ValueError):
+    """Input that cannot be used, with the index of the layer at fault when there is one."""
+
+    def __init__(self, message: str, *, layer: int | None = None) -> None:
+        super().__init__(message)
+        self.layer = layer
+
+
+class StoreFullError(Exception):
+    """The data folder takes no more."""
+
+
+class BusyError(Exception):
+    """The queue for heavy work is full."""

@@ -1,0 +1,38 @@
+"""Every size limit. Each can be set with a CONVLENS_MAX_* variable."""
+
+from pydantic import PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from convlens.errors import SceneError
+
+MEGABYTE = 1_000_000
+
+
+class Limits(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CONVLENS_MAX_")
+
+    body_bytes: PositiveInt = 16 * MEGABYTE
+    link_bytes: PositiveInt = 1 * MEGABYTE
+    layers: PositiveInt = 1000
+    side: PositiveInt = 4096
+    cells: PositiveInt = 64_000_000
+    weights: PositiveInt = 64_000_000
+    work: PositiveInt = 30_000_000_000
+    reply_numbers: PositiveInt = 8_000_000
+    image_pixels: PositiveInt = 64_000_000
+    model_bytes: PositiveInt = 256 * MEGABYTE
+    model_nodes: PositiveInt = 5000
+    frames: PositiveInt = 5000
+    store_bytes: PositiveInt = 2000 * MEGABYTE
+    cache_bytes: PositiveInt = 600 * MEGABYTE
+    queue: PositiveInt = 8
+
+    def require(self, limit: str, amount: int, claim: str) -> None:
+        """Refuse an amount past a limit. `claim` says what was asked, with {} for the amount."""
+        allowed = getattr(self, limit)
+        if amount > allowed:
+            asked = claim.replace("{}", f"{amount:,}")
+            raise SceneError(f"{asked}, and the limit is {allowed:,} (CONVLENS_MAX_{limit.upper()})")
+
+
+LIMITS = Limits()

@@ -1,0 +1,1 @@
+"""What a user describes, and where it is kept."""

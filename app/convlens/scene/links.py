@@ -1,0 +1,50 @@
+"""The token that stands for a scene in an address.
+
+`1.<deflated JSON, base64url>` carries the scene, `1h.<id>` names one in the store,
+and anything else is the name of an example.
+"""
+
+import base64
+import zlib
+
+from convlens.errors import SceneError
+from convlens.limits import LIMITS
+from convlens.scene.examples import example
+from convlens.scene.schema import Scene, read_scene
+from convlens.scene.store import Store
+
+# Leaves room for the host and the cursor in a link of about 1,500 characters.
+LONGEST_TOKEN = 1400
+
+
+def scene_token(scene: Scene, store: Store) -> str:
+    text = scene.to_json()
+    packed = zlib.compress(text)
+    token = "1." + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    if len(token) <= LONGEST_TOKEN and len(text) <= LIMITS.link_bytes:
+        return token
+    return "1h." + store.put("scene", packed)
+
+
+def open_token(token: str, store: Store) -> Scene:
+    form, dot, payload = token.partition(".")
+    if not dot:
+        return example(token)
+    if form == "1h":
+        return read_scene(zlib.decompress(store.get("scene", payload)))
+    if form != "1":
+        raise SceneError("this link is damaged, or was made by a newer release of convlens")
+    return read_scene(_unpack(payload))
+
+
+def _unpack(payload: str) -> bytes:
+    damaged = SceneError("this link is damaged: part of it was cut off or changed when it was copied")
+    inflater = zlib.decompressobj()
+    try:
+        text = inflater.decompress(base64.urlsafe_b64decode(payload + "=="), LIMITS.link_bytes + 1)
+    except (ValueError, zlib.error):
+        raise damaged from None
+    LIMITS.require("link_bytes", len(text), "this link expands to at least {} bytes")
+    if not inflater.eof:
+        raise damaged
+    return text
