@@ -1,0 +1,1 @@
+"""Turns a step into SVG, for the page and for files alike."""

@@ -1,0 +1,1 @@
+"""HTTP: REST routes and pages."""

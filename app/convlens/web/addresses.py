@@ -1,0 +1,32 @@
+"""The addresses of pages."""
+
+from urllib.parse import urlencode
+
+from fastapi import Request
+
+from convlens.engine.layer import Cell
+from convlens.web.services import services
+
+
+def local(request: Request, path: str, **query: object) -> str:
+    """An address on this server, under its sub-path. Options that are None are left out."""
+    options = {
+        name: ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+        for name, value in query.items()
+        if value is not None
+    }
+    return (
+        services(request).settings.root_path + path + (f"?{urlencode(options, safe=',')}" if options else "")
+    )
+
+
+def public(request: Request, address: str) -> str:
+    """A local address made whole, as other people should open it."""
+    settings = services(request).settings
+    if settings.public_url:
+        return settings.public_url.rstrip("/") + address.removeprefix(settings.root_path)
+    return f"{request.url.scheme}://{request.url.netloc}{address}"
+
+
+def scene_address(request: Request, token: str, layer: int | None = None, cell: Cell | None = None) -> str:
+    return local(request, "/", scene=token, layer=layer, cell=cell)

@@ -1,0 +1,120 @@
+"""/conv, /pool and /head: a small scene each, in one call."""
+
+from collections.abc import Sequence
+from typing import Literal, cast
+
+import numpy as np
+from fastapi import Request
+from pydantic import BaseModel, StrictBool
+
+from convlens.engine.conv import Convolution
+from convlens.engine.layer import MOVE_COST
+from convlens.engine.run import Run, require_finite
+from convlens.scene.layers import (
+    ActivationSpec,
+    AvgPoolSpec,
+    ConvOptions,
+    ConvSpec,
+    DenseSpec,
+    FlattenSpec,
+    LayerSpec,
+    MaxPoolSpec,
+    Order,
+    PoolOptions,
+    SoftmaxSpec,
+    Strict,
+)
+from convlens.scene.schema import Input, Scene
+from convlens.scene.tensor import Computed, PerChannel, Weights
+from convlens.web.api.common import EXAMPLE_INPUT, EXAMPLE_WEIGHTS, api_router, require_reply, with_example
+from convlens.web.services import services
+
+router = api_router("One layer")
+
+_RELU, _SOFTMAX = ActivationSpec(type="relu"), SoftmaxSpec(type="softmax")
+
+
+class ConvRequest(ConvOptions):
+    model_config = with_example({"input": EXAMPLE_INPUT, "weights": EXAMPLE_WEIGHTS, "bias": [-1]})
+    input: Input
+
+
+class ConvReply(BaseModel):
+    output: Computed
+    channel_sums: Computed
+    relu: Computed
+
+
+class PoolRequest(PoolOptions):
+    model_config = with_example({"input": [[3, 0, 1, 2], [1, 4, 0, 0]], "mode": "max", "kernel": 2})
+    input: Input
+    mode: Literal["max", "avg"] = "max"
+    count_include_pad: StrictBool = True
+
+
+class PoolReply(BaseModel):
+    output: Computed
+
+
+class HeadRequest(Strict):
+    model_config = with_example(
+        {"input": [[3, 0], [3, 1]], "weights": [[1, 0, 0, 1], [0, 1, 1, 0]], "bias": [0, -1]}
+    )
+    input: Input
+    weights: Weights
+    bias: PerChannel | None = None
+    order: Order = "chw"
+
+
+class HeadReply(BaseModel):
+    flat: Computed
+    logits: Computed
+    probabilities: Computed
+
+
+@router.post("/conv")
+async def conv(body: ConvRequest, request: Request) -> ConvReply:
+    """One convolution, with each channel's subtotals and the result after ReLU."""
+    options = {name: getattr(body, name) for name in body.model_fields_set - {"input"}}
+    run = await _run(request, body.input, [ConvSpec(type="conv", **options), _RELU])
+    layer = cast(Convolution, run.network.layers[0])
+    output, relu = run.outputs
+    numbers = output.size * (layer.slices + 2)
+    require_reply(numbers)
+
+    def reply() -> ConvReply:
+        with np.errstate(all="ignore"):
+            sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
+        return ConvReply(output=output, channel_sums=sums, relu=relu)
+
+    return await services(request).do(layer.work + MOVE_COST * numbers, reply)
+
+
+@router.post("/pool")
+async def pool(body: PoolRequest, request: Request) -> PoolReply:
+    """One max or average pooling."""
+    options = {name: getattr(body, name) for name in PoolOptions.model_fields}
+    spec: LayerSpec = (
+        MaxPoolSpec(type="max_pool", **options)
+        if body.mode == "max"
+        else AvgPoolSpec(type="avg_pool", count_include_pad=body.count_include_pad, **options)
+    )
+    (output,) = (await _run(request, body.input, [spec])).outputs
+    require_reply(output.size)
+    return PoolReply(output=output)
+
+
+@router.post("/head")
+async def head(body: HeadRequest, request: Request) -> HeadReply:
+    """Flatten, dense and softmax."""
+    dense = DenseSpec(type="dense", weights=body.weights, bias=body.bias)
+    run = await _run(request, body.input, [FlattenSpec(type="flatten", order=body.order), dense, _SOFTMAX])
+    flat, logits, probabilities = run.outputs
+    require_reply(flat.size + 2 * logits.size)
+    return HeadReply(flat=flat, logits=logits, probabilities=probabilities)
+
+
+async def _run(request: Request, given: Input, layers: Sequence[LayerSpec]) -> Run:
+    run = await services(request).run(Scene(input=given, layers=list(layers)))
+    run.network.require_whole()
+    return run

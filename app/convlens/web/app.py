@@ -1,0 +1,74 @@
+"""Puts the application together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Literal
+
+from fastapi import FastAPI, Request
+from fastapi.middleware.gzip import GZipMiddleware
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from convlens import __version__
+from convlens.limits import LIMITS
+from convlens.settings import Settings
+from convlens.templating import STATIC
+from convlens.web.api import one_call, scenes
+from convlens.web.assets import KeptFiles
+from convlens.web.headers import SecurityHeaders
+from convlens.web.problems import ExplainTooLarge, handle_problems
+from convlens.web.render import render
+from convlens.web.services import Services
+
+ROUTERS = (
+    one_call.router,
+    scenes.router,
+)
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+    version: str = __version__
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+    app = FastAPI(
+        title="convlens",
+        version=__version__,
+        summary="Every number in a CNN is a short sum. These routes give the numbers and the sums.",
+        docs_url=None,
+        redoc_url=None,
+        lifespan=_lifespan,
+        root_path=settings.root_path,
+    )
+    app.state.services = Services(settings)
+    handle_problems(app)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LIMITS.body_bytes)
+    app.add_middleware(ExplainTooLarge)
+    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=5)
+    app.add_middleware(SecurityHeaders)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.get("/healthz", tags=["Server"])(healthz)
+    app.get("/docs", include_in_schema=False)(_api_page)
+    # Any hash is served, so that a page which outlives an upgrade still finds its files.
+    app.mount("/static/{content_hash}", KeptFiles(directory=STATIC))
+    app.mount("/swagger", KeptFiles(packages=[("fastapi_swagger", "resources")]))
+    return app
+
+
+async def healthz() -> Health:
+    """Answers once the server serves."""
+    return Health()
+
+
+async def _api_page(request: Request) -> HTMLResponse:
+    return render(request, "api.html", {})
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    app.state.services.close()

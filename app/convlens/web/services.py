@@ -1,0 +1,101 @@
+"""What routes share: the settings, the store, cached runs and the queue for heavy work."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from cachetools import LRUCache
+from fastapi import Request
+
+from convlens.engine.network import Network
+from convlens.engine.run import Run
+from convlens.errors import BusyError
+from convlens.limits import LIMITS
+from convlens.scene.blueprint import resolve
+from convlens.scene.links import open_token
+from convlens.scene.schema import Scene
+from convlens.scene.store import Store
+from convlens.settings import Settings
+
+Result = TypeVar("Result")
+
+# A few milliseconds of multiply-adds. Below this, a thread costs more than it saves.
+LIGHT_WORK = 50_000_000
+# Python objects around a run's arrays, so that tiny runs cannot pile up without bound.
+_RUN_OVERHEAD = 200_000
+
+
+class Opened(NamedTuple):
+    """A scene with its run, and the token that names it in an address."""
+
+    token: str
+    scene: Scene
+    run: Run
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.store = Store(settings.data_dir)
+        self._opened: LRUCache[str, Opened] = LRUCache(LIMITS.cache_bytes, getsizeof=_footprint)
+        self._heavy = ThreadPoolExecutor(1, "convlens-heavy")
+        self._queued = 0
+
+    async def heavy(self, job: Callable[[], Result]) -> Result:
+        """Run a slow job off the event loop, one at a time, or refuse it if too many wait."""
+        if self._queued >= LIMITS.queue:
+            raise BusyError("the server is busy with other large jobs; try again in a few seconds")
+        self._queued += 1
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._heavy, job)
+        finally:
+            self._queued -= 1
+
+    async def do(self, work: int, job: Callable[[], Result]) -> Result:
+        """Run a job at once if `work`, in multiply-adds, is light, and queue it otherwise."""
+        return job() if work <= LIGHT_WORK else await self.heavy(job)
+
+    async def network(self, scene: Scene) -> Network:
+        if scene.model:
+            return await self.heavy(lambda: Network(resolve(scene, self.store)))
+        return Network(resolve(scene, self.store))
+
+    async def run(self, scene: Scene) -> Run:
+        """The run of a scene sent in a request. Only one that is slow to repeat is kept."""
+        if not scene.model:
+            network = await self.network(scene)
+            if network.work <= LIGHT_WORK:
+                return Run(network)
+            network.trim_to_limits()
+            network.require_whole()
+        return (await self.open(_fingerprint(scene), scene)).run
+
+    async def open(self, token: str, scene: Scene | None = None) -> Opened:
+        """The scene and run behind a link's token. Pass `scene` if it is already at hand."""
+        if opened := self._opened.get(token):
+            return opened
+        scene = scene or open_token(token, self.store)
+        network = await self.network(scene)
+        network.trim_to_limits()
+        opened = Opened(token, scene, await self.do(network.work, lambda: Run(network)))
+        if _footprint(opened) <= self._opened.maxsize:
+            self._opened[token] = opened
+        return opened
+
+    def close(self) -> None:
+        self._heavy.shutdown(wait=False, cancel_futures=True)
+
+
+def services(request: Request) -> Services:
+    shared: Services = request.app.state.services
+    return shared
+
+
+def _fingerprint(scene: Scene) -> str:
+    return "run." + hashlib.sha256(scene.to_json()).hexdigest()
+
+
+def _footprint(opened: Opened) -> int:
+    return opened.run.nbytes + _RUN_OVERHEAD
