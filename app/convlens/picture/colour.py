@@ -1,0 +1,63 @@
+"""The one colour scale: orange below zero, clear at zero, blue above. Clear suits both themes."""
+
+import base64
+import io
+
+import numpy as np
+from PIL import Image
+
+from convlens.scene.tensor import Array
+
+POSITIVE = (36, 123, 220)
+NEGATIVE = (240, 124, 24)
+# Behind digits the scale stops short of full colour, to keep them readable.
+BEHIND_DIGITS = 0.56
+CHANNEL_TINTS = {"R": (255, 176, 164), "G": (176, 240, 184), "B": (172, 204, 255)}
+
+_LEVELS = 24
+_LARGEST_SIDE = 256
+_PALETTE = bytes(
+    byte
+    for level in range(-_LEVELS, _LEVELS + 1)
+    for byte in (*(NEGATIVE if level < 0 else POSITIVE), round(255 * abs(level) / _LEVELS))
+)
+
+
+def strength(share: float) -> float:
+    """Opacity for a share of the largest value. The curve keeps small values visible."""
+    return float(min(1.0, abs(share)) ** 0.8)
+
+
+def heat_png(values: Array, limit: float | None = None, side: int = _LARGEST_SIDE) -> bytes:
+    """A map as a PNG with a pixel per cell, or per block of cells if it is longer than `side`."""
+    limit = float(np.abs(values).max()) if limit is None else limit
+    shares = _shrink(values, side) / (limit or 1)
+    levels = np.rint(np.sign(shares) * np.minimum(np.abs(shares), 1) ** 0.8 * _LEVELS) + _LEVELS
+    image = Image.fromarray(levels.astype(np.uint8))
+    image.putpalette(_PALETTE, "RGBA")
+    return _png(image)
+
+
+def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) -> bytes:
+    """H×W bytes as a tinted grey picture, or 3×H×W bytes as a colour one."""
+    if pixels.ndim == 3:
+        return _png(Image.fromarray(np.dstack([_shrink(each, side) for each in pixels])))
+    image = Image.fromarray(_shrink(pixels, side) // 4)
+    tint = CHANNEL_TINTS.get(channel_name, (255, 255, 255))
+    image.putpalette(bytes(part * level // 63 for level in range(64) for part in tint))
+    return _png(image)
+
+
+def data_uri(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def _shrink(values: Array, side: int) -> Array:
+    down, across = (-(-size // side) for size in values.shape)
+    return values[::down, ::across]
+
+
+def _png(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=3)
+    return file.getvalue()

@@ -1,0 +1,204 @@
+"""A table of values: digits on tinted cells or, when it is too large for that, a heat map."""
+
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from convlens.picture import svg
+from convlens.picture.colour import BEHIND_DIGITS, data_uri, heat_png, strength
+from convlens.picture.layout import Box, Point
+from convlens.picture.numbers import Notation
+from convlens.picture.svg import at
+from convlens.scene.tensor import Array
+
+CELL = 44
+_CELL_MARGIN = 12
+_SMALLEST_OUTLINE = 9
+
+
+class Mover(NamedTuple):
+    """A shape drawn at the first landing, which moves by a fixed distance per column and per row."""
+
+    shape: str
+    across: float
+    down: float
+
+    def draw(self, spot: tuple[int, int] | None = None) -> str:
+        """Without a row and column, the player places it."""
+        shift = (
+            f" transform='translate({at(spot[1] * self.across)} {at(spot[0] * self.down)})'" if spot else ""
+        )
+        return f"<g data-glide='{self.across:.6g} {self.down:.6g}'{shift}>{self.shape}</g>"
+
+
+class Grid(Box):
+    _is_part = False
+
+    def __init__(
+        self, rows: int, columns: int, notation: Notation, room: Point, heat_side: float = 0
+    ) -> None:
+        """Digits if they fit the room; otherwise a heat map that fits it, or a square of `heat_side`."""
+        self.rows, self.columns, self.notation = rows, columns, notation
+        self.cell_width: float = max(CELL, round(svg.text_width(notation.widest) + _CELL_MARGIN))
+        self.cell_height: float = CELL
+        self.digits = rows * columns == 1 or (columns * self.cell_width <= room[0] and rows * CELL <= room[1])
+        if not self.digits:
+            width, height = (heat_side, heat_side) if heat_side else room
+            side = min(width / columns, height / rows, CELL)
+            self.cell_width, self.cell_height = max(side, 12 / columns), max(side, 12 / rows)
+        # From one cell to the next: more than a cell's size in a dilated window.
+        self.across, self.down = self.cell_width, self.cell_height
+        super().__init__(columns * self.across, rows * self.down)
+
+    def part(self, rows: slice, columns: slice) -> "Grid":
+        """The cells that two slices pick, where they lie."""
+        down, across = range(self.rows)[rows], range(self.columns)[columns]
+        part = copy(self)
+        part._is_part = True
+        part.x, part.y = self.corner(down.start, across.start)
+        part.rows, part.columns = len(down), len(across)
+        part.down, part.across = self.down * down.step, self.across * across.step
+        part.width = (part.columns - 1) * part.across + self.cell_width
+        part.height = (part.rows - 1) * part.down + self.cell_height
+        return part
+
+    def cell(self, row: int, column: int) -> "Grid":
+        return self.part(slice(row, row + 1), slice(column, column + 1))
+
+    def corner(self, row: int, column: int) -> Point:
+        return self.x + column * self.across, self.y + row * self.down
+
+    def draw(
+        self,
+        values: Array,
+        role: str,
+        *,
+        limit: float | None = None,
+        style: str = "",
+        padding: Array | None = None,
+        hooks: str = "",
+        png: bytes | None = None,
+    ) -> str:
+        """`role` and `hooks` tell the player what pointing at a cell means. NaN leaves a cell blank."""
+        limit = self.notation.limit if limit is None else limit
+        if self.digits:
+            body = self._digits(values, limit, padding)
+        else:
+            body = self._heat(png or heat_png(np.nan_to_num(values), limit), padding)
+        rounded = svg.text(self.right + 12, self.y + 7, "≈", "muted", 19) * (
+            "data-full" in body and not self._is_part
+        )
+        return self.tagged(role, body, style=style, hooks=hooks) + rounded
+
+    def tagged(self, role: str, body: str, *, style: str = "", hooks: str = "") -> str:
+        sizes = (
+            self.x,
+            self.y,
+            self.across,
+            self.down,
+            self.cell_width,
+            self.cell_height,
+            self.rows,
+            self.columns,
+        )
+        box = " ".join(f"{size:.6g}" for size in sizes)
+        return f"<g class='num {style}' data-grid='{role}' data-box='{box}'{hooks}>{body}</g>"
+
+    def exact(self, values: Array) -> bool:
+        return self.digits and all(self.notation(value).exact for value in values.ravel().tolist())
+
+    def blank(self, style: str = "empty") -> str:
+        return svg.path(self._area(), style) + self._rules()
+
+    def outline(self, style: str) -> str:
+        """A frame around the cells, or around each of them where dilation parts them."""
+        if self.digits and not self._solid:
+            taps = "".join(svg.around(self.cell(*spot), f"frame {style}", 3) for spot in self._spots())
+            return svg.around(self, f"span {style}") + taps
+        width, height = max(self.width, _SMALLEST_OUTLINE), max(self.height, _SMALLEST_OUTLINE)
+        x, y = self.middle
+        bounds = (x - width / 2, y - height / 2, width, height)
+        if self.digits:
+            return svg.rect(*bounds, f"frame {style}", 4)
+        return svg.rect(*bounds, "halo", 1) + svg.rect(*bounds, f"frame fine {style}", 1)
+
+    def veil(self, row: int, column: int) -> str:
+        """Covers the cells after this one, which have not been computed yet."""
+        rest = (
+            self.part(slice(row, row + 1), slice(column + 1, None)),
+            self.part(slice(row + 1, None), slice(None)),
+        )
+        parts = (part.blank() for part in rest if part.rows and part.columns)
+        return svg.group("veil" if self.digits else "veil sheer", *parts)
+
+    @property
+    def _solid(self) -> bool:
+        return (self.across, self.down) == (self.cell_width, self.cell_height)
+
+    def _spots(self) -> list[tuple[int, int]]:
+        return [(row, column) for row in range(self.rows) for column in range(self.columns)]
+
+    def _area(self) -> str:
+        if self._solid:
+            return svg.block(self.x, self.y, self.width, self.height)
+        return "".join(
+            svg.block(*self.corner(*spot), self.cell_width, self.cell_height) for spot in self._spots()
+        )
+
+    def _rules(self) -> str:
+        rules = self._area()
+        if self.digits and self._solid:
+            x, y, width, height = map(at, (self.x, self.y, self.width, self.height))
+            rules += "".join(f"M{x} {self.y + row * self.down:g}h{width}" for row in range(1, self.rows))
+            rules += "".join(
+                f"M{self.x + col * self.across:g} {y}v{height}" for col in range(1, self.columns)
+            )
+        return svg.path(rules, "rule")
+
+    def _digits(self, values: Array, limit: float, padding: Array | None) -> str:
+        width, height = self.cell_width, self.cell_height
+        square = f"h{width:g}v{height:g}h-{width:g}z"
+        pads = padding.tolist() if padding is not None else None
+        tints: dict[float, str] = {}
+        hatched, texts = "", []
+        for row, numbers in enumerate(values.tolist()):
+            top = round(self.y + row * self.down)
+            for column, value in enumerate(numbers):
+                left, extra = round(self.x + column * self.across), ""
+                if pads and pads[row][column]:
+                    hatched, extra = f"{hatched}M{left} {top}{square}", " class='pad'"
+                if value != value:
+                    continue
+                shown = self.notation(value)
+                if shown.text != "0" and not extra and limit:
+                    tint = round(strength(value / limit) * BEHIND_DIGITS, 2) * (1 if value > 0 else -1)
+                    tints[tint] = f"{tints.get(tint, '')}M{left} {top}{square}"
+                if len(shown.text) > len(self.notation.widest):
+                    fitted = svg.DIGITS * min(1, (width - 6) / svg.text_width(shown.text))
+                    extra += f" font-size='{fitted:.3g}'"
+                middle = f"x='{left + width / 2:g}' y='{top + height / 2 + 8:g}'"
+                texts.append(f"<text {middle}{extra}{svg.full_value(shown)}>{shown.text}</text>")
+        fills = (
+            svg.path(cells, "pos" if tint > 0 else "neg", f" fill-opacity='{abs(tint):g}'")
+            for tint, cells in tints.items()
+        )
+        return "".join(
+            (svg.path(self._area(), "paper"), *fills, svg.path(hatched, "hatch"), self._rules(), *texts)
+        )
+
+    def _heat(self, png: bytes, padding: Array | None) -> str:
+        size = f"x='{at(self.x)}' y='{at(self.y)}' width='{at(self.width)}' height='{at(self.height)}'"
+        image = f"<image {size} preserveAspectRatio='none' class='heat' href='{data_uri(png)}'/>"
+        return svg.path(self._area(), "paper") + image + self._margins(padding) + self._rules()
+
+    def _margins(self, padding: Array | None) -> str:
+        if padding is None:
+            return ""
+        ring = self._area()
+        rows, columns = np.flatnonzero(~padding.all(axis=1)), np.flatnonzero(~padding.all(axis=0))
+        if rows.size:
+            ring += self.part(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))._area()
+        return svg.path(ring, "empty", " fill-rule='evenodd'") + svg.path(
+            ring, "hatch", " fill-rule='evenodd'"
+        )

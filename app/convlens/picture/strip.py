@@ -1,0 +1,82 @@
+"""The whole network as thumbnails."""
+
+from dataclasses import dataclass
+from math import prod
+
+from convlens.engine.network import INPUT
+from convlens.engine.run import Run
+from convlens.picture.colour import data_uri, heat_png, photo_png
+from convlens.scene.tensor import Shape
+
+# A longer network's thumbnails are fetched as they scroll into view.
+MOST_INLINE_LAYERS = 20
+_MOST_MAPS = 4
+_LARGEST, _SMALLEST = 46, 14
+_THUMBNAIL_SIDE = 48
+
+
+@dataclass(slots=True)
+class Thumbnail:
+    """`channel` is None for a picture of the whole layer: a vector, or a colour photo."""
+
+    channel: int | None
+    width: int
+    height: int
+
+
+@dataclass(slots=True)
+class Stop:
+    index: int
+    title: str
+    name: str
+    shape: Shape
+    thumbnails: list[Thumbnail]
+    more: int
+    # The layers that it reads, when that is not just the one before.
+    sources: list[str]
+
+
+def strip(run: Run) -> list[Stop]:
+    network = run.network
+    shapes = [network.shape(index) for index in range(INPUT, len(network.layers))]
+    longest = max((max(shape[1:]) for shape in shapes if len(shape) == 3), default=1)
+    most = _MOST_MAPS if len(shapes) <= 9 else 2
+    stops = []
+    for index, shape in enumerate(shapes, INPUT):
+        if len(shape) == 1:
+            thumbnails = [Thumbnail(None, min(72, 10 * shape[0]), 10)]
+        else:
+            # Between true scale and none, so that deep maps shrink and are still seen.
+            side = max(_SMALLEST, _LARGEST * (max(shape[1:]) / longest) ** 0.6)
+            height, width = (max(4, round(side * size / max(shape[1:]))) for size in shape[1:])
+            channels = [None] if _is_colour_photo(run, index) else range(min(shape[0], most))
+            thumbnails = [Thumbnail(channel, width, height) for channel in channels]
+        more = shape[0] - len(thumbnails) if thumbnails[0].channel is not None else 0
+        if index == INPUT:
+            stops.append(Stop(index, "Input", "input", shape, thumbnails, more, []))
+            continue
+        layer = network.layers[index]
+        branches = [feed.number for feed in layer.feeds] != [index - 1]
+        sources = [feed.name for feed in layer.feeds] * branches
+        stops.append(Stop(index, layer.title, layer.name, shape, thumbnails, more, sources))
+    return stops
+
+
+def thumbnail_png(run: Run, index: int, channel: int | None, side: int = _THUMBNAIL_SIDE) -> bytes:
+    values, pixels = run.values(index), run.network.blueprint.pixels
+    if index == INPUT and pixels is not None:
+        return photo_png(pixels if channel is None and len(pixels) == 3 else pixels[channel or 0], side=side)
+    if values.ndim == 1:
+        return heat_png(values[None], side=side)
+    # A few small maps share a scale, as they do on the stage.
+    limit = float(abs(values).max()) if prod(values.shape) <= 1024 else None
+    return heat_png(values[channel or 0], limit, side)
+
+
+def thumbnail_uri(run: Run, index: int, channel: int | None) -> str:
+    return data_uri(thumbnail_png(run, index, channel))
+
+
+def _is_colour_photo(run: Run, index: int) -> bool:
+    pixels = run.network.blueprint.pixels
+    return index == INPUT and pixels is not None and len(pixels) == 3

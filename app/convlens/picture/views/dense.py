@@ -1,0 +1,196 @@
+"""A dense layer: one output's connections, its weighted sum, and its weights folded back into maps."""
+
+from typing import cast
+
+import numpy as np
+
+from convlens.engine.head import Dense, DenseStep, Flatten
+from convlens.engine.layer import Step
+from convlens.engine.network import INPUT
+from convlens.picture import svg
+from convlens.picture.grid import CELL, Grid
+from convlens.picture.layout import Box, Point, column, padded, row, wrap
+from convlens.picture.numbers import Notation, relation
+from convlens.picture.panels import LONGEST_COLUMN, Line, MapPanel, Sign, Tally, Titled, widest_of
+from convlens.picture.view import Frame, View
+from convlens.words import counted
+
+_RANKED_TERMS = 10
+_MOST_FOLDED = 16
+_COLUMN_ROOM = (330, LONGEST_COLUMN * CELL)
+
+
+class DenseView(View):
+    beats = 3
+
+    def lay_out(self) -> Box:
+        self.layer = layer = cast(Dense, self.run.network.layers[self.index])
+        given, self.weights = self.notation_of(layer.feed.number), Notation(layer.weights)
+        self.ranked = layer.entries > LONGEST_COLUMN
+        self.inputs = MapPanel((layer.entries,), given, self._room(layer.entries), "Inputs", heat_side=200)
+        self.output = MapPanel(self.shape, self.notation, self._room(self.shape[0]), "Outputs", heat_side=150)
+        self.labelled = self.output.grid.columns == 1 and self.class_name(0) is not None
+        names = (
+            svg.clipped(self.class_name(unit) or "", 10) for unit in range(self.shape[0] * self.labelled)
+        )
+        name_room = max((svg.text_width(name, svg.LABEL) for name in names), default=0)
+        wiring = row(self.inputs, Box(90 if self.ranked else 150, 0), padded(self.output, right=name_room))
+
+        terms = _RANKED_TERMS if self.ranked else layer.entries
+        if self.ranked:
+            # The terms on show are the largest, so the columns must fit those.
+            products = Notation(
+                np.array([given.limit * self.weights.limit * share for share in (-0.37, 0.11)])
+            )
+        else:
+            products = given.times(self.weights)
+        self.columns = [
+            Grid(terms, 1, notation, _COLUMN_ROOM) for notation in (given, self.weights, products)
+        ]
+        self.headings = [
+            Titled(*each) for each in zip(self.columns, ("Input", "Weight", "Product"), strict=True)
+        ]
+        self.signs = Sign(30), Sign(30)
+        first, second, third = self.headings
+        place_room = svg.text_width(f"#{layer.entries}", svg.SMALL) + 8
+        table = padded(row(first, self.signs[0], second, self.signs[1], third), left=place_room)
+
+        labels = [f"+ other {layer.entries}" if self.ranked else "Products"]
+        self.tally = Tally(
+            "Weighted sum", labels, widest_of(self.notation) + "0", 2 + self.ranked + layer.has_bias
+        )
+        return self.across(wiring, table, column(self.tally, self._fold_panel(), gap=26), gap=48)
+
+    @staticmethod
+    def _room(entries: int) -> Point:
+        return _COLUMN_ROOM if entries <= LONGEST_COLUMN else (0, 0)
+
+    def _fold_panel(self) -> Titled | None:
+        layers, source = self.run.network.layers, self.layer.feed.number
+        while source != INPUT and layers[source].folded and not isinstance(layers[source], Flatten):
+            source = layers[source].feed.number
+        self.folded: list[Grid] = []
+        shape = self.layer.feed.folded
+        if not shape or shape[1:] == (1, 1):
+            return None
+        self.flatten = cast(Flatten, layers[source])
+        room = (360 / min(shape[0], 2), 4 * CELL) if shape[0] <= 4 else (0, 0)
+        side = 160 if shape[0] <= 4 else 72
+        self.folded = [
+            Grid(shape[1], shape[2], self.weights, room, side) for _ in range(min(shape[0], _MOST_FOLDED))
+        ]
+        self.fold_title = (
+            "Its weights, as maps" if shape[0] <= _MOST_FOLDED else f"Its weights on maps 1–{_MOST_FOLDED}"
+        )
+        self.fold = Titled(wrap(self.folded, 375, gap=12, line_gap=12), self.fold_title)
+        return self.fold
+
+    def draw(self, step: Step) -> Frame:
+        step = cast(DenseStep, step)
+        (unit,) = step.cell
+        order = np.arange(self.layer.entries)
+        if self.ranked:
+            order = np.argsort(-np.abs(step.products), kind="stable")[:_RANKED_TERMS]
+        live = (
+            self._wires(step, order.tolist()) + self.output.filling(step.cell, 2) + self._table(step, order)
+        )
+        live += self._folded_weights(step)
+
+        listed, value = self.notation(float(step.products[order].sum())), self.notation(step.value)
+        lines = [Line(f"These {len(order)}" if self.ranked else "Products", listed, 1)]
+        if self.ranked:
+            rest = self.notation(float(np.delete(step.products, order).sum()))
+            lines.append(Line(f"+ other {self.layer.entries - len(order)}", rest, 1, "muted"))
+        if self.layer.has_bias:
+            lines.append(Line("+ bias", self.notation(step.bias), hooks=f" data-bias='{unit}'"))
+        sign = relation([value, *(line.number for line in lines if line.number)])
+        *parts, total = self.tally.draw([*lines, Line(sign, value, 2, total=True, result=step.value)])
+        live += "".join(parts) + svg.flying(2, self.output.cell(step.cell).middle, total)
+
+        name = f"“{label}”" if (label := self.class_name(unit)) else f"output {unit}"
+        products, bias = counted(self.layer.entries, "product"), " and the bias" * self.layer.has_bias
+        added = self.notation(step.sum)
+        says = [
+            f"Every input is connected to {name}, each by a weight of its own.",
+            f"Each input is multiplied by its weight. The products add up to {added.spoken}.",
+            f"Every input counts towards {name}. The sum of {products}{bias} is {value.spoken}.",
+        ]
+        return Frame([self.keep("fixed", self._fixed)], live, [self.output.cursor()], says)
+
+    def _ends(self, entry: int, unit: int) -> tuple[Point, Point]:
+        start, end = self.inputs.cell((entry,)), self.output.cell((unit,))
+        return (start.right, start.middle[1]), (end.x, end.middle[1])
+
+    def _fixed(self) -> str:
+        source, units = self.layer.feed.number, range(self.shape[0])
+        parts = []
+        if not self.ranked and len(units) <= LONGEST_COLUMN:
+            every = (
+                svg.line(*self._ends(entry, unit)) for entry in range(self.layer.entries) for unit in units
+            )
+            parts.append(svg.path("".join(every), "rule"))
+        vector, hooks = self.run.values(source).reshape(-1), f" data-source='{source}'"
+        parts += (
+            self.inputs.heading.title("Inputs", "bold"),
+            self.inputs.draw(vector, 0, "source", hooks=hooks),
+        )
+        parts += self.output_map(0, "Outputs"), self.tally.card("Weighted sum"), self.signs[0].draw("×")
+        parts += (
+            heading.title(words)
+            for heading, words in zip(self.headings, ("Input", "Weight", "Product"), strict=True)
+        )
+        parts.append(self.columns[2].blank())
+        for unit in units if self.labelled else ():
+            cell = self.output.cell((unit,))
+            parts.append(
+                svg.text(
+                    cell.right + 12,
+                    cell.middle[1],
+                    svg.clipped(self.class_name(unit) or "", 10),
+                    "start muted",
+                )
+            )
+        return "".join(parts) + (self.fold.title(self.fold_title) if self.folded else "")
+
+    def _wires(self, step: DenseStep, order: list[int]) -> str:
+        weights = step.weights[order].tolist()
+        largest = max(map(abs, weights)) or 1
+        wires = (
+            svg.path(
+                svg.line(*self._ends(entry, step.cell[0])),
+                "link " + ("up" if weight > 0 else "down" if weight < 0 else "none"),
+                f" stroke-width='{1.2 + 2.6 * abs(weight) / largest:.1f}'",
+            )
+            for entry, weight in zip(order, weights, strict=True)
+        )
+        return svg.group("placed", *wires)
+
+    def _table(self, step: DenseStep, order: np.ndarray) -> str:
+        given, weights, products = self.columns
+        shown = [each[order, None] for each in (step.inputs, step.weights, step.products)]
+        exact = all(grid.exact(values) for grid, values in zip(self.columns, shown, strict=True))
+        entries = f" data-filter='{step.cell[0]}' data-entries='{','.join(map(str, order.tolist()))}'"
+        cells = products.draw(
+            shown[2], "products", limit=float(np.abs(shown[2]).max()), hooks=" data-lane='0'"
+        )
+        places = (
+            svg.text(given.x - 9, given.cell(line, 0).middle[1], f"#{entry}", "end muted", svg.SMALL)
+            for line, entry in enumerate(order.tolist())
+        )
+        return "".join(
+            (
+                *places,
+                given.draw(shown[0], "window", style="strong", hooks=" data-lane='0'"),
+                weights.draw(shown[1], "kernel", style="bold", hooks=f" data-lane='0'{entries}"),
+                self.signs[1].draw("=" if exact else "≈"),
+                svg.from_beat(1, svg.flying(1, self.tally.figure(0), cells)),
+            )
+        )
+
+    def _folded_weights(self, step: DenseStep) -> str:
+        if not self.folded:
+            return ""
+        maps, limit = self.flatten.fold(step.weights), float(np.abs(step.weights).max())
+        return "".join(
+            grid.draw(each, "folded", limit=limit) for grid, each in zip(self.folded, maps, strict=False)
+        )

@@ -1,0 +1,104 @@
+"""Where branches meet: add, multiply and concat."""
+
+from typing import cast
+
+from convlens.engine.layer import Step
+from convlens.engine.merge import Concat, MergeStep
+from convlens.picture import svg
+from convlens.picture.layout import Box
+from convlens.picture.numbers import relation
+from convlens.picture.panels import Line, Tally, widest_of
+from convlens.picture.view import channel_of
+from convlens.picture.views.cellwise import CellwiseView, Source
+
+_MOST_MAPS = 3
+_MOST_LINES = 8
+
+
+class CombineView(CellwiseView):
+    longest_source_title = "n" * 18
+
+    @property
+    def noun(self) -> str:
+        return "Sum" if self.layer.type == "add" else "Product"
+
+    def source_layers(self) -> list[int]:
+        return [feed.number for feed in self.layer.feeds[:_MOST_MAPS]]
+
+    def sources(self, step: Step) -> list[Source]:
+        return [
+            Source(operand.layer, channel_of(operand.cell), svg.clipped(operand.name), f"c{place}")
+            for place, operand in enumerate(cast(MergeStep, step).operands[:_MOST_MAPS])
+        ]
+
+    def make_card(self) -> Box:
+        feeds = self.layer.feeds
+        widest = widest_of(self.notation, *map(self.notation_of, self.source_layers()))
+        self.tally = Tally(
+            self.layer.title, [f"+ {svg.clipped(feed.name, 12)}" for feed in feeds], widest, len(feeds) + 1
+        )
+        return self.tally
+
+    def explain(self, step: Step) -> tuple[str, str, list[str]]:
+        operands, value = cast(MergeStep, step).operands, self.notation(step.value)
+        symbol = "+" if self.layer.type == "add" else "×"
+        terms = [self.notation_of(operand.layer)(operand.value) for operand in operands]
+        lines = [
+            Line(f"{symbol} " * bool(place) + svg.clipped(operand.name, 12), term, style=f"c{place}")
+            for place, (operand, term) in enumerate(zip(operands, terms, strict=True))
+        ]
+        sign = relation([*terms, value])
+        *parts, result = self.tally.draw([*lines, Line(sign, value, 1, total=True, result=step.value)])
+        stretched = next((feed for feed in self.layer.feeds if feed.shape != self.shape), None)
+        meet = "The branches meet cell by cell"
+        if stretched:
+            meet = f"Each value of {stretched.name} serves many cells"
+        working = f" {symbol} ".join(
+            f"({term.text})" if term.value < 0 and place else term.text for place, term in enumerate(terms)
+        )
+        says = [f"{meet}. There are no weights here.", f"{meet}: {working} {sign} {value.text}."]
+        return self.tally.card(self.layer.title), "".join(parts) + self.to_output(step, result), says
+
+
+class ConcatView(CellwiseView):
+    noun = "Stacked map"
+    longest_source_title = "n" * 12 + ", map 00 of 00"
+
+    def source_layers(self) -> list[int]:
+        return [self.index]
+
+    def sources(self, step: Step) -> list[Source]:
+        (origin,) = cast(MergeStep, step).operands
+        title = self.map_title(f"{svg.clipped(origin.name, 12)}, map", origin.cell[0], origin.layer)
+        return [Source(origin.layer, channel_of(origin.cell), title.removesuffix(", map"), "c0")]
+
+    def make_card(self) -> Box:
+        starts = cast(Concat, self.layer).starts
+        self.spans = [
+            f"{start + 1}{f'–{end}' * (end > start + 1)}: {svg.clipped(feed.name, 12)}"
+            for feed, start, end in zip(self.layer.feeds, starts, starts[1:], strict=False)
+        ]
+        self.tally = Tally(
+            "One after another", self.spans, widest_of(self.notation), min(len(self.spans), _MOST_LINES)
+        )
+        return self.tally
+
+    def explain(self, step: Step) -> tuple[str, str, list[str]]:
+        (origin,) = cast(MergeStep, step).operands
+        current = sum(start <= step.cell[0] for start in cast(Concat, self.layer).starts) - 1
+        first, value = max(0, current - _MOST_LINES + 1), self.notation(step.value)
+        lines = [
+            Line(span, value, style="c0", result=step.value)
+            if place == current
+            else Line(span, None, style="muted")
+            for place, span in enumerate(self.spans[first : first + _MOST_LINES], first)
+        ]
+        noun = "map" if len(step.cell) == 3 else "entry"
+        stacks = "Concat stacks its sources and computes nothing."
+        comes = f"Its {noun} {step.cell[0] + 1} is {noun} {origin.cell[0] + 1} of {origin.name}"
+        says = [f"{stacks} {comes}.", f"{stacks} {comes}, so this cell is still {value.spoken}."]
+        return (
+            self.tally.card("One after another"),
+            self.to_output(step, "".join(self.tally.draw(lines))),
+            says,
+        )

@@ -1,0 +1,114 @@
+"""An activation as a point on its curve, and batch norm as a short calculation."""
+
+from typing import cast
+
+import numpy as np
+
+from convlens.engine.layer import Step
+from convlens.engine.pointwise import ActivationStep, BatchNormStep
+from convlens.picture import svg
+from convlens.picture.layout import Box, Point
+from convlens.picture.numbers import Printed, printed, relation
+from convlens.picture.panels import Line, Tally, widest_of
+from convlens.picture.views.cellwise import CellwiseView
+
+_PLOT_INSET = 26
+_FORMULA_HEIGHT = 72
+
+
+class ActivationView(CellwiseView):
+    def make_card(self) -> Box:
+        self.given = self.notation_of(self.layer.feed.number)
+        longest = self._formula(Printed(self.given.widest, True, -1)) + f" = {self.notation.widest}"
+        self.card = Box(max(340, round(svg.text_width(longest, 28)) + 30), 340)
+        # Wide enough to show the bend, however small this layer's values are.
+        self.reach = max(self.given.limit, 1 if "relu" in self.layer.type else 4)
+        self.inputs = np.linspace(-1, 1, 81) * self.reach
+        with np.errstate(all="ignore"):
+            self.outputs = np.nan_to_num(self.layer.forward([self.inputs]))
+        self.top = max(float(np.abs(self.outputs).max()), self.notation.limit) or 1
+        self.floor = min(float(self.outputs.min()) / self.top, -0.2)
+        return self.card
+
+    def _formula(self, given: Printed) -> str:
+        if self.layer.type == "relu":
+            return f"max(0, {given.text})"
+        if self.layer.type == "leaky_relu" and given.value < 0:
+            return f"{given.text} × {printed(self.layer.spec.slope).text}"
+        return f"{self.layer.type.replace('_', ' ').replace('relu', 'ReLU')}({given.text})"
+
+    def _point(self, x: float, y: float) -> Point:
+        card = self.card
+        height = card.height - _FORMULA_HEIGHT - _PLOT_INSET
+        return (
+            card.middle[0] + x / self.reach * (card.width / 2 - _PLOT_INSET),
+            card.y + _PLOT_INSET + (1 - y / self.top) / (1 - self.floor) * height,
+        )
+
+    def _plot(self) -> str:
+        axes = svg.line(self._point(-self.reach, 0), self._point(self.reach, 0))
+        axes += svg.line(self._point(0, self.floor * self.top), self._point(0, self.top))
+        points = (self._point(x, y) for x, y in zip(self.inputs.tolist(), self.outputs.tolist(), strict=True))
+        curve = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+        return svg.around(self.card, "card", 12) + svg.path(axes, "axis") + svg.path(curve, "curve")
+
+    def explain(self, step: Step) -> tuple[str, str, list[str]]:
+        step = cast(ActivationStep, step)
+        given, value = self.given(step.input), self.notation(step.value)
+        x, y = self._point(step.input, step.value)
+        guides = svg.line(self._point(step.input, 0), (x, y)) + svg.line((x, y), self._point(0, step.value))
+        dot = f"<circle class='point' cx='{x:.1f}' cy='{y:.1f}' r='8'/>"
+        terms = [given, value, *([printed(self.layer.spec.slope)] if self.layer.type == "leaky_relu" else [])]
+        formula = f"{self._formula(given)} {relation(terms)}"
+        level = self.card.bottom - _FORMULA_HEIGHT / 2
+        split = self.card.middle[0] + (svg.text_width(formula, 26) - svg.text_width(value.text, 28)) * 0.46
+        figure = svg.number((split + 9, level), value, "start bold", 28, 200, value.text)
+        working = (
+            svg.number((split, level), given, "end strong", 26, self.card.width, formula)
+            + svg.from_beat(1, svg.group("placed", svg.path(guides, "guide"), dot))
+            + svg.from_beat(1, self.to_output(step, svg.result(step.value, figure)))
+        )
+        arrives = f"{self.layer.title} looks at one cell at a time. This one holds {given.spoken}."
+        return self.keep("plot", self._plot), working, [arrives, self._outcome(given, value)]
+
+    def _outcome(self, given: Printed, value: Printed) -> str:
+        title = self.layer.title
+        if "relu" not in self.layer.type:
+            return f"{title} turns {given.spoken} into {value.spoken}, whatever the cells around it hold."
+        if given.value < 0 and given.text != "0":
+            return f"The cell holds {given.spoken}, which is below zero, so {title} makes it {value.spoken}."
+        return f"The cell holds {given.spoken}, which is not below zero, so {title} lets it through."
+
+
+class BatchNormView(CellwiseView):
+    beats = 3
+    noun = "After batch norm"
+
+    def make_card(self) -> Box:
+        widest = max(widest_of(self.notation, self.notation_of(self.layer.feed.number)), "≈0.000", key=len)
+        self.tally = Tally("Normalise, then rescale", ["÷ √(var + ε)"], widest, 7)
+        return self.tally
+
+    def explain(self, step: Step) -> tuple[str, str, list[str]]:
+        step = cast(BatchNormStep, step)
+        given, value = self.notation_of(self.layer.feed.number)(step.input), self.notation(step.value)
+        mean, deviation, scale, shift = map(printed, (step.mean, step.deviation, step.scale, step.shift))
+        normalised = printed(step.normalised, None, self.notation.noise)
+        *lines, result = self.tally.draw(
+            [
+                Line("Cell", given, style=self.sources(step)[0].colour),
+                Line("− mean", mean),
+                Line("÷ √(var + ε)", deviation),
+                Line(relation([given, mean, deviation, normalised]), normalised, 1, total=True),
+                Line("× scale", scale),
+                Line("+ shift", shift),
+                Line(relation([normalised, scale, shift, value]), value, 2, total=True, result=step.value),
+            ]
+        )
+        says = [
+            f"The cell holds {given.spoken}. Its channel has one stored mean, variance, scale and shift.",
+            f"Less the mean and divided by the deviation, {given.spoken} becomes {normalised.spoken}.",
+            f"The channel's mean and deviation turn {given.spoken} into {normalised.spoken}, "
+            f"and its scale and shift make that {value.spoken}.",
+        ]
+        return self.tally.card("Normalise, then rescale"), "".join(lines) + self.to_output(step, result), says

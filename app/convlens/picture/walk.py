@@ -1,0 +1,125 @@
+"""A stretch of one layer that the player can step through: what the walk templates render."""
+
+import json
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from markupsafe import Markup
+
+from convlens.engine.layer import Cell
+from convlens.engine.network import INPUT
+from convlens.picture.strip import Stop, strip, thumbnail_uri
+from convlens.picture.view import Frame, View
+
+# Gives a cell other sentences, one per beat, in place of the view's own.
+Narrator = Callable[[Cell, list[str]], list[str]]
+
+
+@dataclass
+class Walk:
+    view: View
+    cell: Cell
+    # The address of a layer, at a cell or at its first.
+    address: Callable[[int, Cell | None], str]
+    # Where the player fetches more frames; empty when `sent` holds them all.
+    frames_url: str = ""
+    beat: int | None = None
+    # Where stepping leads from the first and the last landing.
+    before: str | None = None
+    after: str | None = None
+    # The positions, in C×H×W order, that the cursor may take; by default all.
+    within: range | None = None
+    # The positions whose frames travel with the page; by default the cursor's neighbours.
+    sent: Iterable[int] | None = None
+    narrator: Narrator | None = None
+    thumbnail: Callable[[int, int | None], str] | None = None
+    _frames: dict[int, Frame] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        self.run, self.layer = self.view.run, self.view.index
+        self.span = self.within or range(self.view.values.size)
+        self.position = self.run.position_of(self.layer, self.cell)
+        last = self.view.beats - 1
+        self.shown_beat = last if self.beat is None else min(self.beat, last)
+
+    def frame(self, position: int) -> Frame:
+        if position not in self._frames:
+            cell = self.run.cell_at(self.layer, position)
+            self._frames[position] = frame = self.view.frame(cell)
+            if self.narrator:
+                frame.says = self.narrator(cell, frame.says)
+        return self._frames[position]
+
+    def batch(self, positions: Iterable[int], base: int | None = None) -> dict[str, Any]:
+        """Frames for the player. Each distinct piece is sent once, and as −1 if frame `base` has it."""
+        known = _pieces(self.frame(base)) if base is not None else []
+        numbers: dict[str, int] = {}
+        frames = []
+        for position in positions:
+            cell, frame = self.run.cell_at(self.layer, position), self.frame(position)
+            pieces = [
+                -1 if known[slot : slot + 1] == [piece] else numbers.setdefault(piece, len(numbers))
+                for slot, piece in enumerate(_pieces(frame))
+            ]
+            frames.append(
+                {"at": position, "place": self.view.place(cell), "says": frame.says, "pieces": pieces}
+            )
+        return {"pieces": list(numbers), "frames": frames}
+
+    def neighbour(self, step: int) -> str | None:
+        """The address that Previous (−1) or Next (1) leads to."""
+        if self.position + step in self.span:
+            return self.address(self.layer, self.run.cell_at(self.layer, self.position + step))
+        return self.before if step < 0 else self.after
+
+    def thumbnail_source(self, index: int, channel: int | None) -> str:
+        return self.thumbnail(index, channel) if self.thumbnail else thumbnail_uri(self.run, index, channel)
+
+    @cached_property
+    def stops(self) -> list[Stop]:
+        return strip(self.run)
+
+    @property
+    def title(self) -> str:
+        return "Input" if self.layer == INPUT else self.run.network.layers[self.layer].title
+
+    @property
+    def sentence(self) -> str:
+        return self.frame(self.position).says[self.shown_beat]
+
+    @property
+    def picture(self) -> Markup:
+        return Markup(self.view.svg(self.cell, self.shown_beat, frame=self.frame(self.position)))
+
+    @property
+    def data(self) -> Markup:
+        """All that the player needs, as JSON that is safe inside a script element."""
+        view, near = self.view, range(self.position - 1, self.position + 3)
+        data = {
+            "layer": self.layer,
+            "shape": view.shape,
+            "columns": view.output.grid.columns,
+            "beats": view.beats,
+            "position": self.position,
+            "beat": self.shown_beat,
+            "first": self.span[0],
+            "last": self.span[-1],
+            "tall": view.tall,
+            "before": self.before,
+            "after": self.after,
+            "address": self.address(self.layer, None),
+            "framesUrl": self.frames_url,
+            "axes": view.tables(),
+            "batch": self.batch(self.sent or (each for each in near if each in self.span)),
+        }
+        return Markup(compact_json(data).replace("</", "<\\/").replace("<!--", "\\u003c!--"))
+
+
+def compact_json(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def _pieces(frame: Frame) -> list[str]:
+    return [*frame.backdrop, frame.live, "".join(mover.draw() for mover in frame.movers)]
