@@ -35,6 +35,7 @@ def _serve(options: argparse.Namespace) -> None:
         if (value := getattr(options, option)) is not None:
             os.environ[f"CONVLENS_{option.upper()}"] = value
     settings = Settings()
+    print(f"convlens is at http://{settings.host}:{settings.port}", flush=True)
     uvicorn.run(
         "convlens.web.app:create_app",
         factory=True,
@@ -42,4 +43,5 @@ def _serve(options: argparse.Namespace) -> None:
         port=settings.port,
         workers=settings.workers,
         access_log=False,
+        log_level="warning",
     )

@@ -17,6 +17,7 @@ from convlens.templating import STATIC
 from convlens.web.api import one_call, scenes
 from convlens.web.assets import KeptFiles
 from convlens.web.headers import SecurityHeaders
+from convlens.web.pages import walkthrough
 from convlens.web.problems import ExplainTooLarge, handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
@@ -24,6 +25,7 @@ from convlens.web.services import Services
 ROUTERS = (
     one_call.router,
     scenes.router,
+    walkthrough.router,
 )
 
 

@@ -6,9 +6,12 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from convlens.scene.examples import MENU, example
 from convlens.templating import TEMPLATES
 from convlens.web.assets import STATIC_PATH
 from convlens.web.services import services
+
+EXAMPLE_MENU = {heading: {name: example(name).title for name in names} for heading, names in MENU.items()}
 
 
 def render(request: Request, template: str, context: Mapping[str, Any], *, status: int = 200) -> HTMLResponse:
@@ -16,6 +19,7 @@ def render(request: Request, template: str, context: Mapping[str, Any], *, statu
     shared = {
         "root": root,
         "static": root + STATIC_PATH,
+        "examples": EXAMPLE_MENU,
         "present": request.query_params.get("present") == "1",
         "embed": request.query_params.get("embed") == "1",
     }

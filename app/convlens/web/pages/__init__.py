@@ -1,0 +1,1 @@
+"""The pages, and the fragments that htmx and the player fetch."""

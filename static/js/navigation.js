@@ -1,0 +1,66 @@
+// The player's host on a served page: htmx swaps layers in, and the next one is fetched ahead.
+import { addressWith, cursorAddress, flushAddress, forgetAddress } from "./address.js";
+import { notify, persistentFetch } from "./connection.js";
+import { player } from "./player.js";
+
+const NEAR_THE_END = 10;
+const narrow = matchMedia("(max-width: 700px) and (orientation: portrait)");
+const fit = () => (narrow.matches ? "tall" : "wide");
+
+let ahead = null;
+
+function swapPage(address, history) {
+  const swap = { target: "#page", select: "#page", swap: "outerMorph", [history]: "true" };
+  return htmx.ajax("GET", address, swap).finally(() => player.travelling && !requests && player.stay());
+}
+
+let requests = 0;
+
+player.host = {
+  open: (address, beat) => swapPage(addressWith(address, beat === undefined ? {} : { beat }), "push"),
+  async frames(url) {
+    const response = await persistentFetch(url, { headers: { Accept: "application/json" } });
+    if (response.ok) return response.json();
+    player.pause();
+    notify((await response.json()).detail, 8000);
+  },
+};
+
+document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  const { request } = ctx;
+  request.headers["Convlens-Fit"] = fit();
+  if (request.method !== "GET") return;
+  if (!request.headers["HX-History-Restore-Request"]) flushAddress();
+  request.action = addressWith(request.action);
+  const ready = ahead?.address === request.action && ahead.fit === fit() ? ahead.response : null;
+  ahead = null;
+  ctx.fetch = async (url, options) => (await ready) ?? persistentFetch(url, options);
+});
+document.addEventListener("htmx:before:request", () => requests++);
+document.addEventListener("htmx:finally:request", () => (requests = Math.max(0, requests - 1)));
+addEventListener("popstate", forgetAddress);
+
+function fetchNextLayer() {
+  const { last, after } = player.walk;
+  if (!after || last - player.position > NEAR_THE_END * (player.playing && player.speed > 10 ? 3 : 1)) return;
+  const byBeats = player.playing ? player.speed < 10 : player.beat < player.lastBeat || document.body.matches(".present") || ahead?.byBeats;
+  const address = addressWith(after, byBeats ? { beat: 0 } : {});
+  if (ahead?.address === address) return;
+  const response = fetch(address, { headers: { "Convlens-Fit": fit() } }).then((reply) => (reply.ok ? reply : null), () => null);
+  ahead = { address, byBeats, fit: fit(), response };
+}
+
+// Draws the same landing again, as it is when the layout changes or another channel is chosen.
+export const reopen = (options) => swapPage(cursorAddress(options), "replace");
+
+function refit() {
+  if (player.walk && player.walk.tall !== narrow.matches) reopen();
+}
+
+player.addEventListener("move", ({ detail }) => detail.pointing || fetchNextLayer());
+player.addEventListener("mount", refit);
+narrow.addEventListener("change", refit);
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "channel" && target.validity.valid) reopen({ channel: target.value ? target.valueAsNumber - 1 : undefined });
+});

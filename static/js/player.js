@@ -1,0 +1,170 @@
+// The one cursor: layer, cell and beat. Keys, pointer, scrubber, play and the address all go through it.
+import { Frames } from "./frames.js";
+import { Stage } from "./stage.js";
+
+const BEAT_MS = 750;
+// From this speed on, play moves by whole landings.
+const WHOLE_LANDINGS = 10;
+
+class Player extends EventTarget {
+  walk = null;
+  playing = false;
+  pinned = false;
+  speed = 1;
+  // Shows every landing as it is before its first result, so that a room can predict.
+  concealed = false;
+  // Moves asked for while another layer is on its way.
+  #queued = null;
+  #timer;
+
+  // What surrounds the player: open(address) shows another layer and then calls mount();
+  // frames(url) resolves to a batch, or to nothing if there will be none.
+  host = null;
+
+  // Takes over the stage that is in the document now, if there is one.
+  mount() {
+    const element = document.querySelector("[data-stage]");
+    const queued = this.#queued ?? [];
+    this.#queued = null;
+    this.frames?.close();
+    this.walk = element && JSON.parse(document.getElementById("walk-data").textContent);
+    if (!this.walk) return this.pause();
+    this.position = this.walk.position;
+    this.beat = this.walk.beat;
+    this.pinned = false;
+    this.frames = new Frames(this.walk, this.host, () => this.#waiting && this.frame && this.show());
+    this.stage = new Stage(element, this.walk, this.frame);
+    this.dispatchEvent(new Event("mount"));
+    this.show();
+    this.frames.want(this.position);
+    for (const move of queued) move();
+  }
+
+  get frame() {
+    return this.frames.get(this.position);
+  }
+
+  get lastBeat() {
+    return this.walk.beats - 1;
+  }
+
+  get shownBeat() {
+    return this.concealed ? 0 : this.beat;
+  }
+
+  get perMap() {
+    const { shape } = this.walk;
+    return shape.length === 3 ? shape[1] * shape[2] : shape[0];
+  }
+
+  get cell() {
+    return this.cellAt(this.position);
+  }
+
+  // True from asking for another layer until it is on the stage.
+  get travelling() {
+    return this.#queued !== null;
+  }
+
+  get #waiting() {
+    return this.stage.element.classList.contains("waiting");
+  }
+
+  cellAt(position) {
+    return this.walk.shape.length === 3 ? [Math.floor(position / this.perMap), ...this.#spot(position)] : [position];
+  }
+
+  #spot(position) {
+    const within = position % this.perMap;
+    return [Math.floor(within / this.walk.columns), within % this.walk.columns];
+  }
+
+  // `pointing` follows a pointer or the scrubber: no glide, and no frames fetched beyond the one needed.
+  go(position, beat = this.lastBeat, { pointing = false } = {}) {
+    position = Math.max(this.walk.first, Math.min(this.walk.last, position));
+    if (position === this.position && beat === this.beat) return;
+    const unfold = position === this.position && beat === this.beat + 1 && !this.concealed;
+    this.position = position;
+    this.beat = beat;
+    const hurried = this.playing && this.speed >= WHOLE_LANDINGS;
+    this.show({ glide: !pointing && !hurried, unfold });
+    this.frames.want(position, pointing ? { behind: 0, ahead: 0 } : hurried ? { ahead: 24 } : {});
+    this.dispatchEvent(new CustomEvent("move", { detail: { pointing } }));
+  }
+
+  show({ glide = false, unfold = false } = {}) {
+    const { element } = this.stage;
+    element.dataset.cell = this.cell.join(",");
+    element.dataset.beat = this.beat;
+    this.stage.paint(this.frame, this.#spot(this.position), this.shownBeat, { glide, unfold });
+    this.dispatchEvent(new Event("show"));
+  }
+
+  // One whole landing, on into the next map and the next layer. False at the very end.
+  step(direction, beat) {
+    if (this.#queued) return this.#queued.push(() => this.step(direction, beat)) > 0;
+    const position = this.position + direction;
+    if (position >= this.walk.first && position <= this.walk.last) {
+      this.go(position, beat);
+      return true;
+    }
+    return this.open(direction < 0 ? this.walk.before : this.walk.after, beat);
+  }
+
+  stepBeat(direction) {
+    if (this.#queued) return this.#queued.push(() => this.stepBeat(direction)) > 0;
+    const beat = this.beat + direction;
+    if (beat < 0 || beat > this.lastBeat) return this.step(direction, direction > 0 ? 0 : undefined);
+    this.go(this.position, beat);
+    return true;
+  }
+
+  open(address, beat) {
+    if (!address) return false;
+    this.#queued ??= [];
+    this.host.open(address, beat);
+    return true;
+  }
+
+  // For a host whose `open` came to nothing.
+  stay() {
+    this.#queued = null;
+  }
+
+  pin(pinned) {
+    this.pinned = pinned;
+    this.show();
+  }
+
+  play() {
+    if (this.position === this.walk.last && this.beat === this.lastBeat && !this.walk.after) this.go(this.walk.first, 0);
+    else this.#advance();
+    this.#setPlaying(true);
+    this.#schedule();
+  }
+
+  pause() {
+    clearTimeout(this.#timer);
+    this.#setPlaying(false);
+  }
+
+  #setPlaying(playing) {
+    if (playing === this.playing) return;
+    this.playing = playing;
+    this.dispatchEvent(new Event("playing"));
+  }
+
+  #schedule() {
+    const rests = this.speed >= WHOLE_LANDINGS || this.beat === this.lastBeat;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => (this.#advance() ? this.#schedule() : this.pause()), (BEAT_MS * (rests ? 2 : 1)) / this.speed);
+  }
+
+  // Play waits for the network rather than run ahead of its numbers.
+  #advance() {
+    if (this.#queued || !this.frame) return true;
+    return this.speed >= WHOLE_LANDINGS ? this.step(1) : this.stepBeat(1);
+  }
+}
+
+export const player = new Player();

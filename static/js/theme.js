@@ -1,0 +1,13 @@
+// A classic script, so that a chosen theme applies before the first paint.
+{
+  const root = document.documentElement;
+  // Storage throws in an iframe that may not use it.
+  const attempt = (action) => { try { action(); } catch {} };
+  attempt(() => { if (localStorage.theme) root.dataset.theme = localStorage.theme; });
+  document.addEventListener("click", (event) => {
+    if (!event.target.closest("[data-theme-switch]")) return;
+    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.dataset.theme = dark ? "light" : "dark";
+    attempt(() => { localStorage.theme = root.dataset.theme; });
+  });
+}

@@ -1,0 +1,43 @@
+import pytest
+
+from tests.support.server import chromium, running_server
+
+
+@pytest.fixture(scope="package")
+def server():
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Opens pages in fresh contexts. A console error, or a request to another host, fails the test."""
+    contexts, faults = [], []
+
+    def open_page(**options):
+        defaults = {"base_url": server.url, "viewport": {"width": 1440, "height": 900}}
+        contexts.append(context := browser.new_context(**defaults | options))
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        own = ("http://127.0.0.1:", "data:", "blob:", "file:")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        return page
+
+    # A test that provokes an error on purpose takes it off this list.
+    open_page.faults = faults
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -1,0 +1,71 @@
+"""A real server in its own process, and a real browser."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import httpx
+from playwright.sync_api import sync_playwright
+
+_START_SECONDS = 60
+
+
+@dataclass
+class Server:
+    url: str
+    port: int
+    process: subprocess.Popen
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running_server(data_dir=None, *, port=None, arguments=(), environment=None, command=None):
+    """`command` replaces `python -m convlens serve`, and is given the same --port."""
+    port = port or free_port()
+    with tempfile.TemporaryDirectory() as scratch:
+        variables = os.environ | {"CONVLENS_DATA_DIR": str(data_dir or scratch)} | (environment or {})
+        command = command or [sys.executable, "-m", "convlens", "serve"]
+        process = subprocess.Popen([*command, "--port", str(port), *arguments], env=variables)
+        try:
+            server = Server(f"http://127.0.0.1:{port}", port, process)
+            _wait_until_healthy(server)
+            yield server
+        finally:
+            process.terminate()
+            process.wait(_START_SECONDS)
+
+
+def _wait_until_healthy(server):
+    deadline = time.monotonic() + _START_SECONDS
+    while server.process.poll() is None and time.monotonic() < deadline:
+        try:
+            httpx.get(f"{server.url}/healthz").raise_for_status()
+            return
+        except httpx.TransportError:
+            time.sleep(0.05)
+    raise RuntimeError("the server did not start")
+
+
+def installed_chromium():
+    """CONVLENS_CHROMIUM, or one on the PATH. None leaves the choice to Playwright."""
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    return os.environ.get("CONVLENS_CHROMIUM") or next(filter(None, found), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=installed_chromium())
+        yield browser
+        browser.close()
