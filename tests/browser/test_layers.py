@@ -13,8 +13,8 @@ from tests.support.stage import at, grid, number, numbers_in, outlined_cells
 
 SCENES = ["two-channels", "padded", "stride-two", "dilated", "depthwise", "transposed", "residual"]
 BENDS = {
-    "input": [-4, 0.5],
-    "layers": [{"type": kind} for kind in ("silu", "hard_swish", "hard_sigmoid", "clip")],
+    "input": [-1, 2.5],
+    "layers": [{"type": kind} for kind in ("silu", "hard_swish", "hard_sigmoid", "clip", "log")],
 }
 
 

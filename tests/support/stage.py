@@ -61,7 +61,8 @@ def marked_cells(page, locator):
         tuple(cell)
         for cell in locator.evaluate(
             """grid => {
-                const [x, y, across, down, width, height, rows, columns] = grid.dataset.box.split(" ").map(Number);
+                const box = grid.dataset.box.split(" ").map(Number);
+                const [x, y, across, down, width, height, rows, columns] = box;
                 const marks = document.querySelector(".marks"), cells = [];
                 for (let row = 0; row < rows; row++) for (let column = 0; column < columns; column++) {
                     const centre = new DOMPoint(x + column * across + width / 2, y + row * down + height / 2);

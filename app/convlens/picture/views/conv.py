@@ -107,15 +107,15 @@ class ConvView(SlidingView):
         self.beats = self.sum_beat + 1 + bool(self.activation)
 
         room, side = ((400, 7 * CELL), 250) if self.activation else ((440, 12 * CELL), 340)
-        side = self.shrunk(side)
+        heat_side = self.shrunk(side)
         title = self.map_title("Feature map", self.shape[0] - 1)
-        self.output = MapPanel(self.shape, self.notation, room, title, heat_side=side, legend=True)
+        self.output = MapPanel(self.shape, self.notation, room, title, heat_side=heat_side, legend=True)
         self.after = None
         if self.activation:
             notation = self.notation_of(self.activation.index)
             fits = (999, 999) if self.output.grid.digits else (0, 0)
             self.after = MapPanel(
-                self.shape, notation, fits, f"After {self.activation.title}", heat_side=side
+                self.shape, notation, fits, f"After {self.activation.title}", heat_side=heat_side
             )
         lanes = column(*(lane.box for lane in self.lanes), gap=28 if self.tall else 12)
         if self.tall:

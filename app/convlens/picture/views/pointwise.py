@@ -24,6 +24,8 @@ class ActivationView(CellwiseView):
         # Wide enough to show the bend, however small this layer's values are.
         self.reach = max(self.given.limit, 1 if "relu" in self.layer.type else 4)
         self.inputs = np.linspace(-1, 1, 81) * self.reach
+        if self.layer.type == "log":
+            self.inputs = np.geomspace(min(self.run.inputs(self.index)[0].min(), 0.1), self.reach, 81)
         with np.errstate(all="ignore"):
             self.outputs = np.nan_to_num(self.layer.forward([self.inputs]))
         self.top = max(float(np.abs(self.outputs).max()), self.notation.limit) or 1
