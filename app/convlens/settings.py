@@ -25,5 +25,9 @@ class Settings(BaseSettings):
     home_scene: str | None = None
 
     @property
+    def origins(self) -> list[str]:
+        return [origin.rstrip("/").lower() for origin in self.allowed_origins.replace(",", " ").split()]
+
+    @property
     def root_path(self) -> str:
         return urlsplit(self.public_url or "").path.rstrip("/")

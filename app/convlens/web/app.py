@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from typing import Literal
 
 from fastapi import FastAPI, Request
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
@@ -14,10 +15,11 @@ from convlens import __version__
 from convlens.limits import LIMITS
 from convlens.settings import Settings
 from convlens.templating import STATIC
-from convlens.web.api import one_call, scenes
+from convlens.web.api import models, one_call, scenes
 from convlens.web.assets import KeptFiles
 from convlens.web.headers import SecurityHeaders
-from convlens.web.pages import walkthrough
+from convlens.web.origins import OwnSiteOnly
+from convlens.web.pages import classroom, exports, networks, walkthrough, workbench
 from convlens.web.problems import ExplainTooLarge, handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
@@ -25,7 +27,12 @@ from convlens.web.services import Services
 ROUTERS = (
     one_call.router,
     scenes.router,
+    models.router,
     walkthrough.router,
+    *workbench.ROUTERS,
+    *classroom.ROUTERS,
+    *networks.ROUTERS,
+    *exports.ROUTERS,
 )
 
 
@@ -49,6 +56,14 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     handle_problems(app)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LIMITS.body_bytes)
     app.add_middleware(ExplainTooLarge)
+    app.add_middleware(OwnSiteOnly, settings=settings)
+    if settings.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.origins,
+            allow_methods=["GET", "POST"],
+            expose_headers=["Content-Disposition", "Retry-After"],
+        )
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=5)
     app.add_middleware(SecurityHeaders)
     for router in ROUTERS:
