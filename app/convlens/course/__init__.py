@@ -1,0 +1,1 @@
+"""Lessons and practice questions, on the same pictures as every other page."""
