@@ -19,6 +19,8 @@ class Limits(BaseSettings):
     weights: PositiveInt = 64_000_000
     work: PositiveInt = 30_000_000_000
     reply_numbers: PositiveInt = 8_000_000
+    pasted_rows: PositiveInt = 100_000
+    edited_numbers: PositiveInt = 2_000_000
     image_pixels: PositiveInt = 64_000_000
     model_bytes: PositiveInt = 256 * MEGABYTE
     model_nodes: PositiveInt = 5000

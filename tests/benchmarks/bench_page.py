@@ -32,7 +32,8 @@ HOVERS = """async () => {
 
 # A stall is a frame in which the stage lacks its numbers, or play waits for the next layer.
 PLAY = """async (speed) => {
-    const {player} = await import(document.querySelector("script[type=module]").src.replace("main", "player"));
+    const main = document.querySelector("script[type=module]").src;
+    const {player} = await import(main.replace("main.js", "player.js"));
     let stalls = 0, moves = 0, waited = 0;
     player.addEventListener("move", () => moves++);
     player.speed = speed;

@@ -19,7 +19,7 @@ from convlens.web.api import models, one_call, scenes
 from convlens.web.assets import KeptFiles
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
-from convlens.web.pages import classroom, exports, networks, walkthrough, workbench
+from convlens.web.pages import classroom, exports, inspect, networks, walkthrough, workbench
 from convlens.web.problems import ExplainTooLarge, handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
@@ -30,6 +30,7 @@ ROUTERS = (
     models.router,
     walkthrough.router,
     *workbench.ROUTERS,
+    *inspect.ROUTERS,
     *classroom.ROUTERS,
     *networks.ROUTERS,
     *exports.ROUTERS,
