@@ -43,11 +43,17 @@ class Merge(Layer):
 
 
 class Combine(Merge):
-    """Adds or multiplies cell by cell. A size of 1 stretches, as a squeeze-and-excite gate needs."""
+    """Adds or multiplies cell by cell.
+
+    A size of 1 stretches, and a vector multiplies maps channel by channel, as squeeze-and-excite gates need.
+    """
 
     def __init__(self, spec: MergeSpec, site: Site) -> None:
         super().__init__(spec, site)
         shapes = [feed.shape for feed in self.feeds]
+        if spec.type == "multiply" and any(len(shape) == 3 for shape in shapes):
+            shapes = [(*shape, 1, 1)[:3] for shape in shapes]
+        self._shapes = shapes
         sizes = list(zip(*shapes, strict=False))
         if len({len(shape) for shape in shapes}) > 1 or any(len(set(each) - {1}) > 1 for each in sizes):
             raise self.mismatch("equal shapes")
@@ -55,23 +61,26 @@ class Combine(Merge):
         self.title = spec.type.capitalize()
 
     def forward(self, inputs: Sequence[Array]) -> Array:
-        return reduce(np.add if self.type == "add" else np.multiply, inputs)
+        return reduce(np.add if self.type == "add" else np.multiply, map(np.reshape, inputs, self._shapes))
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MergeStep:
         operands = [
             self.operand(
-                inputs, position, tuple(at % size for at, size in zip(cell, feed.shape, strict=True))
+                inputs, position, tuple(at % size for at, size in zip(cell, feed.shape, strict=False))
             )
             for position, feed in enumerate(self.feeds)
         ]
         return MergeStep(cell, value, self.type, operands)
 
     def reads(self, outputs: Array) -> list[Array]:
-        stretched = [tuple(axis for axis, size in enumerate(feed.shape) if size == 1) for feed in self.feeds]
-        return [np.asarray(outputs.any(axis=axes, keepdims=True)) for axes in stretched]
+        stretched = [tuple(axis for axis, size in enumerate(shape) if size == 1) for shape in self._shapes]
+        return [
+            outputs if feed.shape == self.shape else np.reshape(outputs.any(axis=axes), feed.shape)
+            for feed, axes in zip(self.feeds, stretched, strict=True)
+        ]
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
-        return reduce(np.logical_or, inputs)
+        return reduce(np.logical_or, map(np.reshape, inputs, self._shapes))
 
 
 class Concat(Merge):

@@ -10,6 +10,7 @@ from convlens.engine.layer import MOVE_COST, Cell, Feed, Layer, Site, Sliding
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import Blueprint
+from convlens.scene.changes import check_changes
 from convlens.scene.layers import LayerSpec
 from convlens.scene.tensor import Shape
 from convlens.words import counted, dims, layer_label
@@ -24,11 +25,14 @@ class Network:
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
         self.input_shape = _input_shape(tuple(blueprint.input.shape))
+        check_changes(blueprint.changes, self.input_shape, "the input")
         self.layers: list[Layer] = []
         self.fault = blueprint.fault
         previous = Feed(INPUT, "input", self.input_shape)
         feeds = {"input": previous}
-        for index, (spec, name) in enumerate(zip(blueprint.layers, _names(blueprint.layers), strict=True)):
+        for index, (spec, name) in enumerate(
+            zip(blueprint.layers, layer_names(blueprint.layers), strict=True)
+        ):
             try:
                 if name in feeds:
                     raise SceneError("has a name that is already taken")
@@ -102,7 +106,7 @@ def _input_shape(shape: Shape) -> Shape:
     return (1, *shape) if len(shape) == 2 else shape
 
 
-def _names(specs: Sequence[LayerSpec]) -> list[str]:
+def layer_names(specs: Sequence[LayerSpec]) -> list[str]:
     """Unnamed layers are called conv, conv2, conv3 and so on."""
     taken = {spec.name for spec in specs}
     numbers: dict[str, count[int]] = {}

@@ -22,6 +22,12 @@ def _sigmoid(x: Array) -> Array:
     return np.where(x >= 0, 1, small) / (1 + small)  # type: ignore[no-any-return]
 
 
+def _log(x: Array) -> Array:
+    if (least := x.min()) <= 0:
+        raise SceneError(f"takes the logarithm of {least:g}, which has none")
+    return np.log(x)
+
+
 FUNCTIONS = {
     "relu": Function("ReLU", lambda x, _: np.maximum(x, 0)),
     "leaky_relu": Function("Leaky ReLU", lambda x, spec: np.where(x >= 0, x, x * spec.slope)),
@@ -30,6 +36,7 @@ FUNCTIONS = {
     "silu": Function("SiLU", lambda x, _: x * _sigmoid(x)),
     "hard_swish": Function("Hard swish", lambda x, _: x * (np.clip(x + 3, 0, 6) / 6)),
     "hard_sigmoid": Function("Hard sigmoid", lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1)),
+    "log": Function("Logarithm", lambda x, _: _log(x)),
     "clip": Function("Clip", lambda x, spec: np.clip(x, spec.min, spec.max)),
 }
 

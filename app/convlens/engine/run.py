@@ -6,6 +6,7 @@ from convlens.engine.layer import Cell, Step
 from convlens.engine.network import INPUT, Network
 from convlens.engine.seeded import seeded_input
 from convlens.errors import SceneError
+from convlens.scene.changes import with_changes
 from convlens.scene.schema import SeededInput
 from convlens.scene.tensor import Array
 
@@ -21,7 +22,8 @@ class Run:
             given = seeded_input(network.input_shape, given.seed)
         self.outputs: list[Array] = []
         with np.errstate(all="ignore"):
-            self.input: Array = given.reshape(network.input_shape).astype(network.blueprint.dtype, copy=False)
+            changed = with_changes(given.reshape(network.input_shape), network.blueprint.changes)
+            self.input: Array = changed.astype(network.blueprint.dtype, copy=False)
             require_finite(self.input, "the input overflows")
             for layer in network.layers:
                 try:

@@ -6,6 +6,7 @@ from math import prod
 from convlens.engine.layer import Layer, check_per_channel
 from convlens.engine.seeded import seeded_bias, seeded_weights
 from convlens.errors import SceneError
+from convlens.scene.changes import check_changes, with_changes
 from convlens.scene.tensor import Array, Shape
 
 
@@ -18,6 +19,7 @@ class Weighted(Layer):
         """Call once `shape` and `weight_shape` are known."""
         if self.spec.weights is not None and self.spec.seed is not None:
             raise SceneError("has both weights and a seed; a seed only generates missing weights")
+        check_changes(self.spec.changes, self.weight_shape)
         check_per_channel(self.spec.bias, self.shape[0], "bias", noun)
         self.has_bias = self.spec.bias is not None or self.spec.weights is None
         self.parameters = prod(self.weight_shape) + self.shape[0] * self.has_bias
@@ -33,7 +35,9 @@ class Weighted(Layer):
         given: Array | None = self.spec.weights
         if given is None:
             given = seeded_weights(self.weight_shape, self.spec.seed or 0, self.fan_in)
-        return given.reshape(self.weight_shape).astype(self.dtype, copy=False)
+        return with_changes(given.reshape(self.weight_shape), self.spec.changes).astype(
+            self.dtype, copy=False
+        )
 
     @cached_property
     def bias(self) -> Array | None:

@@ -9,8 +9,12 @@ from numpy.typing import DTypeLike
 from PIL import Image
 
 from convlens.errors import SceneError
+from convlens.scene.changes import Changes
 from convlens.scene.examples import DATA
-from convlens.scene.layers import LayerSpec
+from convlens.scene.images import EMBEDDED, embedded_pixels
+from convlens.scene.layers import LayerSpec, SoftmaxSpec
+from convlens.scene.models import Model, cached_model, open_model
+from convlens.scene.preprocess import Preprocess
 from convlens.scene.schema import ImageInput, Scene, SeededInput
 from convlens.scene.store import Store
 from convlens.scene.tensor import Array
@@ -22,25 +26,71 @@ class Blueprint:
     layers: Sequence[LayerSpec]
     dtype: DTypeLike = np.float64
     labels: Sequence[str] | None = None
-    # The picture behind the input, as C×H×W bytes, so that it can be drawn as one.
+    # The picture behind the input, as C×H×W bytes (always in RGB order), so that it can be drawn as one.
     pixels: Array | None = None
     channel_names: str | None = None
     # Why the layers end early, for a model that could be read only in part.
     fault: SceneError | None = None
+    # What was done to the picture, with every field spelt out, and the same as one line for a reader.
+    preprocess: Preprocess | None = None
+    preprocessing: str | None = None
+    # Cells of the input that were typed over.
+    changes: Changes | None = None
 
 
 def resolve(scene: Scene, store: Store) -> Blueprint:
-    if scene.model:
-        raise SceneError(f"this server has no model {scene.model}")
+    model = open_model(scene.model, store) if scene.model else None
+    if isinstance(scene.input, ImageInput):
+        blueprint = _from_picture(load_pixels(scene.input.image, store), scene, model)
+    else:
+        blueprint = Blueprint(scene.input, scene.layers)
+    blueprint.labels, blueprint.changes = scene.labels, scene.changes
+    if model:
+        translation = model.translation(tuple(blueprint.input.shape))
+        blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32
+        blueprint.preprocessing = blueprint.preprocessing or "The numbers reach the model unchanged"
+        if scene.softmax and translation.ends_in_logits:
+            blueprint.layers = [*translation.layers, SoftmaxSpec(type="softmax")]
+    return blueprint
+
+
+def resolves_quickly(scene: Scene, store: Store) -> bool:
+    """False if `resolve` may have a model to read, or a large picture to make."""
+    model = cached_model(scene.model, store) if scene.model else None
+    if scene.model and not (model and model.is_small):
+        return False
     if not isinstance(scene.input, ImageInput):
-        return Blueprint(scene.input, scene.layers, labels=scene.labels)
-    pixels = load_pixels(scene.input.image, store)
-    names = "RGB" if len(pixels) == 3 else None
-    return Blueprint(pixels / 255, scene.layers, labels=scene.labels, pixels=pixels, channel_names=names)
+        return True
+    return not (model or scene.preprocess or scene.input.image.startswith(EMBEDDED))
+
+
+def _from_picture(pixels: Array, scene: Scene, model: Model | None) -> Blueprint:
+    if not (model or scene.preprocess):
+        return Blueprint(pixels / 255, scene.layers, pixels=pixels, channel_names=_colours(pixels, "rgb"))
+    wanted = model.input_shape if model else (None, None, None)
+    if len(wanted) != 3:
+        raise SceneError("the model takes a vector, not a picture; send its numbers as a list")
+    asked = scene.preprocess or Preprocess(preset="digits" if scene.model == "digits" else None)
+    preprocess = asked.in_force(wanted, pixels.shape)
+    pixels = preprocess.resized(pixels, wanted[0])
+    return Blueprint(
+        preprocess.values(pixels),
+        scene.layers,
+        pixels=pixels,
+        channel_names=_colours(pixels, preprocess.order),
+        preprocess=preprocess,
+        preprocessing=preprocess.describe(len(pixels)),
+    )
+
+
+def _colours(pixels: Array, order: str) -> str | None:
+    return order.upper() if len(pixels) == 3 else None
 
 
 def load_pixels(identity: str, store: Store) -> Array:
     """A bundled or stored picture, which is always an 8-bit grey or RGB PNG, as C×H×W bytes."""
+    if identity.startswith(EMBEDDED):
+        return embedded_pixels(identity)
     bundled = DATA / "images" / f"{identity}.png"
     content = bundled.read_bytes() if bundled.is_file() else store.get("image", identity)
     with Image.open(io.BytesIO(content), formats=["PNG"]) as image:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool
 
+from convlens.scene.changes import Changes
 from convlens.scene.tensor import PerChannel, Weights
 
 # Far above any limit, so that arithmetic on shapes stays cheap.
@@ -38,6 +39,7 @@ class FilterOptions(Strict):
     filters: Count | None = None
     kernel: Size | None = None
     seed: Seed | None = None
+    changes: Changes | None = None
     stride: Size = 1
     dilation: Size = 1
     groups: Count = 1
@@ -81,7 +83,7 @@ class GlobalAvgPoolSpec(Node):
 
 
 class ActivationSpec(Node):
-    type: Literal["relu", "sigmoid", "tanh", "silu", "hard_swish"]
+    type: Literal["relu", "sigmoid", "tanh", "silu", "hard_swish", "log"]
 
 
 class LeakyReluSpec(Node):
@@ -125,6 +127,7 @@ class DenseSpec(Node):
     bias: PerChannel | None = None
     units: Count | None = None
     seed: Seed | None = None
+    changes: Changes | None = None
 
 
 class SoftmaxSpec(Node):

@@ -2,19 +2,21 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, ValidationError, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag, ValidationError, model_validator
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
+from convlens.scene.changes import Changes
 from convlens.scene.layers import Count, LayerSpec, Name, Seed, Strict
 from convlens.scene.messages import describe
+from convlens.scene.preprocess import Preprocess
 from convlens.scene.tensor import Values
 
 AssetId = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,64}$")]
 
 
 class ImageInput(Strict):
-    image: AssetId
+    image: str = Field(pattern=r"^([a-z0-9-]{1,64}|data:image/png;base64,[A-Za-z0-9+/=]+)$")
 
 
 class SeededInput(Strict):
@@ -36,18 +38,32 @@ Input = Annotated[
 ]
 
 
+def _preset_by_name(value: Any) -> Any:
+    return {"preset": value} if isinstance(value, str) else value
+
+
 class Scene(Strict):
     version: Literal[1] = 1
     title: Name | None = None
     input: Input
+    changes: Changes | None = None
     layers: list[LayerSpec] = Field(default_factory=list, fail_fast=True)
     model: AssetId | None = None
+    preprocess: (
+        Annotated[Preprocess, BeforeValidator(_preset_by_name, json_schema_input_type=Preprocess | str)]
+        | None
+    ) = Field(
+        None, description="How a picture becomes the input. Numbers that are sent as lists are never changed."
+    )
+    softmax: StrictBool = Field(False, description="Add a softmax to a model that ends in logits.")
     labels: list[Name] | None = Field(None, fail_fast=True, description="A name for each final output.")
 
     @model_validator(mode="after")
     def _one_network(self) -> Self:
         if self.model and self.layers:
             raise ValueError("a scene takes layers or a model, not both")
+        if self.softmax and not self.model:
+            raise ValueError('"softmax" is for a model; end the layers with {"type": "softmax"}')
         LIMITS.require("layers", len(self.layers), "the scene has {} layers")
         return self
 

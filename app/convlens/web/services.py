@@ -13,7 +13,7 @@ from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.errors import BusyError
 from convlens.limits import LIMITS
-from convlens.scene.blueprint import resolve
+from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.links import open_token
 from convlens.scene.schema import Scene
 from convlens.scene.store import Store
@@ -58,18 +58,19 @@ class Services:
         return job() if work <= LIGHT_WORK else await self.heavy(job)
 
     async def network(self, scene: Scene) -> Network:
-        if scene.model:
-            return await self.heavy(lambda: Network(resolve(scene, self.store)))
-        return Network(resolve(scene, self.store))
+        if resolves_quickly(scene, self.store):
+            return Network(resolve(scene, self.store))
+        return await self.heavy(lambda: Network(resolve(scene, self.store)))
 
     async def run(self, scene: Scene) -> Run:
         """The run of a scene sent in a request. Only one that is slow to repeat is kept."""
-        if not scene.model:
+        if resolves_quickly(scene, self.store):
             network = await self.network(scene)
             if network.work <= LIGHT_WORK:
                 return Run(network)
             network.trim_to_limits()
-            network.require_whole()
+            if not scene.model:
+                network.require_whole()
         return (await self.open(_fingerprint(scene), scene)).run
 
     async def open(self, token: str, scene: Scene | None = None) -> Opened:

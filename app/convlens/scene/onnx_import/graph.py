@@ -1,0 +1,132 @@
+"""An ONNX file's nodes and weights, before any input size is chosen."""
+
+from dataclasses import dataclass
+
+from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, numpy_helper
+
+from convlens.errors import SceneError
+from convlens.scene.onnx_import.files import REEXPORT, is_external
+from convlens.scene.tensor import Array, Shape
+from convlens.words import dims
+
+OLDEST_OPSET = 7
+# In `axes`, the dimension that counts the images of a batch.
+BATCH = -1
+
+Axes = tuple[int | None, ...]
+Sizes = tuple[int | None, ...]
+
+_COLOURS = (1, 3, 4)
+_TO_CHANNELS_FIRST = [0, 3, 1, 2]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The model's input. `sizes` are as declared, None where dynamic; `axes` are as in a Flow."""
+
+    name: str
+    sizes: Sizes
+    axes: Axes
+
+    @property
+    def shape(self) -> Sizes:
+        """As the engine sees it: C×H×W, or a vector."""
+        sizes = dict(zip(self.axes, self.sizes, strict=True))
+        return tuple(sizes.get(axis, 1) for axis in range(3 if 2 in sizes else 1))
+
+    def sized(self, shape: Shape) -> Shape:
+        """The ONNX shape for an input of this shape."""
+        pairs = zip(self.axes, self.sizes, strict=True)
+        return tuple(size or 1 if axis in (BATCH, None) else shape[axis or 0] for axis, size in pairs)
+
+
+@dataclass(frozen=True)
+class Graph:
+    entry: Entry
+    nodes: list[NodeProto]
+    outputs: list[str]
+    constants: dict[str, Array]
+    opset: int
+
+
+def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
+    """Holds no part of `model`, so that its copy of the weights can be freed."""
+    opset = next((each.version for each in model.opset_import if is_standard(each.domain)), 0)
+    if not OLDEST_OPSET <= opset < 1000:
+        raise SceneError(f"this model uses opset {opset}; export it with opset 9 or later")
+    outputs = [each.name for each in model.graph.output]
+    tensors = {tensor.name: tensor for tensor in model.graph.initializer}
+    nodes = []
+    for node in _needed(model, outputs):
+        if node.op_type == "Constant" and [each.name for each in node.attribute] == ["value"]:
+            tensors[node.output[0]] = node.attribute[0].t
+        else:
+            nodes.append(NodeProto.FromString(node.SerializeToString()))
+    if not nodes:
+        raise SceneError(f"the model is damaged: none of its nodes leads to an output; {REEXPORT}")
+    inputs = [each for each in model.graph.input if each.name not in tensors]
+    if len(inputs) != 1:
+        raise SceneError(f"this model has {len(inputs)} inputs; convlens opens models that take one image")
+    arrays = ((name, _array(tensor)) for name, tensor in tensors.items())
+    constants = {name: array for name, array in arrays if keep_weights}
+    return Graph(_entry(inputs[0], nodes), nodes, outputs, constants, opset)
+
+
+def is_standard(domain: str) -> bool:
+    return domain in ("", "ai.onnx")
+
+
+def _needed(model: ModelProto, outputs: list[str]) -> list[NodeProto]:
+    wanted, nodes = set(outputs), []
+    for node in reversed(model.graph.node):
+        # A branch or loop reads values that it does not list, so every node before it may matter.
+        if any(each.HasField("g") for each in node.attribute):
+            wanted.update(name for each in model.graph.node for name in each.output)
+        if wanted.intersection(node.output):
+            wanted.update(filter(None, node.input))
+            nodes.append(node)
+    return nodes[::-1]
+
+
+def _array(tensor: TensorProto) -> Array:
+    try:
+        if not is_external(tensor):
+            return numpy_helper.to_array(tensor)
+    except (ValueError, TypeError, KeyError, OverflowError):
+        pass
+    raise SceneError(f'the model is damaged: its weights "{tensor.name[:100]}" cannot be read; {REEXPORT}')
+
+
+def _entry(given: ValueInfoProto, nodes: list[NodeProto]) -> Entry:
+    declared = given.type.tensor_type
+    sizes: Sizes = tuple(each.dim_value if each.dim_value > 0 else None for each in declared.shape.dim)
+    if not declared.HasField("shape"):
+        sizes = (None,) * 4
+    axes: Axes
+    match sizes:
+        case (_, _, _, _):
+            axes = (BATCH, 1, 2, 0) if _channels_last(given.name, sizes, nodes) else (BATCH, 0, 1, 2)
+        case (first, _, _):
+            axes = (BATCH, 1, 2) if first in (None, 1) else (0, 1, 2)
+        case (_, _):
+            axes = (BATCH, 0)
+        case _:
+            shape = dims(size or 1 for size in sizes[:8]) or "a single number"
+            raise SceneError(f"this model's input is {shape}; convlens opens models of 2-D images")
+    return Entry(given.name, sizes, axes)
+
+
+def _channels_last(name: str, sizes: Sizes, nodes: list[NodeProto]) -> bool:
+    """ONNX slides windows over channels-first maps, so a channels-last model turns its input first."""
+    reached = {name}
+    for node in nodes:
+        if node.op_type == "Shape" or reached.isdisjoint(node.input):
+            continue
+        if node.op_type == "Transpose":
+            return any(each.ints == _TO_CHANNELS_FIRST for each in node.attribute)
+        if node.op_type.startswith("Conv") or node.op_type.endswith("Pool"):
+            return False
+        if node.op_type in ("Reshape", "Flatten"):
+            break
+        reached.update(node.output)
+    return sizes[3] in _COLOURS and sizes[1] not in _COLOURS

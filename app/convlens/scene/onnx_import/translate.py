@@ -1,0 +1,145 @@
+"""Walks a graph at one input size, and turns each node into layers, a view or a constant."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from onnx import NodeProto
+from pydantic import ValidationError
+
+from convlens.errors import SceneError
+from convlens.scene.layers import LayerSpec
+from convlens.scene.messages import describe
+from convlens.scene.onnx_import import arithmetic, layout, windows
+from convlens.scene.onnx_import.builder import Call, Layers, Value
+from convlens.scene.onnx_import.constants import FOLDABLE, MEASURING, Folder
+from convlens.scene.onnx_import.files import REEXPORT
+from convlens.scene.onnx_import.flow import UNPADDED, Flow, UnsupportedError
+from convlens.scene.onnx_import.graph import Graph, is_standard
+from convlens.scene.tensor import Shape
+
+OPERATORS: dict[str, Callable[[Call], Flow]] = {
+    "Conv": windows.conv,
+    "ConvTranspose": windows.conv_transpose,
+    "MaxPool": windows.max_pool,
+    "AveragePool": windows.avg_pool,
+    **dict.fromkeys(("GlobalAveragePool", "GlobalMaxPool"), windows.global_pool),
+    **dict.fromkeys(("ReduceMean", "ReduceMax"), windows.reduce),
+    "Pad": windows.pad,
+    **dict.fromkeys(arithmetic.ACTIVATIONS, arithmetic.activation),
+    "Clip": arithmetic.clip,
+    "PRelu": arithmetic.prelu,
+    "BatchNormalization": arithmetic.batch_norm,
+    **dict.fromkeys(("Add", "Sum", "Sub", "Mul", "Div"), arithmetic.combine),
+    **dict.fromkeys(("Gemm", "MatMul"), arithmetic.dense),
+    **dict.fromkeys(("Softmax", "LogSoftmax"), arithmetic.softmax),
+    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze"), layout.reshape),
+    "Transpose": layout.transpose,
+    "Concat": layout.concat,
+    "Identity": layout.identity,
+    "Dropout": layout.dropout,
+    "Cast": layout.cast,
+}
+
+
+@dataclass(frozen=True)
+class Translation:
+    layers: list[LayerSpec]
+    # For each layer, the ONNX value that holds the same numbers.
+    origins: dict[str, tuple[str, Flow]]
+    # Why the layers end before the model does.
+    fault: SceneError | None
+    # The length of the output, if it is a vector.
+    classes: int = 0
+
+    @property
+    def ends_in_logits(self) -> bool:
+        last = next((each.type for each in reversed(self.layers) if each.type != "flatten"), None)
+        return self.classes > 1 and last not in ("softmax", "sigmoid")
+
+
+def translate(graph: Graph, shape: Shape) -> Translation:
+    walk = _Walk(graph, shape)
+    for node in graph.nodes:
+        made = len(walk.layers.specs)
+        try:
+            with np.errstate(all="ignore"):
+                walk.visit(node)
+        # The onnx package raises many kinds of error on a damaged node, and each must become a message.
+        except Exception as error:
+            fault = SceneError(f"{_label(node)} {_cause(error)}", layer=made)
+            return Translation(list(walk.layers.specs.values())[:made], walk.origins, fault)
+    classes = walk.finish()
+    return Translation(list(walk.layers.specs.values()), walk.origins, None, classes)
+
+
+class _Walk:
+    def __init__(self, graph: Graph, shape: Shape) -> None:
+        self.graph, self.layers = graph, Layers()
+        self.origins: dict[str, tuple[str, Flow]] = {}
+        self.folder = Folder(sum(each.size for each in graph.constants.values()))
+        self.readers = Counter(graph.outputs)
+        self.readers.update(
+            name for node in graph.nodes if node.op_type not in MEASURING for name in node.input
+        )
+        entry = graph.entry
+        self.values: dict[str, Value] = {**graph.constants}
+        self.values[entry.name] = Flow("input", entry.sized(shape), entry.axes, len(shape) > 1)
+
+    def visit(self, node: NodeProto) -> None:
+        operator = node.op_type if is_standard(node.domain) else ""
+        if operator not in OPERATORS and operator not in FOLDABLE:
+            raise UnsupportedError("is an operator that convlens does not support")
+        if missing := [name for name in node.input if name and name not in self.values]:
+            raise SceneError(f'reads "{missing[0][:100]}", which no earlier node gives; {REEXPORT}')
+        inputs = [self.values[name] if name else None for name in node.input]
+        if any(self.readers[name] for name in node.output[1:] if name) and operator not in FOLDABLE:
+            raise UnsupportedError("has a second output in use, which convlens does not compute")
+        call = Call(node, inputs, self.graph.opset, self.layers)
+        constant = operator in MEASURING or not any(isinstance(each, Flow) for each in inputs)
+        if constant and operator == "Identity":
+            self.values[node.output[0]] = self.values[node.input[0]]
+        elif constant and operator in FOLDABLE:
+            self.values.update(zip(node.output, self.folder.fold(call), strict=True))
+        elif constant or operator not in OPERATORS:
+            where = "on constants" if constant else "on a layer's output"
+            raise UnsupportedError(f"is an operator that convlens does not support {where}")
+        else:
+            self._keep(node.output[0], OPERATORS[operator](call), call)
+
+    def _keep(self, name: str, flow: Flow, call: Call) -> None:
+        if call.attributes:
+            raise UnsupportedError(
+                f"has the attribute {min(call.attributes)[:60]}, which convlens does not implement"
+            )
+        self.values[name] = replace(flow, private=flow.private and self.readers[name] == 1)
+        if flow.padding == UNPADDED:
+            self.origins[flow.layer] = (name, flow)
+
+    def finish(self) -> int:
+        """Make the last layer hold the model's output as the model shapes it. Gives its length, or 0 for maps."""
+        name = self.graph.nodes[-1].output[0]
+        flow = self.values[name]
+        if not isinstance(flow, Flow):
+            raise SceneError(f"the model is damaged: its output does not depend on its input; {REEXPORT}")
+        flow = self.layers.padded(flow)
+        if flow.is_column and len(flow.shape) < 3:
+            flow = self.layers.flattened(flow)
+        self.origins[flow.layer] = (name, flow)
+        return flow.size(0) * flow.is_column
+
+
+def _label(node: NodeProto) -> str:
+    operator = node.op_type if is_standard(node.domain) else f"{node.domain}.{node.op_type}"
+    return f'the model stops at node "{(node.name or node.output[0])[-100:]}" ({operator[:60]}): it'
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, SceneError):
+        return str(error)
+    if isinstance(error, ValidationError):
+        findings = [{**each, "loc": each["loc"][1:]} for each in error.errors()]
+        return f"is damaged: {describe(findings)}"
+    detail = " ".join(str(error)[:160].split())
+    return f"is damaged, or does not fit this input size ({detail}); {REEXPORT}"

@@ -1,0 +1,64 @@
+"""Compares every layer of an imported model with ONNX Runtime."""
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from convlens.engine.network import Network
+from convlens.engine.run import Run
+from convlens.scene.blueprint import resolve
+from convlens.scene.models import open_model
+from convlens.scene.onnx_import.files import parse
+from convlens.scene.onnx_import.graph import BATCH, read_graph
+from convlens.scene.schema import read_scene
+
+TOLERANCE = 1e-4
+
+
+def run_model(identity, store, **scene):
+    return Run(Network(resolve(read_scene({"model": identity, **scene}), store)))
+
+
+def runtime_values(model, feed, names):
+    wanted = onnx.ModelProto()
+    wanted.CopyFrom(model)
+    known = {each.name for each in wanted.graph.output}
+    wanted.graph.output.extend(onnx.ValueInfoProto(name=name) for name in set(names) - known)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads, options.log_severity_level = 1, 3
+    session = onnxruntime.InferenceSession(wanted.SerializeToString(), options)
+    return dict(zip(names, session.run(names, {session.get_inputs()[0].name: feed}), strict=True))
+
+
+def layer_errors(identity, store, image, *, channels_last=False):
+    """The run, and each layer's largest error as a share of that layer's largest value."""
+    run = run_model(identity, store, input=image)
+    run.network.require_whole()
+    model = parse(store.get("model", identity))
+    origins = open_model(identity, store).translation(image.shape).origins
+    batch = read_graph(model, keep_weights=False).entry.sizes[0] or 1
+    feed = np.stack([image.transpose(1, 2, 0) if channels_last else image] * batch)
+    final = model.graph.output[0].name
+    expected = runtime_values(model, feed, list({final, *(name for name, _ in origins.values())}))
+    errors = {}
+    for layer, output in zip(run.network.layers, run.outputs, strict=True):
+        assert output.dtype == np.float32, layer.name
+        if layer.name in origins:
+            name, flow = origins[layer.name]
+            assert expected[name].shape == flow.shape, layer.name
+            order = np.argsort([BATCH if axis is None else axis for axis in flow.axes])
+            errors[layer.name] = _error(
+                output, expected[name].transpose(order).reshape(batch, *output.shape)[0]
+            )
+        else:
+            # Only these are ever made on the way to a node's value, which is then compared.
+            assert layer.type in ("flatten", "softmax", "batch_norm") or layer.name.startswith("pad")
+    if expected[final].ndim == 2:
+        errors["(output)"] = _error(run.outputs[-1], expected[final][0])
+    return run, errors
+
+
+def _error(ours, theirs):
+    assert ours.shape == theirs.shape
+    return float(np.abs(ours - theirs).max() / (np.abs(theirs).max() or 1))
