@@ -1,0 +1,136 @@
+"""A question: what is given, what is asked, and how the answer comes about."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from convlens.course.practice.mistakes import Mistake
+from convlens.engine.layer import Cell
+from convlens.engine.network import Network
+from convlens.engine.run import Run
+from convlens.picture.numbers import printed
+from convlens.picture.view import View
+from convlens.picture.views import view_of
+from convlens.picture.walk import Narrator
+from convlens.scene.blueprint import Blueprint
+from convlens.scene.schema import Scene, read_scene
+from convlens.scene.tensor import Array
+
+# A value that two decimals cannot hold may be typed this far off.
+TOLERANCE = 0.01
+CHANNELS = "ABCD"
+
+
+class Given(NamedTuple):
+    """One grid in a question's picture. It holds no result, so the picture cannot give one away."""
+
+    title: str
+    # With its padding. NaN is a blank cell.
+    values: Array
+    colour: str = ""
+    role: Literal["input", "weights", "shape", "asked"] = "input"
+    padding: int = 0
+    window: tuple[slice, slice] | None = None
+    # How many maps of this size lie in a pile.
+    depth: int = 1
+
+    @property
+    def inside(self) -> Array:
+        """The cells without their padding."""
+        return self.values[tuple(slice(self.padding, length - self.padding) for length in self.values.shape)]
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.role in ("input", "weights")
+
+
+class Replay(NamedTuple):
+    """Where the stage shows the working: `landings` cells of a layer, ending at `cell`."""
+
+    layer: int
+    cell: Cell
+    landings: int = 1
+    narrator: Narrator | None = None
+    view: Callable[..., View] = view_of
+
+
+class Worked(NamedTuple):
+    scene: Scene
+    run: Run
+
+
+@dataclass
+class Question:
+    prompt: str
+    # Grids in one inner list stay together, one above the other.
+    givens: list[list[Given]]
+    worked: Worked
+    answer: list[float]
+    mistakes: list[Mistake]
+    working: list[str]
+    replay: Replay
+    form: Literal["number", "count", "side", "size", "map", "share"] = "number"
+    # A label for each number of the answer, in rows.
+    blanks: Sequence[Sequence[str]] = (("Your answer",),)
+
+    @property
+    def is_fair(self) -> bool:
+        return all_differ(self.mistakes, self.answer)
+
+    def written(self, values: Sequence[float]) -> str:
+        """An answer, right or wrong, as a sentence shows it."""
+        texts = [figure(value) for value in values]
+        if self.form != "map":
+            return "×".join(texts)
+        width = len(self.blanks[0])
+        return " ".join(f"[{', '.join(texts[at : at + width])}]" for at in range(0, len(texts), width))
+
+    @property
+    def written_answer(self) -> str:
+        if self.form == "share":
+            return f"about {self.answer[0]:.2f}, or {self.answer[0]:.0%}"
+        return self.written(self.answer)
+
+
+def all_differ(mistakes: Sequence[Mistake], *others: list[float]) -> bool:
+    """True if no typed answer could match two of these."""
+    answers = [*others, *(mistake.values for mistake in mistakes if mistake.planted)]
+    return all(
+        any(abs(mine - theirs) > 3 * TOLERANCE for mine, theirs in zip(*pair, strict=True))
+        for pair in combinations(answers, 2)
+    )
+
+
+def work_out(given: Array, *layers: dict[str, Any]) -> Worked:
+    scene = read_scene({"input": given.tolist(), "layers": list(layers)})
+    return Worked(scene, Run(Network(Blueprint(given, scene.layers))))
+
+
+def blank(rows: int, columns: int) -> Array:
+    return np.full((rows, columns), np.nan)
+
+
+def square(row: int, column: int, side: int = 1, step: int = 1) -> tuple[slice, slice]:
+    """The window whose top left corner is here."""
+    span = (side - 1) * step + 1
+    return slice(row, row + span, step), slice(column, column + span, step)
+
+
+def figure(value: float) -> str:
+    return printed(float(value)).marked
+
+
+def added(terms: Sequence[float] | Array) -> str:
+    """3 − 2 + 0"""
+    return " + ".join(map(figure, terms)).replace("+ −", "− ")
+
+
+def multiplied(values: Array, weights: Array) -> str:
+    """3×1 + 2×(−1)"""
+    pairs = zip(values.ravel().tolist(), weights.ravel().tolist(), strict=True)
+    return " + ".join(
+        "×".join(f"({figure(each)})" if each < 0 else figure(each) for each in pair) for pair in pairs
+    )

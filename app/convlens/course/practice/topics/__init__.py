@@ -1,0 +1,101 @@
+"""The kinds of question. A topic and a seed give the same question in every release."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from convlens.course.practice.dice import Dice
+from convlens.course.practice.question import Question
+from convlens.course.practice.topics import field, head, landings, pooling, sizes
+from convlens.errors import SceneError
+
+LARGEST_SEED = 999_999_999
+
+
+class Topic(NamedTuple):
+    title: str
+    summary: str
+    # The rule, with none of a question's own numbers.
+    hint: str
+    # Yields questions without end; the first fair one is asked.
+    candidates: Callable[[Dice], Iterator[Question]]
+    # Whether an answer can be negative, and so needs a minus key.
+    signed: bool = False
+
+
+TOPICS = {
+    "landing": Topic(
+        "One landing",
+        "Find the window, multiply and add.",
+        "The window's top left corner is at row × stride and column × stride, padding included. "
+        "Multiply each cell by the weight on it, add the products, then add the bias.",
+        landings.landing,
+        signed=True,
+    ),
+    "channels": Topic(
+        "Channels and ReLU",
+        "Three channels make one cell.",
+        "Each channel's window meets its own slice. Add all the products and the bias. ReLU comes last.",
+        landings.channels,
+        signed=True,
+    ),
+    "pooling": Topic(
+        "Pooling",
+        "Shrink a map by max or by mean.",
+        "The first window sits in the top left corner, padding included, and moves by the stride. "
+        "In max pooling, padding never wins.",
+        pooling.pooling,
+        signed=True,
+    ),
+    "size": Topic(
+        "Output size",
+        "Kernel, stride, padding and dilation.",
+        "In each direction: floor((input + 2 × padding − span) ÷ stride) + 1. "
+        "The span is (kernel − 1) × dilation + 1, which without dilation is the kernel.",
+        sizes.size,
+    ),
+    "counting": Topic(
+        "Parameters and connections",
+        "What is learned, and what is wired.",
+        "A filter has a slice for each channel, and one bias. Each output cell is connected to "
+        "every input cell under its filter.",
+        sizes.counting,
+    ),
+    "field": Topic(
+        "Receptive field",
+        "How much of the input one cell sees.",
+        "Start from 1 cell and go back a layer at a time: n cells read (n − 1) × stride + kernel.",
+        field.field,
+    ),
+    "flatten": Topic(
+        "Flatten",
+        "Follow a cell to its place in the vector.",
+        "Count the cells that are read before this one. That count is its place.",
+        head.flatten,
+    ),
+    "logit": Topic(
+        "A logit",
+        "From maps to one class's score.",
+        "Write out the vector. Multiply each entry by its weight for that output, and add the bias.",
+        head.logit,
+        signed=True,
+    ),
+    "softmax": Topic(
+        "Softmax",
+        "From scores to shares.",
+        "Divide the logits by the temperature, if there is one. A share is exp of its logit over the sum of "
+        "exp of them all. exp(1) ≈ 2.718 and exp(0.5) ≈ 1.649.",
+        head.softmax,
+    ),
+}
+
+
+def topic_named(name: str) -> Topic:
+    if name not in TOPICS:
+        raise SceneError(f"there is no such practice topic; the topics are {', '.join(TOPICS)}")
+    return TOPICS[name]
+
+
+@lru_cache(maxsize=256)
+def ask(topic: str, seed: int) -> Question:
+    return next(each for each in topic_named(topic).candidates(Dice(topic, seed)) if each.is_fair)

@@ -1,0 +1,80 @@
+"""/practice: the topics, a question, and its marking with the working replayed."""
+
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
+
+from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figures, mark
+from convlens.course.practice.mistakes import WORDINGS
+from convlens.errors import SceneError
+from convlens.picture.walk import Walk
+from convlens.scene.links import scene_token
+from convlens.web.addresses import local, scene_address
+from convlens.web.pages.practice.seeds import with_fresh_seed
+from convlens.web.pages.walking import Cursor, modes, wants_tall
+from convlens.web.render import render
+from convlens.web.services import services
+
+router = APIRouter(include_in_schema=False)
+
+MIXED = "mixed"
+
+
+class Attempt(Cursor):
+    topic: str | None = None
+    seed: int | None = Field(None, ge=0, le=LARGEST_SEED)
+    # Marking changes nothing on the server, so answers travel in the address and survive a reload.
+    answer: list[str] = Field(default_factory=list)
+    reveal: bool = False
+
+
+@router.get("/practice")
+async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Response:
+    if not attempt.topic:
+        causes = {name: wording.cause for name, wording in WORDINGS.items()}
+        return render(request, "practice/topics.html", {"topics": TOPICS, "causes": causes})
+    if attempt.seed is None:
+        return with_fresh_seed(request, "/practice")
+    name = [*TOPICS][attempt.seed % len(TOPICS)] if attempt.topic == MIXED else attempt.topic
+    question, following = ask(name, attempt.seed), (attempt.seed + 1) % (LARGEST_SEED + 1)
+    context: dict[str, Any] = {
+        "attempt": attempt,
+        "name": name,
+        "topic": TOPICS[name],
+        "question": question,
+        "figures": figures,
+        "following": local(request, "/practice", topic=attempt.topic, seed=following, **modes(request)),
+        "modes": modes(request),
+        "marking": None,
+        "problem": None,
+    }
+    if attempt.answer and not attempt.reveal:
+        try:
+            context["marking"] = mark(question, attempt.answer)
+        except SceneError as error:
+            context["problem"] = str(error)
+    if not (context["marking"] or attempt.reveal):
+        return render(request, "practice/question.html", context)
+    token = scene_token(question.worked.scene, services(request).store)
+    context["workbench"] = scene_address(request, token, question.replay.layer, question.replay.cell)
+    return render(request, "practice/marked.html", context | {"replay": _replay(request, question, attempt)})
+
+
+def _replay(request: Request, question: Question, attempt: Attempt) -> Walk:
+    replay, run = question.replay, question.worked.run
+    last = run.position_of(replay.layer, replay.cell)
+    span = range(last - replay.landings + 1, last + 1)
+    cells = {",".join(map(str, cell)): cell for cell in (run.cell_at(replay.layer, at) for at in span)}
+    here = local(request, "/practice", topic=attempt.topic, seed=attempt.seed, **modes(request))
+    here += "&" + urlencode({"reveal": 1} if attempt.reveal else {"answer": attempt.answer}, doseq=True)
+    return Walk(
+        replay.view(run, replay.layer, tall=wants_tall(request)),
+        cells.get(attempt.cell or "", replay.cell),
+        lambda _layer, cell: f"{here}&cell={','.join(map(str, cell))}" if cell else here,
+        beat=attempt.beat,
+        within=span,
+        sent=span,
+        narrator=replay.narrator,
+    )

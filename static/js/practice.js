@@ -1,0 +1,88 @@
+// Typing an answer, and what happens when a question or its marking arrives. The server marks.
+import { player } from "./player.js";
+import { forget, record, showProgress, stored } from "./progress.js";
+
+const DRAFT = "convlens.practice.draft";
+const touch = matchMedia("(pointer: coarse)");
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const blanks = () => [...document.querySelectorAll(".blanks input")];
+
+let shown;
+let lastBlank;
+
+// On a phone the stage is below the marking, so the replay waits until it is scrolled to.
+const replayInSight = new IntersectionObserver(
+  (entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    replayInSight.disconnect();
+    const untouched = player.walk && player.position === player.walk.last && player.beat === player.lastBeat;
+    if (untouched && !player.playing) player.play();
+  },
+  { rootMargin: "0px 0px -45%" },
+);
+
+function arrive() {
+  const page = document.querySelector(".practice");
+  const isNew = page && page.id !== shown;
+  shown = page?.id;
+  if (isNew) {
+    replayInSight.disconnect();
+    scrollTo(0, 0);
+    (page.dataset.outcome ? showMarking : showQuestion)(page.dataset);
+  }
+  if (document.getElementById("problem")) (blanks().includes(lastBlank) ? lastBlank : blanks()[0]).focus();
+  showProgress();
+}
+
+function showQuestion({ question }) {
+  const draft = stored(() => JSON.parse(sessionStorage.getItem(DRAFT)));
+  if (draft?.question === question) blanks().forEach((blank, at) => (blank.value ||= draft.typed[at]));
+  // A phone's keypad would cover the picture before it has been read.
+  (touch.matches ? document.getElementById("prompt") : blanks()[0]).focus({ preventScroll: true });
+}
+
+function showMarking({ topic, seed, outcome, mistake }) {
+  record(topic, { seed: Number(seed), right: outcome === "right", mistake: mistake || undefined });
+  document.getElementById("verdict").focus({ preventScroll: true });
+  const resumed = new URLSearchParams(location.search).has("cell");
+  if (!calm.matches && !resumed) replayInSight.observe(document.getElementById("stage"));
+}
+
+function keepDraft() {
+  const { question } = document.querySelector("[data-question]").dataset;
+  stored(() => sessionStorage.setItem(DRAFT, JSON.stringify({ question, typed: blanks().map(({ value }) => value) })));
+}
+
+function changeSign() {
+  const blank = blanks().includes(lastBlank) ? lastBlank : blanks()[0];
+  const typed = blank.value.trim();
+  blank.value = /^[-−]/.test(typed) ? typed.slice(1) : `−${typed}`;
+  blank.focus();
+  keepDraft();
+}
+
+document.addEventListener("focusin", ({ target }) => target.matches(".blanks input") && (lastBlank = target));
+document.addEventListener("input", ({ target }) => target.matches(".blanks input") && keepDraft());
+
+// Enter goes on to a blank that is still empty, and checks the answer once there is none.
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches(".blanks input") || !event.target.value) return;
+  const empty = blanks().find(({ value }) => !value);
+  if (!empty) return;
+  event.preventDefault();
+  empty.focus();
+});
+
+// The blank keeps the focus, and so the keypad stays open.
+document.addEventListener("mousedown", (event) => event.target.closest("[data-minus]") && event.preventDefault());
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-minus]")) changeSign();
+  else if (target.closest("[data-print]")) print();
+  else if (target.closest("[data-forget]") && confirm("Forget all your answers in this browser?")) forget();
+});
+
+document.addEventListener("htmx:after:settle", arrive);
+// Back can restore the list of topics as it was before the latest answers.
+addEventListener("pageshow", showProgress);
+arrive();
