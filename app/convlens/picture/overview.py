@@ -1,0 +1,214 @@
+"""Draws a plan: every layer's maps, the wires between them, the skips above them and the answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+from itertools import pairwise
+from math import sqrt
+
+from convlens.engine.layer import Cell
+from convlens.engine.network import INPUT
+from convlens.engine.run import Run
+from convlens.picture import svg
+from convlens.picture.answers import Answer
+from convlens.picture.colour import data_uri
+from convlens.picture.mosaic import Mosaic, largest, plane_of
+from convlens.picture.numbers import printed
+from convlens.picture.plan import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, Plan
+from convlens.picture.strip import thumbnail_png
+from convlens.words import dims
+
+_ARCS, _HEADINGS, _FOOT = 40, 46, 52
+# Between crowded columns, only this many rows on each side get wires.
+_WIRED_ROWS, _CROWDED_ROWS = 12, 6
+
+
+@dataclass
+class Addresses:
+    """Where the parts of an overview lead, when it is on a page."""
+
+    layer: Callable[[int], str]
+    all_maps: Callable[[int], str]
+    why: Callable[[int, Cell], str]
+
+
+@dataclass
+class Overview:
+    """In two parts, so that a page can keep the headings in sight while the maps scroll."""
+
+    plan: Plan
+    per_layer: bool = False
+    addresses: Addresses | None = None
+    # False leaves each column's image for a script to fetch.
+    inline: bool = True
+
+    def __post_init__(self) -> None:
+        self.run, self.width = self.plan.run, self.plan.width
+        self.skips = self.plan.skips
+        self.head_height = _HEADINGS + _ARCS * bool(self.skips)
+        self.body_height = self.plan.height + _FOOT
+
+    def head(self) -> str:
+        arcs = "".join(self._arc(source, target) for source, target in self.skips)
+        return arcs + "".join(self._heading(column) for column in self.plan.columns)
+
+    def body(self) -> str:
+        columns = self.plan.columns
+        wires = "".join(self._wires(*pair) for pair in pairwise(columns))
+        best = max(self.plan.answers, key=lambda answer: answer.share, default=None)
+        answers = [self._answer(slot, each, each is best) for slot, each in enumerate(self.plan.answers)]
+        return "".join([wires, self._photo(), *map(self._column, columns), *answers])
+
+    def profile(self) -> str:
+        """The whole network as one path 100 high: a bar for each layer, as tall as its maps are large."""
+        sides = [max(plane_of(column.mosaic.shape)) for column in self.plan.columns]
+        longest, bars = max(sides), []
+        for column, side in zip(self.plan.columns, sides, strict=True):
+            height = round(12 + 76 * sqrt(side / longest))
+            bars.append(svg.block(column.middle - 28, 50 - height / 2, 56, height))
+        return "".join(bars)
+
+    def _link(self, address: Callable[[Addresses], str], content: str, hooks: str) -> str:
+        return (
+            f"<a href='{escape(address(self.addresses))}' {hooks}>{content}</a>"
+            if self.addresses
+            else content
+        )
+
+    def _heading(self, column: Column) -> str:
+        index, top = column.mosaic.layer, self.head_height - _HEADINGS
+        words = svg.text(column.middle, top + 15, column.title, "bold", TITLE)
+        words += svg.text(column.middle, top + 33, dims(column.mosaic.shape), "muted", DETAIL)
+        if self.addresses:
+            width = column.width + 24
+            plate = svg.rect(column.middle - width / 2, top + 3, width, _HEADINGS - 6, "plate", 7)
+            words = f"<title>{escape(column.name)}</title>{plate}{words}"
+        hooks = f"data-heading='{index}' tabindex='-1'"
+        return self._link(lambda to: to.layer(index), words, hooks)
+
+    def _arc(self, source: Column, target: Column) -> str:
+        start, end = source.middle + 5, target.middle - 5
+        top = _ARCS - min(_ARCS - 4, 13 * sqrt(target.mosaic.layer - source.mosaic.layer))
+        bend = min(46, (end - start) / 2)
+        outline = (
+            f"M{start:.0f} {_ARCS + 2}Q{start:.0f} {top:.0f} {start + bend:.0f} {top:.0f}H{end - bend:.0f}"
+            f"Q{end:.0f} {top:.0f} {end:.0f} {_ARCS + 2}m-5-5l5 5l3-6"
+        )
+        faint = " opacity='0.35'" * (len(target.links) > 3)
+        return svg.path(outline, "ray c0", f" data-skip='{source.mosaic.layer} {target.mosaic.layer}'{faint}")
+
+    def _wires(self, left: Column, right: Column) -> str:
+        source, target = left.mosaic, right.mosaic
+        wires = []
+        for link in right.links:
+            if link.source != source.layer:
+                continue
+            most = (
+                _CROWDED_ROWS
+                if link.span > 1 and not (source.lanes == 1 and source.is_whole and target.rows <= 24)
+                else _WIRED_ROWS
+            )
+            starts, ends = _wired_slots(source, most), _wired_slots(target, most)
+            if link.per > 1 and link.span == 1 and len(target.shape) == 1:
+                # Flatten: each map goes to the middle of its own stretch.
+                ends = [link.per * source.maps[slot] + link.per // 2 for slot in starts]
+            elif link.span < source.shape[0]:
+                ends = _wired_slots(target, 2 * _WIRED_ROWS)
+                starts = list(range(min(len(source.maps), 256)))
+            pairs = {
+                (source.edge(start, right=True), target.edge(end, right=False)): None
+                for end in ends
+                if end < len(target.maps)
+                for start in starts
+                if link.joins(source.maps[start], target.maps[end], source.shape[0])
+            }
+            # The maps that a concat appends may lie beyond those on show.
+            beyond = (
+                (source.x + source.width, source.y + source.height / 2),
+                (target.x, target.y + target.height),
+            )
+            wires += [_wire(*pair) for pair in pairs or [beyond]]
+        return svg.path("".join(wires), "rule", " stroke-width='0.55'" * (len(wires) > 30))
+
+    def _photo(self) -> str:
+        if not self.plan.has_photo:
+            return ""
+        column = self.plan.column(INPUT)
+        _, rows, columns = column.mosaic.shape
+        width, height = (PHOTO * size / max(rows, columns) for size in (columns, rows))
+        x, y = column.middle - width / 2, column.mosaic.y - height - 22
+        source = data_uri(thumbnail_png(self.run, INPUT, None, 128))
+        place = f"x='{x:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
+        names = "".join(
+            svg.text(x - 11, y, name, f"bold c{name}", TITLE)
+            for slot, name in enumerate(self.run.network.blueprint.channel_names or "")
+            for x, y in [column.mosaic.edge(slot, right=False)]
+        )
+        return f"<image {place} preserveAspectRatio='none' href='{source}'/>{names}"
+
+    def _column(self, column: Column) -> str:
+        mosaic, index = column.mosaic, column.mosaic.layer
+        values = self.run.values(index)
+        source = f" href='{data_uri(mosaic.png(values, per_layer=self.per_layer))}'" if self.inline else ""
+        foot, y = "", self.plan.height + 24
+        if not mosaic.is_whole:
+            more = svg.text(
+                column.middle, y, f"+{mosaic.shape[0] - len(mosaic.maps):,} more", "muted", DETAIL
+            )
+            foot += self._link(lambda to: to.all_maps(index), more, "data-all-maps='' tabindex='-1'")
+            y += 17
+        if self.per_layer and index < len(self.plan.columns) - 2 + (not self.plan.answers):
+            limit = printed(largest(values))
+            foot += svg.text(column.middle, y, f"{'≈' * (not limit.exact)}±{limit.text}", "muted", DETAIL)
+        if not self.addresses:
+            return mosaic.draw(source) + foot
+        links = ",".join(" ".join(map(str, link)) for link in column.links)
+        named = escape(column.title if index == INPUT else f"{column.title} ({column.name})")
+        hooks = f"{mosaic.hooks()} data-links='{links}' data-name='{named}'"
+        return f"<g {hooks}>{mosaic.draw(source)}</g>{foot}"
+
+    def _answer(self, slot: int, answer: Answer, best: bool) -> str:
+        mosaic = self.plan.columns[-1].mosaic
+        edge, y = mosaic.edge(slot, right=True)
+        x, width = edge + 14, ANSWERS_WIDTH - 18
+        style, size = ("bold", 16) if best else ("", TITLE)
+        room = width - svg.text_width(answer.figure, size) - 2
+        parts = [
+            svg.text(x, y - 7, _fitted(answer.label, room, size), f"start {style}", size),
+            svg.text(x + width, y - 7, answer.figure, f"end {style or 'muted'}", size),
+            svg.rect(x, y + 5, width, 7, "empty", 3.5),
+            svg.rect(x, y + 5, width * abs(answer.share), 7, "neg" if answer.share < 0 else "bar", 3.5),
+        ]
+        if self.addresses:
+            hint = f"<title>{escape(answer.label)}, {escape(answer.figure)}: why?</title>"
+            parts.insert(0, hint + svg.rect(x - 7, y - 22, width + 14, 42, "plate", 7))
+        hooks = f"data-answer='{answer.entry}'"
+        return self._link(lambda to: to.why(mosaic.layer, answer.cell), "".join(parts), hooks)
+
+
+def overview_svg(run: Run, *, per_layer: bool = False, head: str = "") -> str:
+    """The whole network as one picture that stands alone. `head` goes first inside it."""
+    overview = Overview(Plan(run), per_layer)
+    height = overview.head_height + overview.body_height
+    return (
+        f"<svg xmlns='http://www.w3.org/2000/svg' class='picture' viewBox='0 0 {overview.width} {height}' "
+        f"role='img' aria-label='The maps of every layer'>{head}{overview.head()}"
+        f"<g transform='translate(0 {overview.head_height})'>{overview.body()}</g></svg>"
+    )
+
+
+def _wired_slots(mosaic: Mosaic, most: int) -> list[int]:
+    """The first tile of each row, or of `most` rows spread evenly."""
+    count = mosaic.rows if mosaic.rows <= most * 4 // 3 else most
+    return [(2 * row + 1) * mosaic.rows // (2 * count) * mosaic.lanes for row in range(count)]
+
+
+def _wire(start: tuple[float, float], end: tuple[float, float]) -> str:
+    across, down = round(end[0] - start[0]), round(end[1] - start[1])
+    return f"M{start[0]:.0f} {start[1]:.0f}c{across // 2} 0 {across // 2} {down} {across} {down}"
+
+
+def _fitted(words: str, room: float, size: float) -> str:
+    # Lower-case text runs narrower than the generous estimate.
+    letters = max(4, int(len(words) * room / (0.92 * svg.text_width(words, size))))
+    return svg.clipped(words, letters)

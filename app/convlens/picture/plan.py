@@ -1,0 +1,208 @@
+"""Where everything goes in the overview: a column for each layer, and the pages of one layer's maps."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, prod, sqrt
+from typing import NamedTuple
+
+from convlens.engine.head import AllToAll, Flatten
+from convlens.engine.layer import Layer, Sliding
+from convlens.engine.merge import Concat
+from convlens.engine.network import INPUT
+from convlens.engine.run import Run
+from convlens.picture import svg
+from convlens.picture.answers import Answer, top_answers
+from convlens.picture.mosaic import Mosaic, is_vector, plane_of
+from convlens.scene.tensor import Shape
+from convlens.words import dims
+
+HEIGHT = 640
+TITLE, DETAIL = 14, 12
+PHOTO = 92
+ANSWERS_WIDTH = 190
+SHEET_WIDTH = 960
+# A plan up to this wide is shown whole; a wider one scrolls.
+ONE_SCREEN = 1640
+
+_COMFORTABLE_WIDTH = 1440
+_MARGIN = 26
+_LEAST_HEIGHT = 160
+_GAP, _WIDEST_GAP = 24, 130
+# More room where every map is wired to every other.
+_FAN = 20
+_SMALLEST_TILE, _USUAL_TILE, _LARGEST_TILE = 15, 57, 150
+# How much of a full lane is maps rather than gaps.
+_TILE_SHARE = 0.9
+_MOST_ANSWERS = 10
+_MOST_ENTRIES = 32_768
+_LONE_CELLS = 24
+
+
+class Link(NamedTuple):
+    """`maps` maps from `first` on read a source. Each run of `per` of them reads its next `span` maps."""
+
+    source: int
+    first: int
+    maps: int
+    per: int
+    span: int
+
+    def joins(self, source_map: int, own_map: int, source_maps: int) -> bool:
+        start = (own_map - self.first) // self.per * self.span % source_maps
+        return 0 <= own_map - self.first < self.maps and start <= source_map < start + self.span
+
+
+@dataclass(slots=True)
+class Column:
+    mosaic: Mosaic
+    title: str
+    name: str
+    links: list[Link]
+    width: float
+    middle: float = 0
+
+    @property
+    def fan(self) -> int:
+        return _FAN * any(link.span > 1 or (link.per > 1 and link.per == link.maps) for link in self.links)
+
+
+class Plan:
+    """`spread` is the width that a short network is spread across."""
+
+    def __init__(self, run: Run, spread: int = _COMFORTABLE_WIDTH) -> None:
+        self.run, network = run, run.network
+        shapes = [network.shape(index) for index in range(INPUT, len(network.layers))]
+        maps = [shape for shape in shapes if not is_vector(shape)]
+        self._longest = max((max(shape[1:]) for shape in maps), default=1)
+        self._room = max(80, 0.6 * spread / len(shapes))
+        # As large as lets each layer's maps stand in one lane, unless that would be too small to read.
+        in_one_lane = (_TILE_SHARE * HEIGHT / shape[0] / self._shrink(shape) for shape in maps)
+        self._side = max(_USUAL_TILE, min(self._room, _LARGEST_TILE, *in_one_lane))
+        self.answers: list[Answer] = top_answers(run, _MOST_ANSWERS)
+        if len(self.answers) == shapes[-1][0]:
+            self.answers.sort(key=lambda answer: answer.entry)
+        self.has_photo = network.blueprint.pixels is not None and shapes[0][0] > 1
+        self._spread = spread
+
+    @cached_property
+    def _placed(self) -> tuple[list[Column], int, int]:
+        columns = [self._column(index) for index in range(INPUT, len(self.run.network.layers))]
+        photo = 2 * (PHOTO + 24) * self.has_photo
+        height = ceil(
+            max(_LEAST_HEIGHT, columns[0].mosaic.height + photo, *(each.mosaic.height for each in columns))
+        )
+        return columns, self._place(columns, height), height
+
+    @property
+    def columns(self) -> list[Column]:
+        return self._placed[0]
+
+    @property
+    def width(self) -> int:
+        return self._placed[1]
+
+    @property
+    def height(self) -> int:
+        return self._placed[2]
+
+    def column(self, index: int) -> Column:
+        return self.columns[index - INPUT]
+
+    @property
+    def skips(self) -> list[tuple[Column, Column]]:
+        """Each connection that passes over a column."""
+        return [
+            (self.column(link.source), column)
+            for column in self.columns
+            for link in column.links
+            if link.source != column.mosaic.layer - 1
+        ]
+
+    def mosaic(self, index: int) -> Mosaic:
+        """One layer's tiles, not yet placed, without the cost of laying out the rest."""
+        shape = self.run.network.shape(index)
+        if self.answers and index == len(self.run.network.layers) - 1:
+            return _cells(index, shape, [answer.entry for answer in self.answers])
+        return _vector(index, shape) if is_vector(shape) else self._maps(index, shape)
+
+    def _column(self, index: int) -> Column:
+        layers, mosaic = self.run.network.layers, self.mosaic(index)
+        title, name = ("Input", "input") if index == INPUT else (layers[index].title, layers[index].name)
+        words = max(svg.text_width(title, TITLE), svg.text_width(dims(mosaic.shape), DETAIL)) - _GAP + 12
+        width = max(mosaic.width, words, 44, PHOTO * (index == INPUT and self.has_photo))
+        return Column(mosaic, title, name, [] if index == INPUT else _links(layers[index]), width)
+
+    def _shrink(self, shape: Shape) -> float:
+        """Between true scale and none, so that deep maps shrink and are still seen."""
+        return float((max(shape[1:]) / self._longest) ** 0.42)
+
+    def _maps(self, index: int, shape: Shape) -> Mosaic:
+        side = max(_SMALLEST_TILE, self._side * self._shrink(shape))
+        if index == INPUT and shape[0] == 1:
+            side = max(side, PHOTO)
+        gap = max(3, side / 12)
+        height, width = (side * max(1 / 8, size / max(shape[1:])) for size in shape[1:])
+        room = HEIGHT - 2 * (PHOTO + 24) * (index == INPUT and self.has_photo)
+        if self.has_photo and index == INPUT and shape[0] * (height + gap) > room:
+            side, height = (each * (room / shape[0] - gap) / height for each in (side, height))
+        most_rows = int(HEIGHT // (height + gap))
+        lanes = min(ceil(shape[0] / most_rows), max(1, int((self._room + 24) // (width + gap))))
+        shown = min(shape[0], most_rows * lanes)
+        # One lane is spread out, so that a map stays level with itself from layer to layer.
+        step = max(height + gap, min(room / shown, self._side * 1.4)) if lanes == 1 else height + gap
+        return Mosaic.of(index, shape, range(shown), lanes=lanes, side=side, gap=gap, step=step)
+
+    def _place(self, columns: list[Column], height: int) -> int:
+        taken = sum(column.width + column.fan for column in columns) + 2 * _MARGIN
+        taken += (ANSWERS_WIDTH - 10) * bool(self.answers)
+        gaps, spread = len(columns) - 1, self._spread
+        gap = min(_WIDEST_GAP, max(_GAP, (spread - taken) / max(1, gaps)))
+        width = max(spread, taken + gap * gaps)
+        x = _MARGIN + (width - taken - gap * gaps) / 2
+        for column in columns:
+            x += column.fan
+            mosaic, column.middle = column.mosaic, round(x + column.width / 2)
+            mosaic.x, mosaic.y = column.middle - mosaic.width / 2, 8 + (height - mosaic.height) / 2
+            x += column.width + gap
+        return ceil(width)
+
+
+def sheet(index: int, shape: Shape) -> Mosaic:
+    """The first page of all of one layer's maps."""
+    lanes = 40 if is_vector(shape) else 8 if shape[0] <= 64 or max(shape[1:]) > 64 else 16
+    gap = 3 if is_vector(shape) else 6
+    side = (SHEET_WIDTH - 8) / lanes - gap
+    height, width = plane_of(shape)
+    step = side * max(1 / 8, height / max(height, width)) + gap
+    maps = range(min(shape[0], lanes * (10 if is_vector(shape) else 4)))
+    mosaic = Mosaic.of(index, shape, maps, lanes=lanes, side=side, gap=gap, step=step)
+    mosaic.x = mosaic.y = 4
+    return mosaic
+
+
+def _cells(index: int, shape: Shape, entries: list[int] | range) -> Mosaic:
+    step = min(HEIGHT / len(entries), 64)
+    return Mosaic.of(index, shape, entries, lanes=1, side=min(22, step - 4), gap=4, step=step)
+
+
+def _vector(index: int, shape: Shape) -> Mosaic:
+    """A long vector wraps like text, into a ribbon."""
+    if shape[0] <= _LONE_CELLS:
+        return _cells(index, shape, range(shape[0]))
+    shown = min(shape[0], _MOST_ENTRIES)
+    lanes = ceil(sqrt(shown / 22))
+    side = min(20, (HEIGHT - 8) / ceil(shown / lanes))
+    return Mosaic.of(index, shape, range(shown), lanes=lanes, side=side, gap=0, step=side)
+
+
+def _links(layer: Layer) -> list[Link]:
+    count, feed = layer.shape[0], layer.feed
+    if isinstance(layer, Concat):
+        starts = zip(layer.feeds, layer.starts, strict=False)
+        return [Link(each.number, start, each.shape[0], 1, 1) for each, start in starts]
+    if isinstance(layer, Sliding):
+        return [Link(feed.number, 0, count, count // layer.groups, layer.channels // layer.groups)]
+    if isinstance(layer, AllToAll):
+        return [Link(feed.number, 0, count, count, layer.entries)]
+    per = prod(feed.shape[1:]) if isinstance(layer, Flatten) and layer.spec.order == "chw" else 1
+    return [Link(each.number, 0, count, per, 1) for each in layer.feeds]

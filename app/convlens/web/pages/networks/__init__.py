@@ -1,0 +1,7 @@
+"""Real networks: the overview, the trail of terms, the drawing pad and model files."""
+
+from fastapi import APIRouter
+
+from convlens.web.pages.networks import draw, models, overview, why
+
+ROUTERS: tuple[APIRouter, ...] = (overview.router, why.router, draw.router, models.router)

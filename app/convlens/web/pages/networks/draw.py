@@ -1,0 +1,65 @@
+"""Draw a digit for the bundled classifier. A drawing travels in its link, and is never stored."""
+
+from functools import cache
+from typing import Annotated, Any
+
+import numpy as np
+from fastapi import APIRouter, Query, Request, Response
+
+from convlens.errors import SceneError
+from convlens.picture.colour import data_uri, heat_png
+from convlens.picture.plan import Plan
+from convlens.scene.centring import SIDE, centre_digit
+from convlens.scene.digits import digit_scene, sample_digits
+from convlens.scene.links import scene_token
+from convlens.scene.tensor import Array
+from convlens.web.pages.networks.overview import plan_context
+from convlens.web.render import render
+from convlens.web.services import services
+
+router = APIRouter(include_in_schema=False)
+
+# The pad reports its ink as this many rows and columns of bytes.
+INK_SIDE = 84
+_FIRST_SAMPLE = 3
+_PLAN_WIDTH = 1080
+
+
+@router.get("/draw")
+async def pad(
+    request: Request, scene: str | None = None, sample: Annotated[int, Query(ge=0, le=9)] = _FIRST_SAMPLE
+) -> Response:
+    digit = sample_digits()[sample]
+    if scene:
+        given = (await services(request).open(scene)).run.input
+        if given.shape != (1, SIDE, SIDE):
+            raise SceneError(f"this link does not hold a drawing of {SIDE}×{SIDE}")
+        digit = given[0].astype(float).round(2)
+    context = await _reading(request, digit)
+    context |= {"given": _as_ink(digit), "samples": _sample_pictures(), "ink_side": INK_SIDE}
+    return render(request, "draw/page.html", context)
+
+
+@router.post("/draw")
+async def read_ink(request: Request) -> Response:
+    ink = await request.body()
+    if len(ink) != INK_SIDE**2:
+        raise SceneError(f"a drawing is {INK_SIDE}×{INK_SIDE} bytes of ink, and this has {len(ink):,}")
+    digit = centre_digit(np.frombuffer(ink, np.uint8).reshape(INK_SIDE, INK_SIDE))
+    return render(request, "draw/reading.html", await _reading(request, digit))
+
+
+async def _reading(request: Request, digit: Array) -> dict[str, Any]:
+    scene = digit_scene(digit)
+    token, run = scene_token(scene, services(request).store), await services(request).run(scene)
+    context = plan_context(request, token, Plan(run, _PLAN_WIDTH), scale=None, inline=True)
+    return context | {"token": token, "blank": not digit.any()}
+
+
+def _as_ink(digit: Array) -> str:
+    return data_uri(heat_png(digit, 1))
+
+
+@cache
+def _sample_pictures() -> list[str]:
+    return [_as_ink(digit) for digit in sample_digits()]

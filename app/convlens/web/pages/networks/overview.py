@@ -1,0 +1,140 @@
+"""The overview: every layer's maps, with the stage below once a cell is chosen."""
+
+import hashlib
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response, UploadFile
+from fastapi.responses import RedirectResponse
+
+from convlens.engine.layer import MOVE_COST, Cell
+from convlens.errors import SceneError
+from convlens.picture.answers import top_answers
+from convlens.picture.overview import Addresses, Overview
+from convlens.picture.plan import ONE_SCREEN, Plan, sheet
+from convlens.picture.strip import MOST_INLINE_LAYERS
+from convlens.picture.walk import Walk
+from convlens.web.addresses import local
+from convlens.web.pages.networks.pictures import reopened, takes_pictures, with_picture
+from convlens.web.pages.walking import SceneCursor, scene_walk
+from convlens.web.render import render
+from convlens.web.services import Opened, services
+
+router = APIRouter(include_in_schema=False)
+
+FIRST_SCENE = "digits"
+# The cost of drawing a column, in multiply-adds, with its image and without.
+_FULL_COLUMN, _BARE_COLUMN = 4_000_000, 500_000
+
+Scale = Literal["map", "layer"]
+
+
+class OverviewCursor(SceneCursor):
+    scale: Scale = "map"
+
+
+@router.get("/overview")
+async def overview(request: Request, cursor: Annotated[OverviewCursor, Query()]) -> Response:
+    shared = services(request)
+    opened = await shared.open(cursor.scene or shared.settings.home_scene or FIRST_SCENE)
+    return await _page(request, opened, cursor)
+
+
+@router.post("/overview/picture")
+async def change_picture(
+    request: Request, file: UploadFile, cursor: Annotated[OverviewCursor, Query()]
+) -> Response:
+    """A script gets the new page in this same reply, which saves a round trip."""
+    old = await services(request).open(cursor.scene or FIRST_SCENE)
+    opened = await reopened(request, await with_picture(request, old, file))
+    address = local(request, "/overview", scene=opened.token, scale=_scale(cursor))
+    if "hx-request" not in request.headers:
+        return RedirectResponse(address, 303)
+    response = await _page(request, opened, OverviewCursor(scale=cursor.scale))
+    response.headers["HX-Push-Url"] = address
+    return response
+
+
+@router.get("/overview/maps")
+async def all_maps(request: Request, scene: str, layer: int, scale: Scale = "map") -> Response:
+    """Every map of one layer, in pages that load as they come into view."""
+    opened = await services(request).open(scene)
+    network = opened.run.network
+    network.check_layer(layer)
+    first = sheet(layer, network.shape(layer))
+    pages = [first.turned_to(start) for start in range(0, first.shape[0], len(first.maps))]
+    context = {
+        "pages": pages,
+        "column": Plan(opened.run).column(layer),
+        "address": local(request, "/overview", scene=scene, scale=_scale(OverviewCursor(scale=scale))),
+        "images": local(request, "/overview/maps.png", scene=scene, scale=scale, paged=1),
+    }
+    return render(request, "overview/sheet.html", context)
+
+
+@router.get("/overview/maps.png")
+async def maps_png(
+    request: Request, scene: str, layer: int, first: int = 0, scale: Scale = "map", paged: bool = False
+) -> Response:
+    """A column of the overview, or a page of all maps, from map `first` on."""
+    shared = services(request)
+    run = (await shared.open(scene)).run
+    run.network.check_layer(layer)
+    values = run.values(layer)
+    if not 0 <= first < len(values):
+        raise SceneError(f"layer {layer} has no map {first}")
+    mosaic = sheet(layer, values.shape).turned_to(first) if paged else Plan(run).mosaic(layer)
+    maps = mosaic.page(first) if first else mosaic.maps
+    png = await shared.do(
+        MOVE_COST * values.size, lambda: mosaic.png(values, per_layer=scale == "layer", maps=maps)
+    )
+    return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})
+
+
+def plan_context(
+    request: Request, token: str, plan: Plan, *, scale: str | None, inline: bool
+) -> dict[str, Any]:
+    """What overview/plan.html needs."""
+    addresses = Addresses(
+        lambda index: local(request, "/overview", scene=token, scale=scale, layer=index),
+        lambda index: local(request, "/overview/maps", scene=token, scale=scale, layer=index),
+        lambda index, cell: local(request, "/why", scene=token, layer=index, cell=cell),
+    )
+    return {
+        "overview": Overview(plan, scale == "layer", addresses, inline),
+        "fits": plan.width <= ONE_SCREEN,
+        # The same maps keep the same id, so that a swap leaves them, and their scroll position, alone.
+        "plan_id": "plan-" + hashlib.sha256(f"{token} {scale}".encode()).hexdigest()[:12],
+        "plan_address": local(request, "/overview", scene=token, scale=scale),
+        "images": local(request, "/overview/maps.png", scene=token, scale=scale),
+        "answers": top_answers(plan.run, 3),
+    }
+
+
+async def _page(request: Request, opened: Opened, cursor: OverviewCursor) -> Response:
+    layers = len(opened.run.network.layers)
+    inline = cursor.layer is None and layers <= MOST_INLINE_LAYERS
+
+    def page() -> Response:
+        context = plan_context(request, opened.token, Plan(opened.run), scale=_scale(cursor), inline=inline)
+        context |= {"opened": opened, "scale": _scale(cursor), "takes_pictures": takes_pictures(opened)}
+        if cursor.layer is not None:
+            context["walk"] = _keeping_scale(scene_walk(request, opened, cursor, "/overview"), cursor)
+        return render(request, "overview/page.html", context)
+
+    return await services(request).do(layers * (_FULL_COLUMN if inline else _BARE_COLUMN), page)
+
+
+def _scale(cursor: OverviewCursor) -> str | None:
+    """The default is left out of addresses."""
+    return None if cursor.scale == "map" else cursor.scale
+
+
+def _keeping_scale(walk: Walk, cursor: OverviewCursor) -> Walk:
+    kept = "&scale=layer" * (cursor.scale == "layer")
+
+    def address(index: int, cell: Cell | None) -> str:
+        return walk.address(index, cell) + kept
+
+    before, after = (each and each + kept for each in (walk.before, walk.after))
+    return replace(walk, address=address, before=before, after=after)

@@ -1,0 +1,20 @@
+// Runs the overview's network on a picture that is chosen, dropped or pasted.
+import { notify } from "./connection.js";
+import { onDrop, putFile } from "./dropping.js";
+
+const SLOW_MS = 250;
+
+export function mount(form) {
+  const input = form.elements.file;
+  let slow;
+  onDrop(form, ([file]) => putFile(input, file));
+  document.addEventListener("paste", ({ clipboardData: { files } }) => form.isConnected && files.length && putFile(input, files[0]));
+  form.addEventListener("htmx:before:request", () => (slow = setTimeout(notify, SLOW_MS, "Running the network…")));
+  form.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+    clearTimeout(slow);
+    form.reset();
+    if (ctx.response?.status < 400) return notify("");
+    const refusal = new DOMParser().parseFromString(ctx.text ?? "", "text/html").querySelector("[role=alert]");
+    notify(refusal?.textContent ?? "The picture did not reach the server. Try again.", 8000);
+  });
+}
