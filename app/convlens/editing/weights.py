@@ -1,0 +1,251 @@
+"""Edits to the weights and biases of the selected convolution or dense layer.
+
+Every layer's weights are handled by filter: F × slices × rows × columns, or units × inputs.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from convlens.editing.draft import (
+    Draft,
+    Fields,
+    along,
+    noted_as_change,
+    pasted_into,
+    require_cell,
+    require_editable,
+    resized,
+    with_cell,
+)
+from convlens.engine.conv import Conv
+from convlens.engine.geometry import pair
+from convlens.engine.network import INPUT
+from convlens.engine.weighted import Weighted
+from convlens.errors import SceneError
+from convlens.scene.changes import index_of, lies_within, with_changes
+from convlens.scene.tensor import Array, Shape
+from convlens.words import dims
+
+WEIGHTED = ("conv", "conv_transpose", "dense")
+PRESETS = {
+    "Identity": np.array([[0, 0, 0], [0, 1, 0], [0, 0, 0]]),
+    "Blur": np.array([[1, 2, 1], [2, 4, 2], [1, 2, 1]]) / 16,
+    "Sharpen": np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]),
+    "Emboss": np.array([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]]),
+    "Sobel x": np.array([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]),
+    "Sobel y": np.array([[-1, -2, -1], [0, 0, 0], [1, 2, 1]]),
+    "Laplacian": np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]]),
+}
+_GENERATORS = ("filters", "kernel", "units", "seed", "changes")
+
+
+@dataclass
+class Weights:
+    """One layer's weights. A layer past a fault is not built, and has only those that were given."""
+
+    fields: Fields
+    built: Weighted | None
+
+    @classmethod
+    def of(cls, draft: Draft, index: int | None = None) -> "Weights":
+        fields = draft.layer if index is None else draft.layers[index]
+        if fields["type"] not in WEIGHTED:
+            raise SceneError("this layer has no weights")
+        index, layers = draft.selected if index is None else index, draft.run.network.layers
+        built = layers[index] if index < len(layers) else None
+        return cls(fields, built if isinstance(built, Weighted) else None)
+
+    @property
+    def dense(self) -> bool:
+        return bool(self.fields["type"] == "dense")
+
+    @property
+    def seeded(self) -> bool:
+        return "weights" not in self.fields
+
+    @property
+    def has_bias(self) -> bool:
+        return self.seeded or "bias" in self.fields
+
+    @property
+    def shape(self) -> Shape:
+        """Generated weights fit any input, so they count as having one slice."""
+        if not self.seeded:
+            return tuple(self.regrouped(self._given()).shape)
+        if self.dense:
+            return (self.fields.get("units", 1), 1)
+        return (self.fields.get("filters", 1), 1, *pair(self.fields.get("kernel", 1)))
+
+    def read(self) -> Array:
+        if not self.seeded:
+            given, changes = self._given(), self.fields.get("changes", {})
+            fitting = {
+                key: value for key, value in changes.items() if lies_within(index_of(key), given.shape)
+            }
+            return self.regrouped(with_changes(given, fitting))
+        return self.regrouped(self._require_built().weights)
+
+    def write(self, values: Array) -> None:
+        require_editable(values.shape)
+        if self.seeded and self.built:
+            self.fields["bias"] = self.built.bias
+        for field in _GENERATORS:
+            self.fields.pop(field, None)
+        groups = self.fields.get("groups", 1)
+        if self.fields["type"] == "conv_transpose" and len(values) % groups:
+            raise SceneError(f"this layer has {groups} groups, so its filters come in multiples of {groups}")
+        self.fields["weights"] = self.regrouped(values)
+        self.fit_bias()
+
+    def fit_bias(self) -> None:
+        if "bias" in self.fields:
+            self.fields["bias"] = resized(self.fields["bias"].reshape(-1), self.shape[:1])
+
+    def resize(self, axis: int, size: int) -> None:
+        if self.seeded and not (self.built and "changes" in self.fields):
+            shape = along(self.shape, axis, size)
+            self.fields |= {"units": size} if self.dense else {"filters": shape[0], "kernel": list(shape[2:])}
+            self.fit_bias()
+        else:
+            values = self.read()
+            # A new slice starts as a copy, so that a kernel made for grey works on every colour.
+            self.write(resized(values, along(values.shape, axis, size), repeat=axis == 1 and not self.dense))
+
+    def stored_index(self, index: Shape) -> Shape:
+        built = self._require_built()
+        if built.type != "conv_transpose":
+            return index
+        groups = built.spec.groups
+        channels, per_group = built.weight_shape[:2]
+        require_cell(index, (per_group * groups, channels // groups, *built.weight_shape[2:]))
+        group, within = divmod(index[0], per_group)
+        return (group * channels // groups + index[1], within, *index[2:])
+
+    def bias(self) -> Array:
+        given = self._require_built().bias if self.seeded else self.fields.get("bias")
+        return np.zeros(self.shape[0]) if given is None else given.reshape(-1)
+
+    def _given(self) -> Array:
+        given: Array = self.fields["weights"]
+        if self.dense:
+            return given.reshape(len(np.atleast_1d(given)), -1)
+        return given.reshape((1,) * (4 - given.ndim) + given.shape)
+
+    def regrouped(self, values: Array) -> Array:
+        """A transposed convolution stores its weights by channel. This goes either way."""
+        if self.fields["type"] != "conv_transpose":
+            return values
+        groups = self.fields.get("groups", 1)
+        groups = 1 if len(values) % groups else groups
+        swapped = values.reshape(groups, -1, *values.shape[1:]).swapaxes(1, 2)
+        return swapped.reshape(-1, *swapped.shape[2:])
+
+    def _require_built(self) -> Weighted:
+        if not self.built:
+            raise SceneError(
+                "this layer's weights depend on what reaches it, so mend the network up to here first"
+            )
+        return self.built
+
+
+def set_cell(draft: Draft, index: Shape, value: float) -> None:
+    weights = Weights.of(draft)
+    built = weights.built
+    if not (built and noted_as_change(draft.layer, built.weight_shape, weights.stored_index(index), value)):
+        weights.write(with_cell(weights.read(), index, value))
+
+
+def set_bias(draft: Draft, first: Shape, values: Array) -> None:
+    """One bias, or a row of them from `first` on."""
+    bias = Weights.of(draft).bias().astype(np.float64)
+    require_cell(first, bias.shape)
+    if first[0] + values.size > bias.size:
+        raise SceneError(
+            f"{values.size} biases do not fit here: the layer has {bias.size}, one for each output"
+        )
+    bias[first[0] :][: values.size] = values.reshape(-1)
+    draft.layer["bias"] = bias
+
+
+def switch_bias(draft: Draft, on: bool) -> None:
+    weights = Weights.of(draft)
+    if on:
+        draft.layer["bias"] = weights.bias()
+    else:
+        weights.write(weights.read())
+        draft.layer.pop("bias", None)
+
+
+def paste(draft: Draft, values: Array, index: Shape | None) -> None:
+    """Without an index the values are all of the layer's weights."""
+    weights = Weights.of(draft)
+    if weights.dense:
+        weights.write(_pasted_dense(weights, values, index))
+    elif index and values.ndim == 2:
+        weights.write(pasted_into(weights.read(), index, values))
+    elif values.ndim == 4:
+        weights.write(weights.regrouped(values))
+    elif values.ndim == 2:
+        weights.write(np.tile(values, (1, _slices(weights), 1, 1)))
+    elif _slices(weights) == 1:
+        weights.write(values[:, None])
+    elif index and len(values) == _slices(weights):
+        now = weights.read()
+        require_cell(index, now.shape)
+        now = resized(now, (len(now), *values.shape)).astype(np.float64)
+        now[index[0]] = values
+        weights.write(now)
+    else:
+        weights.write(values[None])
+
+
+def _slices(weights: Weights) -> int:
+    return (weights.read().shape if weights.built else weights.shape)[1]
+
+
+def _pasted_dense(weights: Weights, values: Array, index: Shape | None) -> Array:
+    if values.ndim != 2:
+        raise SceneError(f"dense weights have a row for each output, and these are {dims(values.shape)}")
+    if index is None:
+        return values
+    # The stage shows one output's weights as a column.
+    return pasted_into(weights.read(), index, values.T if values.shape[1] == 1 else values)
+
+
+def use_preset(draft: Draft, name: str, filter_index: int) -> None:
+    """Give every slice of one filter the preset, in the middle of a larger kernel."""
+    weights = Weights.of(draft)
+    if name not in PRESETS or weights.dense:
+        raise SceneError(f"a convolution has the presets {', '.join(PRESETS)}")
+    values = weights.read()
+    rows, columns = (max(3, size) for size in values.shape[2:])
+    values = resized(values, (*values.shape[:2], rows, columns)).astype(np.float64)
+    chosen = values[min(filter_index, len(values) - 1)]
+    chosen[:] = 0
+    chosen[:, (rows - 3) // 2 :, (columns - 3) // 2 :][:, :3, :3] = PRESETS[name]
+    weights.write(values)
+
+
+def clear(draft: Draft) -> None:
+    weights = Weights.of(draft)
+    weights.write(np.zeros_like(weights.read()))
+
+
+def randomise(draft: Draft, seed: int | None) -> None:
+    weights, fields = Weights.of(draft), draft.layer
+    shape = weights.shape
+    seed = fields.get("seed", 0) + 1 if seed is None else seed
+    for field in ("weights", "bias", *_GENERATORS):
+        fields.pop(field, None)
+    fields |= {"units": shape[0]} if weights.dense else {"filters": shape[0], "kernel": list(shape[2:])}
+    fields["seed"] = seed
+
+
+def follow_input(draft: Draft, shape: Shape, *, shrink: bool = False) -> None:
+    """Give each convolution on the input a slice per channel. Only with `shrink` may it lose any."""
+    for built in draft.run.network.layers[: len(draft.layers)]:
+        if isinstance(built, Conv) and built.feed.number == INPUT and built.groups == 1 and len(shape) == 3:
+            weights = Weights.of(draft, built.index)
+            if not weights.seeded and (shape[0] > built.slices or (shrink and shape[0] < built.slices)):
+                weights.resize(1, shape[0])

@@ -1,0 +1,100 @@
+"""What the workbench's side panel shows of a scene."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from convlens.editing import layers
+from convlens.editing.draft import Draft
+from convlens.editing.fixes import fixes
+from convlens.editing.options import Option, options_of, shown
+from convlens.editing.weights import PRESETS, WEIGHTED, Weights
+from convlens.engine.network import layer_names
+from convlens.errors import SceneError
+from convlens.scene.schema import SeededInput
+from convlens.scene.tensor import Shape
+from convlens.web.services import Opened
+
+
+@dataclass(slots=True)
+class Row:
+    """`shape` is None from the layer at fault on."""
+
+    index: int
+    title: str
+    name: str
+    shape: Shape | None
+    named: bool
+
+
+class Panel:
+    menu, presets = layers.MENU, PRESETS
+
+    def __init__(self, opened: Opened, selected: int) -> None:
+        self.token, self.scene, self.run = opened
+        self.network, self.selected = self.run.network, selected
+        self.names = layer_names(self.scene.layers)
+        self.fixes = list(fixes(self.scene, self.run))
+
+    @property
+    def input_axes(self) -> list[tuple[str, int]]:
+        shape = self.network.input_shape
+        return list(
+            zip(("Channels", "Rows", "Columns") if len(shape) == 3 else ("Entries",), shape, strict=True)
+        )
+
+    @property
+    def input_seed(self) -> str:
+        return shown(self.scene.input.seed) if isinstance(self.scene.input, SeededInput) else ""
+
+    @property
+    def rows(self) -> list[Row]:
+        built, specs = self.network.layers, self.scene.layers
+        read = {name for spec in specs for name in spec.sources or ()}
+        return [
+            Row(
+                index,
+                built[index].title if index < len(built) else layers.TITLES[spec.type],
+                name,
+                built[index].shape if index < len(built) else None,
+                bool(spec.name) or name in read,
+            )
+            for index, (spec, name) in enumerate(zip(specs, self.names, strict=True))
+        ]
+
+    @property
+    def fault(self) -> str:
+        """The cause alone, for a place that already names the layer."""
+        fault = self.network.fault
+        if not fault or fault.layer is None or self.scene.model:
+            return ""
+        return "This layer" + str(fault).removeprefix(
+            str(self.network.blame(fault.layer, SceneError(""))).rstrip()
+        )
+
+    def options(self, *, common: bool) -> list[tuple[str, Option, str]]:
+        spec = self.scene.layers[self.selected]
+        return [
+            (name, option, shown(getattr(spec, name)))
+            for name, option in options_of(spec).items()
+            if option.common == common
+        ]
+
+    @cached_property
+    def weights(self) -> Weights | None:
+        if self.scene.layers[self.selected].type not in WEIGHTED:
+            return None
+        return Weights.of(Draft(self.scene, self.run, self.selected))
+
+    @property
+    def merges(self) -> bool:
+        return self.scene.layers[self.selected].type in layers.MERGES
+
+    @property
+    def sources(self) -> list[str]:
+        """A field for each layer that the selected one reads, and a spare one if it can read more."""
+        given = self.scene.layers[self.selected].sources or []
+        return [*given, ""] if self.merges or not given else given
+
+    @property
+    def earlier(self) -> list[str]:
+        return ["input", *self.names[: self.selected]]

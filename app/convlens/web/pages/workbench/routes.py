@@ -1,0 +1,109 @@
+"""The workbench page, and the one request that makes an edit and answers with the page after it."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from convlens.editing.draft import Draft
+from convlens.editing.edit import BLANK, Edit, Place, apply, as_text
+from convlens.engine.network import INPUT
+from convlens.scene.changes import index_of, key_of
+from convlens.scene.links import scene_token
+from convlens.scene.schema import Scene
+from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, scene_walk
+from convlens.web.pages.workbench.panel import Panel
+from convlens.web.render import render
+from convlens.web.services import Opened, services
+
+router = APIRouter(include_in_schema=False)
+
+PATH = "/workbench"
+# Writing a number as JSON and packing it takes about as long as this many multiply-adds.
+_WORK_PER_NUMBER = 4000
+
+
+class EditAt(SceneCursor, Edit):
+    pass
+
+
+class PlaceAt(SceneCursor, Place):
+    pass
+
+
+@router.get(PATH)
+async def workbench(request: Request, cursor: CursorQuery) -> Response:
+    opened = await _open(request, cursor)
+    return _show(request, "workbench/page.html", opened, cursor, _selected(opened, cursor))
+
+
+@router.post(f"{PATH}/edit")
+async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
+    shared, content = services(request), await request.body()
+    opened = await _open(request, asked)
+    selected = _selected(opened, asked)
+    cell: tuple[int, ...] = ()
+    with suppress(ValueError):
+        cell = index_of(asked.cell or "")
+
+    def edited() -> tuple[str, Scene, int]:
+        draft = Draft(opened.scene, opened.run, selected)
+        apply(asked, content, draft, shared.store, max(0, cell[0]) if cell else 0)
+        scene = draft.scene()
+        return scene_token(scene, shared.store), scene, draft.selected
+
+    after = selected
+    if asked.do != "show":
+        if _may_be_large(asked):
+            token, scene, after = await shared.heavy(edited)
+        else:
+            token, scene, after = await shared.do(_numbers(asked, opened, content) * _WORK_PER_NUMBER, edited)
+        opened = await shared.open(token, scene)
+    cursor = Cursor(layer=after, beat=asked.beat, channel=asked.channel)
+    selected = _selected(opened, cursor)
+    if selected < len(opened.run.network.layers) and asked.do not in ("new", "open"):
+        shape = opened.run.network.shape(selected)
+        if len(cell) == len(shape):
+            cursor.cell = key_of(
+                tuple(max(0, min(at, size - 1)) for at, size in zip(cell, shape, strict=True))
+            )
+    return _show(request, "workbench/fragment.html", opened, cursor, selected)
+
+
+@router.get(f"{PATH}/numbers")
+async def numbers(request: Request, asked: Annotated[PlaceAt, Query()]) -> Response:
+    opened = await _open(request, asked)
+    return PlainTextResponse(as_text(asked, Draft(opened.scene, opened.run, _selected(opened, asked))))
+
+
+async def _open(request: Request, cursor: SceneCursor) -> Opened:
+    shared = services(request)
+    return await shared.open(cursor.scene or scene_token(BLANK, shared.store))
+
+
+def _selected(opened: Opened, cursor: Cursor) -> int:
+    """The layer whose options are open. It may lie past a fault, where the stage cannot follow."""
+    count = len(opened.scene.layers) or len(opened.run.network.layers)
+    return max(INPUT, min(cursor.layer or 0, count - 1))
+
+
+def _may_be_large(asked: Edit) -> bool:
+    return asked.do in ("photo", "fix") or (asked.do == "resize" and asked.by not in (-1, 1))
+
+
+def _numbers(asked: Edit, opened: Opened, content: bytes) -> int:
+    """How many numbers the edit may have to read or write out."""
+    run, scene = opened.run, opened.scene
+    given = [scene.input, *(getattr(spec, "weights", None) for spec in scene.layers)]
+    count = len(content) + sum(getattr(tensor, "size", 0) for tensor in given)
+    if asked.do in ("paste", "resize", "clear", "shift", "preset", "bias"):
+        count += run.input.size + max((layer.parameters for layer in run.network.layers), default=0)
+    return count
+
+
+def _show(request: Request, template: str, opened: Opened, cursor: Cursor, selected: int) -> Response:
+    if selected != cursor.layer:
+        cursor = cursor.model_copy(update={"layer": selected})
+    walk = scene_walk(request, opened, cursor, PATH)
+    return render(request, template, {"opened": opened, "walk": walk, "panel": Panel(opened, selected)})

@@ -1,0 +1,84 @@
+// The side panel: each control describes its edit in data attributes, and this sends it.
+import { player } from "../player.js";
+import { openNumbers } from "./bring.js";
+import { isTyping, openFirst } from "./cell.js";
+import { bench, busy, byId, edit, report, session, timeline, travel } from "./session.js";
+
+const STEPS = { ArrowUp: 1, ArrowDown: -1 };
+// Fields whose text is being typed or was refused, which a repaint must leave alone.
+const held = new WeakSet();
+let moreIsOpen = false;
+let shownLayer = null;
+
+async function submit(control, extra = {}) {
+  const { steps, ...fields } = control.dataset;
+  held.delete(control);
+  const text = control.type === "checkbox" ? String(control.checked) : control.value;
+  const done = await report(edit({ ...fields, ...extra }, text));
+  if (!done && control.type === "text" && !held.has(control)) {
+    control.value = text;
+    held.add(control);
+    refresh();
+  }
+  return done;
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("#panel button");
+  if (!button || (button.ariaDisabled === "true" && !busy())) return;
+  const { type, bring } = button.dataset;
+  if (button.id === "undo" || button.id === "redo") report(travel(button.id));
+  else if (type || bring) (type && openFirst(type)) || openNumbers({ tensor: type ?? bring });
+  else if (button.dataset.do) {
+    const field = button.closest(".stepper")?.querySelector("input");
+    held.delete(field);
+    const isNew = button.id === "new";
+    if ((await submit(button)) && isNew) openFirst();
+  }
+});
+
+document.addEventListener("input", ({ target }) => target.matches("#panel input[data-do]:not([type])") && held.add(target));
+document.addEventListener("change", ({ target }) => target.matches("#panel [data-do]") && submit(target));
+
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (!bench() || target.closest("dialog")) return;
+  const letter = (event.ctrlKey || event.metaKey) && !event.altKey && key.toLowerCase();
+  if ((letter === "z" || letter === "y") && !isTyping() && !held.has(target)) {
+    event.preventDefault();
+    report(travel(letter === "y" || event.shiftKey ? "redo" : "undo"));
+  } else if (STEPS[key] && target.matches("[data-steps]")) {
+    event.preventDefault();
+    if (held.has(target)) submit(target);
+    submit(target, { by: STEPS[key] });
+  } else if (key === "Escape" && held.delete(target)) {
+    byId("problem").textContent = "";
+    refresh();
+  }
+});
+
+document.addEventListener("toggle", ({ target }) => target.id === "more" && (moreIsOpen = target.open), true);
+
+// A morph leaves alone what a user has touched, so bring every control back to what the scene says.
+function refresh() {
+  if (!bench()) return;
+  if (byId("more")) byId("more").open = moreIsOpen;
+  document.querySelector(".scene-title span")?.replaceChildren(bench().dataset.title);
+  for (const way of ["undo", "redo"]) byId(way).ariaDisabled = timeline[way].length === 0;
+  if (busy()) return;
+  const moved = shownLayer !== bench().dataset.selected;
+  for (const control of byId("panel").querySelectorAll("input, select")) {
+    if (moved && control !== document.activeElement) held.delete(control);
+    control.ariaInvalid = held.has(control) && byId("problem").textContent ? "true" : null;
+    if (control.options) control.selectedIndex = Math.max(0, [...control.options].findIndex((option) => option.defaultSelected));
+    else if (control.type === "checkbox") control.checked = control.defaultChecked;
+    else if (!held.has(control) && control.value !== control.defaultValue) control.value = control.defaultValue;
+  }
+  // Where the panel lies below the stage, scrolling to it would take the stage away.
+  if (moved && byId("cards").scrollHeight > byId("cards").clientHeight) byId("open-layer")?.scrollIntoView({ block: "nearest" });
+  shownLayer = bench().dataset.selected;
+}
+
+player.addEventListener("mount", refresh);
+session.addEventListener("settled", refresh);
+refresh();

@@ -1,0 +1,127 @@
+// Sends edits one at a time, each on top of the one before, and swaps in the page that comes back.
+import { addressWith, writeAddress } from "../address.js";
+import { persistentFetch } from "../connection.js";
+import { player } from "../player.js";
+import { Timeline } from "./undo.js";
+
+export const byId = (id) => document.getElementById(id);
+export const bench = () => byId("bench");
+export const token = () => bench()?.dataset.token;
+export const timeline = new Timeline(token());
+// Fires "settled" when no edit is waiting any more.
+export const session = new EventTarget();
+
+let queue = Promise.resolve();
+let waiting = 0;
+// The cell of the selected layer, kept while a fault keeps that layer off the stage.
+let wanted = null;
+
+export const busy = () => waiting > 0;
+export const staged = () => Number(bench().dataset.selected) === player.walk.layer;
+
+function here() {
+  const layer = bench().dataset.selected;
+  if (staged()) wanted = { layer, cell: player.cell.join() };
+  return { scene: token(), layer, cell: wanted?.layer === layer ? wanted.cell : undefined };
+}
+
+function address(path, fields) {
+  const channel = new URL(player.walk.address, location.href).searchParams.get("channel") ?? undefined;
+  const beat = player.beat === player.lastBeat ? undefined : player.beat;
+  return addressWith(`${document.body.dataset.root}/workbench/${path}`, { ...here(), channel, beat, ...fields });
+}
+
+// A cell or a whole tensor as text, at full precision.
+export async function numbersAt(place) {
+  await queue;
+  const response = await persistentFetch(address("numbers", place), { headers: { Accept: "application/json" } });
+  return response.ok ? response.text() : "";
+}
+
+// Resolves to the server's objection, or to nothing if the page now shows the result.
+async function send(fields, body) {
+  const headers = { Accept: "application/json", "Convlens-Fit": player.walk.tall ? "tall" : "wide" };
+  const start = player.position;
+  // An edit only makes a new token from an old one, so it is safe to repeat.
+  const response = await persistentFetch(address("edit", fields), { method: "POST", body, headers });
+  if (!response.ok) {
+    const { detail } = await response.json().catch(() => ({ detail: `the server answered ${response.status}` }));
+    return `${detail[0].toUpperCase()}${detail.slice(1)}.`;
+  }
+  const text = await response.text();
+  const { walk, position, beat, pinned } = player;
+  await htmx.swap({ text, target: byId("page"), sourceElement: document.body, swap: "outerMorph" });
+  if (player.walk.layer === walk.layer && `${player.walk.shape}` === `${walk.shape}`) {
+    if (position !== start) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
+    if (pinned) player.pin(true);
+  }
+  writeAddress();
+}
+
+function enqueue(job) {
+  waiting++;
+  player.pause();
+  bench().classList.add("busy");
+  const result = queue.then(job).finally(() => {
+    waiting--;
+    bench().classList.toggle("busy", busy());
+    if (!busy()) session.dispatchEvent(new Event("settled"));
+  });
+  queue = result.catch(() => {});
+  return result;
+}
+
+export const edit = (fields, body = "") =>
+  enqueue(async () => {
+    const left = here();
+    const problem = await send(fields, body);
+    if (token() !== left.scene) timeline.record(left, here());
+    return problem;
+  });
+
+// `way` is "undo" or "redo". The cursor goes back to the layer of the edit, and otherwise stays put.
+export const travel = (way) =>
+  enqueue(async () => {
+    const [left, target] = [here(), timeline.target(way)];
+    if (!target) return;
+    const problem = await send({ do: "show", ...target, ...(target.layer === left.layer && { cell: left.cell }) });
+    if (!problem) timeline.travelled(way);
+    return problem;
+  });
+
+// Shows an edit's objection in the panel. True if there was none.
+export async function report(result) {
+  byId("problem").textContent = "";
+  const problem = await result;
+  if (problem) byId("problem").textContent = problem;
+  return !problem;
+}
+
+// A link that is followed while edits are on their way would carry the scene without them.
+document.addEventListener("click", (event) => {
+  const link = busy() && event.target.closest("a[href]");
+  if (!link) return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+  session.addEventListener("settled", () => (link.isConnected ? link : byId(link.id))?.click(), { once: true });
+}, true);
+
+// So would another layer, even by Back: it is always fetched for the latest scene.
+document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  if (!bench() || !new URL(ctx.request.action, location.href).pathname.endsWith("/workbench")) return;
+  const fetchAsAsked = ctx.fetch;
+  ctx.fetch = async (url, options) => {
+    for (;;) {
+      while (busy()) await queue;
+      const scene = token();
+      const current = new URL(url, location.href).searchParams.get("scene") === scene;
+      const response = await (current ? fetchAsAsked(url, options) : persistentFetch(addressWith(url, { scene }), options));
+      if (!busy() && scene === token()) return response;
+    }
+  };
+});
+
+player.addEventListener("mount", () => {
+  const named = new URLSearchParams(location.search).get("scene");
+  if (bench() && named && named !== token()) writeAddress();
+});
