@@ -1,0 +1,58 @@
+"""The convlens command. Heavy imports wait until a subcommand needs them."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from io import TextIOWrapper
+from typing import TYPE_CHECKING
+
+from convlens.cli.arguments import parser
+from convlens.errors import SceneError, StoreFullError
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+_INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # A pipe may otherwise have an encoding without × and −.
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    options = parser().parse_args(arguments)
+    try:
+        module = "serve" if options.command == "serve" else "commands"
+        getattr(import_module(f"convlens.cli.{module}"), options.command)(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as head, has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except (ValueError, OSError, StoreFullError) as error:
+        sys.exit(f"convlens: {' '.join(_cause(error).split())}")
+
+
+def _cause(error: Exception) -> str:
+    from pydantic import ValidationError
+
+    match error:
+        case OSError(filename=str() | os.PathLike() as name):
+            return f"{name}: {error.strerror}"
+        case ValidationError(title="Settings" | "Limits"):
+            return _bad_setting(error.title, error.errors()[0])
+        case SceneError() | OSError() | StoreFullError():
+            return str(error)
+    raise error
+
+
+def _bad_setting(kind: str, finding: "ErrorDetails") -> str:
+    field = str(finding["loc"][0])
+    variable = f"CONVLENS_{'MAX_' * (kind == 'Limits')}{field.upper()}"
+    name = variable if kind == "Limits" else f"--{field.replace('_', '-')} ({variable})"
+    rule = finding["msg"].removeprefix("Input ").partition(", unable to")[0]
+    if field == "public_url":
+        rule = "should be an address such as https://example.org/convlens"
+    return f"{name} {rule}; got {finding['input']!r}"

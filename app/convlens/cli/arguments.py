@@ -1,0 +1,167 @@
+"""The command's options and help."""
+
+import argparse
+import re
+from textwrap import dedent
+from typing import Any, NoReturn
+
+from convlens import __version__
+
+SETTINGS = {
+    "host": ("ADDRESS", "where to listen: 0.0.0.0 lets the network in (default 127.0.0.1)"),
+    "port": ("N", "the port, or 0 for any free one (default 8000)"),
+    "workers": ("N", "worker processes (default 1)"),
+    "data_dir": ("DIR", "the folder for shared scenes, pictures and models"),
+    "public_url": ("URL", "where visitors reach the server, behind a proxy"),
+    "lessons_dir": ("DIR", "a folder of your own lessons"),
+    "allowed_origins": ("LIST", "sites whose scripts may call the REST API, with commas between"),
+}
+_SOURCE = "a scene file, an ONNX file, a link in quotes, or an example's name"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"convlens: {' '.join(message.split())}; see {self.prog} --help\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(
+        prog="convlens",
+        **_described(
+            "See how every number in a convolutional network comes about.",
+            """
+            convlens serve
+            convlens explain two-channels --cell 0,1,2
+            convlens summary tiny-vgg
+            convlens export two-filters -o landings.gif
+            """,
+        ),
+    )
+    root.add_argument("--version", action="version", version=f"convlens {__version__}")
+    commands = root.add_subparsers(required=True, dest="command", metavar="COMMAND")
+
+    def command(name: str, purpose: str, examples: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=purpose, **_described(f"{purpose[0].upper()}{purpose[1:]}.", examples)
+        )
+
+    serve = command(
+        "serve",
+        "start the server",
+        """
+        convlens serve
+        convlens serve model.onnx --input cat.jpg
+        convlens serve --host 0.0.0.0 --workers 2
+        CONVLENS_PORT=9000 convlens serve
+        """,
+    )
+    serve.add_argument("source", nargs="?", help=f"what the home page opens: {_SOURCE}")
+    _add_input(serve)
+    serve.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    settings = serve.add_argument_group("settings, each also a variable such as CONVLENS_DATA_DIR")
+    for setting, (value, meaning) in SETTINGS.items():
+        settings.add_argument(f"--{setting.replace('_', '-')}", metavar=value, help=meaning)
+
+    explain = command(
+        "explain",
+        "print the arithmetic behind one cell",
+        """
+        convlens explain two-channels --cell 0,1,2
+        convlens explain whole-network --layer softmax --cell 1 --latex
+        convlens explain model.onnx --input cat.jpg --layer 0 --json
+        """,
+    )
+    _add_source(explain)
+    _add_place(explain)
+    forms = explain.add_mutually_exclusive_group()
+    forms.add_argument("--json", action="store_true", help="every term at full precision")
+    forms.add_argument("--latex", action="store_true", help="as LaTeX")
+
+    summary = command(
+        "summary",
+        "print each layer's shape, parameters, connections and receptive field",
+        """
+        convlens summary tiny-vgg
+        convlens summary model.onnx --json
+        """,
+    )
+    _add_source(summary)
+    summary.add_argument("--json", action="store_true", help="as JSON")
+
+    _add_export(
+        command(
+            "export",
+            "save a figure, an animation or an offline walkthrough",
+            """
+            convlens export two-channels --cell 0,1,2 -o step.svg
+            convlens export two-filters --theme dark -o landings.gif
+            convlens export tiny-vgg --overview -o network.png
+            convlens export whole-network -o walkthrough.html
+            convlens export --lesson channels -o lesson.html
+            """,
+        )
+    )
+    return root
+
+
+def _described(description: str, examples: str) -> dict[str, Any]:
+    lines = "".join(f"\n  {line}" for line in dedent(examples).strip().splitlines())
+    return {
+        "description": description,
+        "epilog": f"examples:{lines}",
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+    }
+
+
+def _add_source(command: argparse.ArgumentParser) -> None:
+    command.add_argument("source", help=_SOURCE)
+    _add_input(command)
+
+
+def _add_input(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--input", metavar="FILE", help="a picture, or a .csv, .npy or text file of numbers")
+    command.add_argument(
+        "--size", type=int, metavar="N", help="shrink that picture's longer side to N (default 256)"
+    )
+
+
+def _add_place(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--layer", type=_layer, help='a name, "input", or an index from 0; -1 is the last')
+    command.add_argument("--cell", type=_cell, help="map,row,column, or one index in a vector, from 0")
+
+
+def _add_export(export: argparse.ArgumentParser) -> None:
+    subject = export.add_mutually_exclusive_group(required=True)
+    subject.add_argument("source", nargs="?", help=_SOURCE)
+    subject.add_argument("--lesson", metavar="NAME", help="a lesson's name or .toml file, to save as HTML")
+    export.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="FILE",
+        help="ends in .svg, .png, .gif, .html, .tex, .txt or .json",
+    )
+    _add_input(export)
+    _add_place(export)
+    export.add_argument("--beat", type=int, metavar="N", help="stop at this beat; 0 gives no result away")
+    export.add_argument("--channel", type=int, metavar="N", help="among many channels, the one to put first")
+    export.add_argument("--overview", action="store_true", help="the whole network in place of one step")
+    export.add_argument("--theme", choices=("light", "dark"))
+    export.add_argument("--no-caption", action="store_true", help="the picture alone")
+    export.add_argument("--width", type=int, metavar="PIXELS")
+    export.add_argument(
+        "--landings", type=int, metavar="N", help="the most of a layer in a GIF (default 48) or HTML"
+    )
+    export.add_argument("--json", action="store_true", help="report the file as JSON")
+
+
+def _layer(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"-?[0-9]{1,12}", text) else text
+
+
+def _cell(text: str) -> list[int]:
+    """Also as it is printed: [0, 1, 2]."""
+    indexes = re.split(r"\s*[,;\s]\s*", text.strip("[]() "))
+    if not all(re.fullmatch(r"[0-9]{1,12}", index) for index in indexes):
+        raise argparse.ArgumentTypeError(f"expected map,row,column such as 0,1,2, or one index; got {text!r}")
+    return [int(index) for index in indexes]

@@ -1,0 +1,76 @@
+"""explain, summary and export."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from convlens.library.scene import Scene, load
+from convlens.picture.export.gif import describe_sample
+
+_BAR = 24
+
+
+def explain(options: Namespace) -> None:
+    with _status() as show:
+        explanation = _load(options, show).explain(options.layer, options.cell)
+    if options.json:
+        print(json.dumps({"layer": explanation.layer, "step": explanation.step}))
+    else:
+        print(explanation.latex if options.latex else explanation.text, end="")
+
+
+def summary(options: Namespace) -> None:
+    with _status() as show:
+        counts = _load(options, show).summary()
+    print(json.dumps(counts.as_dict()) if options.json else counts)
+
+
+def export(options: Namespace) -> None:
+    path, holds = Path(options.output).expanduser(), None
+    with _status() as show:
+
+        def progress(done: float) -> None:
+            show(f"Drawing [{'#' * round(done * _BAR):.<{_BAR}}] {done:.0%}")
+
+        if options.lesson:
+            from convlens.library.lessons import save_lesson
+
+            save_lesson(options.lesson, path, theme=options.theme, progress=progress)
+        else:
+            scene = _load(options, show)
+            look = {
+                name: getattr(options, name)
+                for name in ("beat", "channel", "overview", "theme", "width", "landings")
+            }
+            scene.save(
+                path, options.layer, options.cell, progress=progress, caption=not options.no_caption, **look
+            )
+            if path.suffix.lower() == ".gif":
+                holds = describe_sample(scene._subject(options.layer, options.cell), options.landings)
+    size = path.stat().st_size
+    if options.json:
+        print(json.dumps({"file": str(path), "bytes": size}))
+    else:
+        print(f"Saved {path}, {max(1, round(size / 1000)):,} kB" + (f", with {holds}" if holds else ""))
+
+
+def _load(options: Namespace, show: Callable[[str], None]) -> Scene:
+    show("Reading the scene…")
+    return load(options.source, input=options.input, size=options.size)
+
+
+@contextmanager
+def _status() -> Iterator[Callable[[str], None]]:
+    """One line on a terminal, which is rewritten and then wiped."""
+
+    def show(words: str) -> None:
+        if sys.stderr.isatty():
+            print(f"\r{words:<{_BAR + 16}}\r", end="", file=sys.stderr, flush=True)
+
+    try:
+        yield show
+    finally:
+        show("")

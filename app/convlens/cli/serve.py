@@ -1,0 +1,137 @@
+"""convlens serve."""
+
+import errno
+import os
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from argparse import Namespace
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
+from typing import NoReturn
+
+from convlens.cli.arguments import SETTINGS
+from convlens.errors import SceneError
+from convlens.settings import Settings
+
+_BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+# How long the requests in hand get to finish, once the server is told to stop.
+_GRACE_SECONDS = 2
+_BACKLOG = 2048
+
+
+def serve(options: Namespace) -> None:
+    # uvicorn raises a signal again once it has shut down, and being told to stop is no failure.
+    signal.signal(signal.SIGTERM, _stop)
+    signal.signal(signal.SIGINT, _stop)
+    # Worker processes read their settings from the environment.
+    for setting in SETTINGS:
+        if (value := getattr(options, setting)) is not None:
+            os.environ[f"CONVLENS_{setting.upper()}"] = value
+    settings = Settings()
+    for name, folder in (("--lessons-dir", settings.lessons_dir), ("--data-dir", settings.data_dir)):
+        # The data folder is made when it is first needed.
+        if folder and not folder.is_dir() and (name == "--lessons-dir" or folder.exists()):
+            raise SceneError(f"{name} must be a folder, and {folder} is not one")
+    if options.input and not options.source:
+        raise SceneError("--input needs a model or a scene to read it")
+    _share_cores(settings.workers)
+    with _listen(settings.host, settings.port) as listener:
+        if options.source:
+            os.environ["CONVLENS_HOME_SCENE"] = _home_scene(options)
+        _run(settings, listener, open_browser=not options.no_browser and at_a_desktop())
+
+
+def at_a_desktop() -> bool:
+    """Without a display, `webbrowser` would start a text browser in the server's own terminal."""
+    display = (
+        sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    )
+    return bool(display) and sys.stdout.isatty() and "SSH_CONNECTION" not in os.environ
+
+
+def _stop(*_: object) -> NoReturn:
+    sys.exit(0)
+
+
+def _share_cores(workers: int) -> None:
+    """Must come before NumPy is imported, since BLAS starts a thread per core in every worker."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if "OMP_NUM_THREADS" not in os.environ:
+        for variable in _BLAS_THREADS:
+            os.environ.setdefault(variable, str(max(1, cores // workers)))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host.strip("[]"), port), family=family, backlog=_BACKLOG)
+    except (OSError, TypeError) as error:
+        code = getattr(error, "errno", None)
+        if code == errno.EADDRINUSE:
+            raise SceneError(
+                f"port {port} is in use; choose another with --port, or any free one with --port 0"
+            ) from None
+        cause = os.strerror(code).lower() if code and code > 0 else "there is no such host"
+        raise SceneError(f"cannot listen on {host}, port {port}: {cause}") from None
+    # Connections inherit this. asyncio would not set it on a socket that it did not make.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _home_scene(options: Namespace) -> str:
+    if options.source.lower().endswith(".onnx") and os.access(options.source, os.R_OK):
+        print(f"Reading {options.source}…", flush=True)
+    from convlens.library.scene import load
+
+    scene = load(options.source, input=options.input, size=options.size)
+    if scene._scene.model:
+        print(f"Running {len(scene.names):,} layers…", flush=True)
+    if fault := scene._network.fault:
+        print(f"The walkthrough stops early: {fault}", flush=True)
+    return scene._token()
+
+
+def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> None:
+    import uvicorn
+    from uvicorn.supervisors import Multiprocess
+
+    # A bad limit fails here, once, rather than in each worker.
+    import convlens.limits  # noqa: F401
+
+    config = uvicorn.Config(
+        "convlens.web.app:create_app",
+        factory=True,
+        workers=settings.workers,
+        access_log=False,
+        log_level="warning",
+        backlog=_BACKLOG,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+        # On a busy machine a worker can take longer than uvicorn's default to import.
+        timeout_worker_healthcheck=30,
+    )
+    address = listener.getsockname()[:2]
+    threading.Thread(target=_announce, args=(settings, *address, open_browser), daemon=True).start()
+    if settings.workers > 1:
+        supervisor = Multiprocess(config, sockets=[listener])
+        supervisor.run()
+        if any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes):
+            sys.exit(1)
+    else:
+        uvicorn.Server(config).run([listener])
+
+
+def _announce(settings: Settings, host: str, port: int, open_browser: bool) -> None:
+    """Waits for the home page, which also has a model run before anyone asks for it."""
+    own = _LOOPBACK.get(host, host)
+    with suppress(OSError, HTTPException), closing(HTTPConnection(own, port)) as connection:
+        connection.request("GET", "/")
+        connection.getresponse().read()
+        url = f"http://{f'[{own}]' if ':' in own else own}:{port}"
+        others = f", and for visitors at {settings.public_url}" if settings.public_url else ""
+        print(f"convlens is at {url}{others or ', and open to the network' * (own != host)}", flush=True)
+        if open_browser:
+            webbrowser.open(url + settings.root_path + "/")

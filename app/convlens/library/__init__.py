@@ -1,0 +1,1 @@
+"""The Python API, on which the command is built too."""

@@ -1,0 +1,294 @@
+"""A scene in Python: run it, explain a cell, save a figure, or step through it in a notebook."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from html import escape
+from pathlib import Path
+from typing import Any, TypedDict, Unpack
+from urllib.parse import urlencode
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
+
+from convlens.engine.network import INPUT, Network
+from convlens.engine.run import Run
+from convlens.errors import SceneError
+from convlens.library.explanation import Explanation
+from convlens.library.sources import (
+    HeldStore,
+    Place,
+    StrPath,
+    amended,
+    open_model_file,
+    open_source,
+    plain,
+    read_input,
+)
+from convlens.library.summary import Summary
+from convlens.limits import LIMITS
+from convlens.picture.export.files import export
+from convlens.picture.export.offline import landings_that_fit, walkthrough
+from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Part, Parts, Subject, joined
+from convlens.picture.export.styles import Theme
+from convlens.scene import schema
+from convlens.scene.blueprint import resolve
+from convlens.scene.files import scene_file
+from convlens.scene.links import scene_token
+from convlens.scene.messages import describe
+from convlens.scene.tensor import Array
+from convlens.settings import Settings
+from convlens.words import counted, dims
+
+# A name, "input", or an index, which counts from the end if it is below zero.
+LayerKey = int | str
+CellKey = int | Sequence[int]
+Input = ArrayLike | StrPath | Mapping[str, Any]
+
+# A notebook saves its outputs, so each is kept to about a second and a megabyte.
+_NOTEBOOK_FRAMES = 1000
+
+
+class FigureOptions(TypedDict, total=False):
+    beat: int | None
+    channel: int | None
+    overview: bool
+    theme: Theme | None
+    caption: bool
+    width: int | None
+    landings: int | None
+
+
+class Scene:
+    """An input and the layers that read it, each a dict in the scene format whose weights may be arrays.
+
+    `input` is an array, or the path of a picture or of a file of numbers. `model` is the path of an ONNX
+    file, in place of `layers`. Other fields of the scene format, such as `title`, pass as keywords.
+    """
+
+    def __init__(
+        self,
+        input: Input,
+        layers: Sequence[Mapping[str, Any]] = (),
+        *,
+        model: StrPath | None = None,
+        **fields: Any,
+    ) -> None:
+        store = HeldStore(Settings().data_dir)
+        fields = plain({**fields, "layers": layers} if layers else fields) | {
+            "input": read_input(input, store)
+        }
+        if model is not None:
+            fields["model"] = open_model_file(Path(model).expanduser(), store)
+        self._open(schema.read_scene(fields), store, Place())
+
+    def _open(self, scene: schema.Scene, store: HeldStore, place: Place) -> None:
+        self._scene, self._store, self._place = scene, store, place
+        self._network = Network(resolve(scene, store))
+        # A model may be explored as far as it can be read.
+        if not scene.model:
+            self._network.require_whole()
+
+    @cached_property
+    def _run(self) -> Run:
+        # A run cuts its network short at a limit, which the counts of the whole must not suffer from.
+        return Run(Network(self._network.blueprint))
+
+    @property
+    def names(self) -> list[str]:
+        """The layers' names, in order."""
+        return [layer.name for layer in self._network.layers]
+
+    def output(self, layer: LayerKey | None = None) -> Array:
+        """A copy of a layer's output, by default the last."""
+        index = self._index(-1 if layer is None and self.names else "input" if layer is None else layer)
+        self._run.network.check_layer(index)
+        return self._run.values(index).copy()
+
+    def run(self) -> dict[str, Array]:
+        """Every layer's output, by name."""
+        self._run.network.require_whole()
+        return {name: self.output(name) for name in self.names}
+
+    def explain(self, layer: LayerKey | None = None, cell: CellKey | None = None) -> Explanation:
+        """The terms behind a cell: by default the one that a link points at, or else the first."""
+        return Explanation(self._subject(layer, cell))
+
+    def summary(self) -> Summary:
+        """Each layer's shape and counts. It needs no forward pass."""
+        return Summary(self._network)
+
+    def figure(
+        self,
+        format: Format,
+        layer: LayerKey | None = None,
+        cell: CellKey | None = None,
+        **options: Unpack[FigureOptions],
+    ) -> bytes:
+        """The content of an exported file."""
+        return joined(self._parts(format, layer, cell, options))
+
+    def save(
+        self,
+        path: StrPath,
+        layer: LayerKey | None = None,
+        cell: CellKey | None = None,
+        *,
+        progress: Callable[[float], None] | None = None,
+        **options: Unpack[FigureOptions],
+    ) -> Path:
+        """Export in the format that the name ends in. `progress` hears the share that is done."""
+        path = Path(path).expanduser()
+        if path.suffix.lower() == ".json":
+            # The file names its model, which stays in the data folder.
+            if self._scene.model:
+                self._store.keep()
+            return write(path, iter([Part(scene_file(self._scene, self._store), 1)]))
+        return write(path, self._parts(_format_of(path), layer, cell, options), progress)
+
+    def link(
+        self, layer: LayerKey | None = None, cell: CellKey | None = None, *, server: str | None = None
+    ) -> str:
+        """An address that opens the scene. What does not fit in it is put in the data folder."""
+        subject, settings = self._subject(layer, cell), Settings()
+        query = {"scene": self._token(), "layer": subject.layer, "cell": ",".join(map(str, subject.cell))}
+        server = server or settings.public_url or f"http://127.0.0.1:{settings.port}"
+        return f"{server.rstrip('/')}/?{urlencode(query, safe=',')}"
+
+    def show(
+        self,
+        layer: LayerKey | None = None,
+        cell: CellKey | None = None,
+        *,
+        height: int = 600,
+        theme: Theme = "light",
+    ) -> "Walkthrough":
+        """For a notebook: the walkthrough, opened at a cell. A large scene keeps a part of each layer."""
+        subject = self._subject(layer, cell)
+        landings = landings_that_fit(subject.run, min(_NOTEBOOK_FRAMES, LIMITS.frames))
+        look = Look(format="html", theme=theme, landings=None if landings is None else max(1, landings))
+        return Walkthrough(joined(walkthrough(subject, look, compact=True)).decode(), height)
+
+    def __repr__(self) -> str:
+        title = f" {self._scene.title!r}" if self._scene.title else ""
+        return (
+            f"<convlens.Scene{title}: {dims(self._network.input_shape)}, {counted(len(self.names), 'layer')}>"
+        )
+
+    def _repr_html_(self) -> str:
+        return self.show()._repr_html_()
+
+    def _token(self) -> str:
+        token = scene_token(self._scene, self._store)
+        self._store.keep()
+        return token
+
+    def _index(self, layer: LayerKey) -> int:
+        names = self.names
+        if not isinstance(layer, str):
+            index = operator.index(layer)
+            if index >= 0:
+                return index
+            self._network.require_whole()
+            if index < -len(names):
+                raise SceneError(f"there is no layer {index}: the scene has {counted(len(names), 'layer')}")
+            return index + len(names)
+        if layer == "input":
+            return INPUT
+        if layer not in names:
+            self._network.require_whole()
+            known = ", ".join(["input", *names[:12]]) + ", …" * (len(names) > 12)
+            raise SceneError(f'no layer is called "{layer}"; the names are {known}')
+        return names.index(layer)
+
+    def _subject(
+        self,
+        layer: LayerKey | None,
+        cell: CellKey | None,
+        beat: int | None = None,
+        channel: int | None = None,
+    ) -> Subject:
+        place = self._place
+        index = place.layer if layer is None else self._index(layer)
+        if min(beat or 0, channel or 0) < 0:
+            raise SceneError("a beat or a channel is counted from 0")
+        if cell is not None:
+            cell = [operator.index(each) for each in np.atleast_1d(cell).tolist()]
+        elif index == place.layer:
+            cell = place.cell
+            beat, channel = (
+                place.beat if beat is None else beat,
+                place.channel if channel is None else channel,
+            )
+        if not self._scene.model:
+            self._run.network.require_whole()
+        return Subject.at(self._run, self._scene.title, index, cell, beat=beat, channel=channel)
+
+    def _parts(
+        self, format: str, layer: LayerKey | None, cell: CellKey | None, options: FigureOptions
+    ) -> Parts:
+        subject = self._subject(layer, cell, options.pop("beat", None), options.pop("channel", None))
+        try:
+            look = Look.model_validate({"format": format, **options}, extra="forbid")
+        except ValidationError as error:
+            raise SceneError(describe(error.errors())) from None
+        return export(subject, look)
+
+
+class Walkthrough:
+    """An offline file in a frame of its own, so that no two in a notebook share a script or a key."""
+
+    def __init__(self, page: str, height: int) -> None:
+        self._page, self._height = page, operator.index(height)
+
+    def __repr__(self) -> str:
+        return "<convlens walkthrough: trust the notebook to see it>"
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe title="convlens walkthrough" sandbox="allow-scripts" allowfullscreen '
+            f'style="box-sizing:border-box;width:100%;height:{self._height}px;'
+            'border:1px solid #8884;border-radius:8px" '
+            f'srcdoc="{escape(self._page)}"></iframe>'
+        )
+
+
+def load(source: StrPath, *, input: Input | None = None, size: int | None = None, **fields: Any) -> Scene:
+    """Open a scene file, an ONNX file, a link or an example.
+
+    `input` replaces the scene's own, and `size` is the longer side for a picture.
+    Other keywords replace the scene's fields.
+    """
+    store = HeldStore(Settings().data_dir)
+    scene, place = open_source(source, store)
+    fields = plain(fields)
+    if input is not None:
+        given = read_input(input, store, size)
+        is_picture = isinstance(given, dict) and "image" in given
+        fields = {"input": given, "changes": None, **({} if is_picture else {"preprocess": None}), **fields}
+    loaded = Scene.__new__(Scene)
+    loaded._open(amended(scene, **fields) if fields else scene, store, place)
+    return loaded
+
+
+def _format_of(path: Path) -> str:
+    ending = path.suffix.lower().removeprefix(".")
+    if ending not in MEDIA_TYPES:
+        raise SceneError(
+            f"{path.name} must end in one of {', '.join(f'.{each}' for each in MEDIA_TYPES)} or .json"
+        )
+    return ending
+
+
+def write(path: Path, parts: Parts, progress: Callable[[float], None] | None = None) -> Path:
+    """A file that is already there is replaced only once the new one is whole."""
+    # Fails before the slow part, if the folder is missing.
+    path.parent.stat()
+    pieces = []
+    for part in parts:
+        pieces.append(part.content)
+        if progress:
+            progress(part.done)
+    path.write_bytes(b"".join(pieces))
+    return path

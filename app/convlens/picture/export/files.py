@@ -1,0 +1,47 @@
+"""The one way in: a subject and a look give the parts of a file."""
+
+import re
+
+from convlens.errors import SceneError
+from convlens.picture.export.arithmetic import latex, plain_text
+from convlens.picture.export.gif import gif
+from convlens.picture.export.offline import walkthrough
+from convlens.picture.export.options import Look, Part, Parts, Subject
+from convlens.picture.export.raster import Rasteriser, rasterise
+from convlens.picture.export.stills import still
+
+# Sharp on a high-density screen, and on a projector.
+_PNG_SCALE = 2
+_PNG_PIXELS = 17_000_000
+
+
+def export(subject: Subject, look: Look, rasteriser: Rasteriser = rasterise) -> Parts:
+    """Does nothing until the first part is asked for, and refuses, if at all, before giving it."""
+    if look.overview and look.format not in ("svg", "png"):
+        raise SceneError(f"the overview exports as svg or png, not as {look.format}")
+    match look.format:
+        case "gif":
+            yield from gif(subject, look, rasteriser)
+        case "html":
+            yield from walkthrough(subject, look)
+        case "tex" | "txt":
+            yield Part((latex if look.format == "tex" else plain_text)(subject).encode(), 1)
+        case "svg":
+            yield Part(still(subject, look)[0].encode(), 1)
+        case "png":
+            svg, sheet = still(subject, look)
+            yield Part(rasteriser(svg, sheet.pixels(_PNG_SCALE, _PNG_PIXELS)), 1)
+
+
+def file_name(subject: Subject, look: Look) -> str:
+    words = [subject.title or "convlens"]
+    if look.overview:
+        words.append("overview")
+    elif look.format != "html":
+        words += [subject.layer_name, *map(str, subject.cell if look.format != "gif" else ())]
+    return f"{'-'.join(filter(None, map(slug, words))) or 'convlens'}.{look.format}"
+
+
+def slug(words: str) -> str:
+    """Letters and digits alone, which are safe in a header and on any disk."""
+    return re.sub(r"[\W_]+", "-", words.lower())[:40].strip("-")

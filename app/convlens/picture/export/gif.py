@@ -1,0 +1,134 @@
+"""A looping GIF of a layer's landings. Frames are written as they are drawn, so memory stays flat."""
+
+import io
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+from PIL import GifImagePlugin, Image
+
+from convlens.limits import LIMITS
+from convlens.picture.export.options import Look, Part, Parts, Subject
+from convlens.picture.export.raster import Rasteriser
+from convlens.picture.export.stills import Steps
+from convlens.scene.tensor import Array
+from convlens.words import counted
+
+LANDINGS = 48
+# In a sampled map, this many landings come one after another, so that the stride can be seen.
+_UNBROKEN = 6
+_BEAT_MS, _LANDING_MS, _REST_MS = 1500, 800, 3000
+_USUAL_WIDTH, _MOST_PIXELS = 1200, 4_000_000
+# Fewer shades on the edges of letters compress better; heat maps and photos need them all.
+_COLOURS, _HEAT_COLOURS = 64, 255
+_LEAVE_IN_PLACE = 1
+
+
+def sample(subject: Subject, most: int | None = None) -> Sequence[int]:
+    """The positions that a GIF shows: the layer, or else the cursor's map, or else a spread over that map."""
+    shape, most = subject.run.network.shape(subject.layer), most or LANDINGS
+    if prod(shape) <= most:
+        return range(prod(shape))
+    size = prod(shape[1:]) if len(shape) == 3 else shape[0]
+    if size == 1:
+        size = shape[0]
+    first = subject.run.position_of(subject.layer, subject.cell) // size * size
+    if size <= most:
+        return range(first, first + size)
+    unbroken = min(_UNBROKEN, most // 2)
+    spread = np.linspace(first + size - 1, first + unbroken - 1, most - unbroken, endpoint=False)
+    return [*range(first, first + unbroken), *np.ceil(spread[::-1]).astype(int).tolist()]
+
+
+def describe_sample(subject: Subject, most: int | None = None) -> str:
+    positions, total = sample(subject, most), subject.run.values(subject.layer).size
+    if len(positions) == total:
+        return f"all {total:,} landings" if total > 1 else "the one landing"
+    first, last = (subject.run.cell_at(subject.layer, positions[end]) for end in (0, -1))
+    place = f" of map {first[0] + 1}" if first[0] == last[0] else ""
+    if isinstance(positions, range):
+        return f"all {len(positions):,} landings{place}"
+    unbroken = min(_UNBROKEN, len(positions) // 2)
+    return (
+        f"{counted(len(positions), 'landing')}{place}: the first {unbroken}, then evenly spaced to the last"
+    )
+
+
+def gif(subject: Subject, look: Look, rasterise: Rasteriser) -> Parts:
+    """The first landing unfolds beat by beat, and the others appear whole."""
+    run, layer = subject.run, subject.layer
+    asked = min(look.landings or LANDINGS, run.values(layer).size)
+    LIMITS.require("frames", asked, "the GIF would have {} landings")
+    cells = [run.cell_at(layer, position) for position in sample(subject, look.landings)]
+    steps = Steps(subject, look, cells)
+    width = steps.sheet.pixels(min(1, _USUAL_WIDTH / steps.sheet.width), _MOST_PIXELS)
+    last_beat = steps.view.beats - 1
+    shots = [(cells[0], beat) for beat in range(last_beat)] + [(cell, last_beat) for cell in cells]
+
+    def photograph(number: int) -> Array:
+        with Image.open(io.BytesIO(rasterise(steps.draw(*shots[number]), width))) as image:
+            return np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
+
+    # The last frame has every cell filled in, and so nearly every colour.
+    keys = {number: photograph(number) for number in {(last_beat + len(shots)) // 2, len(shots) - 1}}
+    has_heat = "<image" in steps.view.svg(cells[0])
+    writer = _Writer(list(keys.values()), _HEAT_COLOURS if has_heat else _COLOURS)
+    yield Part(writer.header(), 0)
+    for number in range(len(shots)):
+        milliseconds = _BEAT_MS if number <= last_beat else _LANDING_MS
+        pixels = keys.pop(number) if number in keys else photograph(number)
+        frame = writer.frame(pixels, _REST_MS if number == len(shots) - 1 else milliseconds)
+        yield Part(frame, (number + 1) / len(shots))
+    yield Part(b";", 1)
+
+
+class _Writer:
+    """Takes frames as rows of packed RGBA, and writes the pixels that changed, in one shared palette."""
+
+    def __init__(self, keys: Sequence[Array], colours: int) -> None:
+        self._palette = _palette(np.concatenate(keys), colours)
+        self._clear = len(self._palette)
+        self._shown: Array = np.zeros_like(keys[0])
+
+    def header(self) -> bytes:
+        screen = Image.new("P", self._shown.shape[::-1])
+        screen.putpalette(self._palette.tobytes() + bytes(3))
+        return b"".join(GifImagePlugin.getheader(screen, info={"loop": 0})[0])
+
+    def frame(self, pixels: Array, milliseconds: int) -> bytes:
+        changed = pixels != self._shown
+        # A frame that equals the one before still needs a pixel, to hold its time.
+        changed[0, 0] |= not changed.any()
+        self._shown = pixels
+        indexes = np.full(pixels.shape, self._clear, np.uint8)
+        indexes[changed] = self._nearest(pixels[changed])
+        rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
+        patch = Image.fromarray(indexes[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+        corner = (int(columns[0]), int(rows[0]))
+        options = {"duration": milliseconds, "transparency": self._clear, "disposal": _LEAVE_IN_PLACE}
+        return b"".join(GifImagePlugin.getdata(patch, corner, **options))
+
+    def _nearest(self, pixels: Array) -> Array:
+        """Pillow's own mapping drops two bits of each channel, which turns white paper grey."""
+        distinct = np.unique(pixels)
+        colours, palette = _rgb(distinct).astype(np.float32), self._palette.astype(np.float32)
+        distances = (palette**2).sum(axis=1) - 2 * colours @ palette.T
+        nearest: Array = distances.argmin(axis=1)[np.searchsorted(distinct, pixels)]
+        return nearest
+
+
+def _palette(pixels: Array, size: int) -> Array:
+    """The commonest colours exactly, which are the flat areas, and a cover of all the others."""
+    distinct, counts = np.unique(pixels, return_counts=True)
+    colours = _rgb(distinct[np.argsort(-counts, kind="stable")])
+    if len(colours) <= size:
+        return colours
+    exact = size // 2
+    cover = Image.fromarray(colours[None, exact:]).quantize(
+        size - exact, Image.Quantize.MAXCOVERAGE, kmeans=1
+    )
+    return np.concatenate([colours[:exact], np.array(cover.getpalette(), np.uint8).reshape(-1, 3)])
+
+
+def _rgb(packed: Array) -> Array:
+    return np.ascontiguousarray(packed.view(np.uint8).reshape(-1, 4)[:, :3])

@@ -1,0 +1,138 @@
+"""One HTML file that steps and plays with no server: the site's own fragments, styles and player."""
+
+import base64
+import gzip
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+from jinja2 import Template
+from markupsafe import Markup
+
+from convlens import __version__
+from convlens.engine.layer import Cell
+from convlens.engine.network import INPUT
+from convlens.engine.run import Run
+from convlens.errors import SceneError
+from convlens.limits import LIMITS
+from convlens.picture.export.options import Look, Part, Parts, Subject
+from convlens.picture.export.styles import stylesheet
+from convlens.picture.views import view_of
+from convlens.picture.walk import Walk
+from convlens.templating import STATIC, TEMPLATES
+
+_FRAMES_PER_PART = 40
+_IMPORT = re.compile(r'^(import\b[^"]*")\./([\w-]+\.js)"', re.MULTILINE)
+
+
+class Page(NamedTuple):
+    """What replaces the file's changing part at `#page=KEY`."""
+
+    key: int
+    walk: Walk
+    template: Template
+    context: dict[str, Any]
+
+
+def address(key: int, cell: Cell | None = None, beat: int | None = None) -> str:
+    at = f"&cell={','.join(map(str, cell))}" if cell else ""
+    return f"#page={key}{at}" + f"&beat={beat}" * (beat is not None)
+
+
+def offline_file(template: str, context: dict[str, Any], pages: Iterable[Page], frames: int) -> Parts:
+    """The template extends export/offline.html. The pages follow it, each compressed on its own."""
+    shared = {
+        "version": __version__,
+        "stylesheet": lambda name: Markup(stylesheet(name)),
+        "modules": _modules,
+    }
+    yield Part(TEMPLATES.get_template(template).render(shared | context).encode(), 0)
+    done = 0
+    for page in pages:
+        page.walk.sent = page.walk.span
+        for position in page.walk.span:
+            page.walk.frame(position)
+            done += 1
+            if done % _FRAMES_PER_PART == 0:
+                yield Part(b"", done / frames)
+        packed = base64.b64encode(gzip.compress(page.template.render(page.context).encode(), 6, mtime=0))
+        yield Part(
+            b'<script type="text/plain" data-page="%d">%s</script>\n' % (page.key, packed), done / frames
+        )
+    yield Part(b"</body>\n</html>\n", 1)
+
+
+def layer_sizes(run: Run) -> list[int]:
+    return [run.values(index).size for index in range(INPUT, len(run.network.layers))]
+
+
+def landings_that_fit(run: Run, frames: int) -> int | None:
+    """The most landings of each layer that stay within so many frames, or None if all of them do."""
+    sizes = layer_sizes(run)
+    if sum(sizes) <= frames:
+        return None
+    return bisect_right(range(1, frames + 1), frames, key=lambda most: sum(min(most, size) for size in sizes))
+
+
+def walkthrough(subject: Subject, look: Look, *, compact: bool = False) -> Parts:
+    """Every layer of a scene, opening at the subject. `compact` suits a notebook's output."""
+    run = subject.run
+    spans = dict(enumerate(_spans(subject, look.landings), INPUT))
+    frames = sum(map(len, spans.values()))
+    try:
+        LIMITS.require("frames", frames, "the offline file would hold {} landings")
+    except SceneError as error:
+        most = landings_that_fit(run, LIMITS.frames)
+        raise SceneError(f'{error}; set "landings" to {most} or fewer to keep a part of each layer') from None
+
+    def walk_of(layer: int) -> Walk:
+        span, before = spans[layer], spans.get(layer - 1)
+        return Walk(
+            view_of(run, layer, focus=subject.channel if layer == subject.layer else None),
+            run.cell_at(layer, span[0]),
+            address,
+            before=address(layer - 1, run.cell_at(layer - 1, before[-1])) if before else None,
+            after=address(layer + 1) if layer + 1 in spans else None,
+            within=span if len(span) < run.values(layer).size else None,
+        )
+
+    def page_of(layer: int) -> Page:
+        walk = walk_of(layer)
+        return Page(layer, walk, TEMPLATES.get_template("export/layer.html"), {"walk": walk})
+
+    context = {
+        "title": subject.title or "Your scene",
+        "theme": look.theme,
+        "compact": compact,
+        "start": address(subject.layer, subject.cell, subject.beat),
+        "walk": replace(walk_of(subject.layer), cell=subject.cell, beat=subject.beat),
+        "landings": look.landings if look.landings and look.landings < max(layer_sizes(run)) else None,
+    }
+    yield from offline_file("export/scene.html", context, map(page_of, spans), frames)
+
+
+def _spans(subject: Subject, most: int | None) -> Iterator[range]:
+    """Each layer's first landings or, in the subject's layer, those from the subject on."""
+    position = subject.run.position_of(subject.layer, subject.cell)
+    for layer, size in enumerate(layer_sizes(subject.run), INPUT):
+        length = min(size, most or size)
+        start = min(position, size - length) if layer == subject.layer else 0
+        yield range(start, start + length)
+
+
+@cache
+def _modules(*entries: str) -> dict[str, str]:
+    """An import map of these modules and all that they import. A data: module has no folder for "./"."""
+    found, wanted = {}, list(entries)
+    for name in wanted:
+        if name not in found:
+            source = (STATIC / "js" / name).read_text(encoding="utf-8")
+            wanted += [imported for _, imported in _IMPORT.findall(source)]
+            found[name] = "data:text/javascript," + quote(
+                _IMPORT.sub(r'\1\2"', source), safe=" (){}[],;:=+*$|!/"
+            )
+    return found

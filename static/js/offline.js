@@ -1,0 +1,115 @@
+// The player's host in an exported file: each page waits, compressed, in a script element.
+import "./pointer.js";
+import { keyIsTaken } from "./controls.js";
+import { player } from "./player.js";
+
+const SETTLE_MS = 350;
+// In a notebook's frame there is no address to keep.
+const hasAddress = window === top;
+const changing = document.getElementById("changing");
+
+let current;
+let latest = 0;
+let arriving;
+let addressTimer;
+
+const packedPage = (key) => [...document.querySelectorAll("script[data-page]")].find((page) => page.dataset.page === key);
+const optionsOf = (address) => Object.fromEntries(new URLSearchParams(address.slice(1)));
+
+function unpack({ textContent }) {
+  const bytes = Uint8Array.from(atob(textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+async function open(address, beat) {
+  const options = optionsOf(address);
+  const turn = ++latest;
+  const markup = await unpack(packedPage(options.page));
+  if (turn !== latest) return;
+  const focused = document.activeElement.id;
+  current = options.page;
+  arriving = { cell: options.cell, beat: beat ?? options.beat };
+  changing.innerHTML = markup;
+  player.mount();
+  document.getElementById(focused)?.focus({ preventScroll: true });
+  writeAddress();
+}
+
+player.host = { open };
+
+// The strip is written once for all layers, so the current stop is marked here.
+function markStop() {
+  for (const stop of document.querySelectorAll("[data-stop]")) {
+    const here = Number(stop.dataset.stop) === player.walk.layer;
+    stop.classList.toggle("current", here);
+    stop.querySelector(".label").ariaCurrent = here ? "step" : null;
+    if (here && stop.offsetParent) stop.offsetParent.scrollLeft = stop.offsetLeft - (innerWidth - stop.offsetWidth) / 2;
+  }
+}
+
+function positionOf(cell) {
+  if (cell === "end") return player.walk.last;
+  const position = cell?.split(",").reduce((sum, index, axis) => sum * player.walk.shape[axis] + Number(index), 0);
+  return Number.isInteger(position) ? position : player.position;
+}
+
+player.addEventListener("mount", () => {
+  markStop();
+  if (!arriving) return;
+  const { cell, beat = cell ? player.lastBeat : player.beat } = arriving;
+  player.go(positionOf(cell), Math.min(player.lastBeat, Math.abs(parseInt(beat)) || 0), { pointing: true });
+});
+
+function writeAddress() {
+  clearTimeout(addressTimer);
+  if (!hasAddress) return;
+  const beat = player.walk && player.beat < player.lastBeat ? `&beat=${player.beat}` : "";
+  history.replaceState(null, "", `#page=${current}${player.walk ? `&cell=${player.cell}` : ""}${beat}`);
+}
+
+player.addEventListener("move", () => {
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(writeAddress, SETTLE_MS);
+});
+
+function blank() {
+  player.pause();
+  document.body.classList.add("blank");
+}
+
+function present(on) {
+  document.body.classList.remove("blank");
+  document.body.classList.toggle("present", on);
+  // A frame may not be allowed the whole screen, and presents within itself.
+  if (on) document.documentElement.requestFullscreen?.().catch(() => {});
+  else if (document.fullscreenElement) document.exitFullscreen();
+}
+
+document.addEventListener("fullscreenchange", () => document.fullscreenElement || present(false));
+document.addEventListener("keydown", (event) => {
+  const key = event.key.toLowerCase();
+  const presenting = document.body.matches(".present");
+  if (keyIsTaken(event)) return;
+  if (document.body.matches(".blank")) {
+    // The key that brings the picture back does not move it.
+    event.preventDefault();
+    document.body.classList.remove("blank");
+  } else if (key === "p" || key === "escape") present(key === "p" && !presenting);
+  else if (presenting && (key === "." || key === "b")) blank();
+}, true);
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#page=']");
+  document.body.classList.remove("blank");
+  if (event.target.closest("[data-present]")) present(true);
+  if (!link || event.defaultPrevented) return;
+  event.preventDefault();
+  player.open(link.getAttribute("href"));
+});
+
+const asked = () => (packedPage(optionsOf(location.hash).page) ? location.hash : document.body.dataset.start);
+addEventListener("hashchange", () => player.open(asked()));
+
+// The page that is already drawn takes the first keys, which then wait for its frames.
+player.mount();
+player.open(asked());
