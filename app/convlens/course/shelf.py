@@ -1,0 +1,112 @@
+"""Finds and reads lesson files: the course's own, and a lecturer's."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from convlens.course.lesson import Lesson
+from convlens.errors import SceneError
+from convlens.limits import LIMITS
+from convlens.scene.messages import describe
+
+BUILT_IN = Path(__file__).with_name("lessons")
+
+
+@dataclass(frozen=True, eq=False)
+class LessonFile:
+    # What addresses call it: the file's name, less any number in front.
+    name: str
+    file_name: str
+    lesson: Lesson
+    built_in: bool
+
+
+@dataclass
+class Shelf:
+    course: list[LessonFile]
+    # The lecturer's lessons, apart from those that replace one of the course's.
+    own: list[LessonFile] = field(default_factory=list)
+    # Why each unreadable lesson is so, by its name.
+    faults: dict[str, str] = field(default_factory=dict)
+
+    def find(self, name: str) -> LessonFile:
+        if name in self.faults:
+            raise SceneError(f"the lesson has a mistake: {self.faults[name]}")
+        if found := next((each for each in self.course + self.own if each.name == name), None):
+            return found
+        raise LookupError(name)
+
+    def series(self, file: LessonFile) -> list[LessonFile]:
+        """The lessons that follow one another, of which this is one."""
+        return self.own if file in self.own else self.course
+
+
+def read_shelf(folder: Path | None = None) -> Shelf:
+    """A file in `folder` is read again whenever it has changed."""
+    course, own, faults = dict(built_in()), {}, {}
+    if folder and not folder.is_dir():
+        faults[""] = "the lessons folder (CONVLENS_LESSONS_DIR) is not there"
+    seen: dict[str, str] = {}
+    for path in _lesson_paths(folder) if folder else ():
+        name = _name(path)
+        try:
+            if seen.setdefault(name, path.name) != path.name:
+                raise SceneError(f'{path.name}: {seen[name]} already has the name "{name}"')
+            (course if name in course else own)[name] = read_lesson(path)
+        except SceneError as error:
+            faults[name] = str(error)
+    sound = ([each for each in files.values() if each.name not in faults] for files in (course, own))
+    return Shelf(next(sound), next(sound), faults)
+
+
+def read_lesson(path: Path) -> LessonFile:
+    try:
+        return _read(path, path.stat().st_mtime_ns)
+    except OSError as error:
+        raise SceneError(f"{path.name}: {error.strerror}") from None
+
+
+@cache
+def built_in() -> dict[str, LessonFile]:
+    return {_name(path): read_lesson(path) for path in _lesson_paths(BUILT_IN)}
+
+
+def _lesson_paths(folder: Path) -> list[Path]:
+    """In the order of the numbers in front, so that 2 comes before 10."""
+    paths = (path for path in folder.glob("[!.]*") if path.suffix.lower() == ".toml")
+    return sorted(paths, key=lambda path: (int("0" + re.split(r"\D", path.name)[0]), path.name))
+
+
+def _name(path: Path) -> str:
+    words = re.findall(r"[^\W_]+", path.stem.lower()) or ["lesson"]
+    return "-".join(words[len(words) > 1 and words[0].isdigit() :])
+
+
+@lru_cache(maxsize=512)
+def _read(path: Path, _changed: int) -> LessonFile:
+    try:
+        LIMITS.require("link_bytes", path.stat().st_size, "the file has {} bytes")
+        lesson = Lesson.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except ValidationError as error:
+        raise SceneError(f"{path.name}{_placed(error)}") from None
+    except UnicodeDecodeError:
+        raise SceneError(f"{path.name}: save the file as UTF-8") from None
+    except RecursionError:
+        raise SceneError(f"{path.name}: its lists are nested too deeply") from None
+    except ValueError as error:
+        raise SceneError(f"{path.name}: {error}") from None
+    return LessonFile(_name(path), path.name, lesson, path.parent == BUILT_IN)
+
+
+def _placed(error: ValidationError) -> str:
+    """The first finding, with its page counted from 1 as a reader counts."""
+    findings = error.errors()
+    finding = next((each for each in findings if each["type"] == "extra_forbidden"), findings[0])
+    place, path = "", [part for part in finding["loc"] if part != "[key]"]
+    if path[:1] == ["page"] and len(path) > 2:
+        place, path = f", page {int(path[1]) + 1}", path[2:]
+    return f"{place}: {describe([{**finding, 'loc': path}])}"

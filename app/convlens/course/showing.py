@@ -1,0 +1,160 @@
+"""A slide with its run: the picture, the landings and the words. It knows nothing of servers."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from convlens.course.figures import Figures
+from convlens.course.lesson import Beat, Question
+from convlens.course.practice import TOPICS
+from convlens.course.shelf import LessonFile
+from convlens.course.slide import Slide, Spot, slides
+from convlens.engine.layer import Cell
+from convlens.engine.run import Run
+from convlens.errors import SceneError
+from convlens.picture.diagrams import DIAGRAMS
+from convlens.picture.views import view_of
+from convlens.picture.walk import Walk
+from convlens.scene.store import Store
+
+# A page with no more landings than this brings them all, and needs no server to step through.
+_MOST_SENT = 16
+
+
+class Showing:
+    """What templates/course/page.html renders as `showing`."""
+
+    def __init__(self, slide: Slide, run: Run, *, tall: bool = False) -> None:
+        self.slide, self.run, page = slide, run, slide.page
+        with slide.blaming("scene"):
+            run.network.require_whole()
+        with slide.blaming("layer"):
+            run.network.check_layer(page.layer)
+        with slide.blaming("picture"):
+            self.view = DIAGRAMS.get(page.picture, view_of)(run, page.layer, tall=tall)
+        with slide.blaming("from"):
+            self.first = self._cell(page.first or [0] * len(self.view.shape))
+        with slide.blaming("to"):
+            self.last = self._cell(page.last) if page.last else self.first
+            if self.last < self.first:
+                raise SceneError(f'{list(self.last)} comes before "from", {list(self.first)}')
+        self.span = range(run.position_of(page.layer, self.first), run.position_of(page.layer, self.last) + 1)
+        self.scripted = {self._landing(key): key for key in page.at}
+
+    def _cell(self, indexes: list[int]) -> Cell:
+        if len(indexes) == len(self.view.shape):
+            indexes = [at + size * (at < 0) for at, size in zip(indexes, self.view.shape, strict=True)]
+        return self.run.network.check_cell(self.view.index, indexes)
+
+    def _landing(self, key: str) -> Cell:
+        with self.slide.blaming(f'at."{key}"'):
+            try:
+                indexes = [int(index) for index in key.split(",")]
+            except ValueError:
+                raise SceneError('a cell is written as "map,row,column", or one index') from None
+            if not self.holds(cell := self._cell(indexes)):
+                raise SceneError('this cell is not between "from" and "to"')
+            return cell
+
+    def spot(self, page: int | None = None, pick: int | None = None) -> Spot:
+        """The start of a page of this lesson, or one of this page's picks."""
+        return Spot(self.slide.file.name, page or self.slide.number, pick)
+
+    def holds(self, cell: Cell) -> bool:
+        return self.first <= cell <= self.last
+
+    def _fill(self, key: str, text: str, cell: Cell) -> str:
+        with self.slide.blaming(key):
+            return Figures(self.view, cell).fill(text)
+
+    @cached_property
+    def text(self) -> str:
+        return self._fill("text", self.slide.page.text or "", self.first)
+
+    @cached_property
+    def question(self) -> Question | None:
+        """With its figures filled in. It is asked of the first pick alone."""
+        asked = self.slide.page.question
+        if not asked or self.slide.pick:
+            return None
+        ask, answer, why, *choices = (
+            self._fill("question", text, self.first)
+            for text in (asked.ask, asked.answer, asked.why, *asked.choices)
+        )
+        with self.slide.blaming("question"):
+            if choices.count(answer) != 1:
+                raise SceneError(f'the answer, "{answer}", must be exactly one of {" | ".join(choices)}')
+            if self.view.beats == 1:
+                raise SceneError("this picture has one beat, so it has nothing to reveal")
+        return Question.model_construct(ask=ask, choices=choices, answer=answer, why=why)
+
+    def narrate(self, cell: Cell, says: list[str]) -> list[str]:
+        """The view's sentences, then the page's, the landing's, the pick's and the question's over them."""
+        page, says = self.slide.page, list(says)
+        written = [("say", page.say)]
+        if key := self.scripted.get(cell):
+            written.append((f'at."{key}"', page.at[key]))
+        if page.change and page.change.say and cell == self.last:
+            written.append(("change.say", {"last": page.change.say[self.slide.pick]}))
+        for place, sentences in written:
+            for beat, text in sentences.items():
+                with self.slide.blaming(place):
+                    says[_beat_index(beat, len(says))] = self._fill(place, text, cell)
+        if self.question and cell == self.first:
+            says[0], says[-1] = self.question.ask, self.question.why
+        return says
+
+    def walk(
+        self,
+        spot: Spot,
+        series: list[LessonFile],
+        address: Callable[[Spot], str],
+        elsewhere: Callable[[int, Cell | None], str],
+        frames_url: str = "",
+    ) -> Walk:
+        """`elsewhere` is the address of a layer and cell of the scene that the page does not show."""
+        slide = self.slide
+        if spot.cell is None:
+            cell, beat = (self.first, 0) if spot.pick is None else (self.last, None)
+        else:
+            cell, beat = min(max(spot.cell, self.first), self.last), spot.beat
+        here = Spot(slide.file.name, slide.number, slide.pick or None)
+
+        def cell_address(layer: int, at: Cell | None) -> str:
+            on_page = layer == self.view.index and (at is None or self.holds(at))
+            return address(here._replace(cell=at)) if on_page else elsewhere(layer, at)
+
+        before, after = (slide.neighbour(direction, series) for direction in (-1, 1))
+        brings_all = not frames_url or len(self.span) <= _MOST_SENT
+        return Walk(
+            self.view,
+            cell,
+            cell_address,
+            "" if brings_all else frames_url,
+            beat=beat,
+            before=address(before) if before else None,
+            after=address(after) if after else None,
+            within=self.span,
+            sent=self.span if brings_all else None,
+            narrator=self.narrate,
+        )
+
+
+def check(file: LessonFile, store: Store) -> str:
+    """The first mistake that only running the lesson's scenes can show; empty if there is none."""
+    if unknown := [name for name in file.lesson.practice if name not in TOPICS]:
+        return f'{file.file_name}, practice: "{unknown[0]}" is not one of {", ".join(TOPICS)}'
+    try:
+        for slide in slides(file):
+            showing = Showing(slide, slide.run(store))
+            for cell in sorted({showing.first, showing.last, *showing.scripted}):
+                showing.narrate(cell, [showing.text] * showing.view.beats)
+    except SceneError as error:
+        return str(error)
+    return ""
+
+
+def _beat_index(beat: Beat, beats: int) -> int:
+    index = {"first": 0, "last": beats - 1}[beat] if beat.isalpha() else int(beat)
+    if index >= beats:
+        raise SceneError(f"there is no beat {beat}: this picture has {beats}, counted from 0")
+    return index

@@ -1,0 +1,103 @@
+"""A convolution's inputs, kernels and maps as empty cells, beside the sums that count them."""
+
+from convlens.engine.counts import count
+from convlens.engine.layer import Step
+from convlens.picture import svg
+from convlens.picture.diagrams.base import Diagram, Lattice
+from convlens.picture.layout import Box, column, row
+from convlens.picture.panels import Sign, Titled
+from convlens.picture.view import TALL_WIDTH, Frame
+from convlens.words import counted
+
+_MOST_DRAWN = 4
+_COUNTS = ("input_units", "units", "parameters", "connections")
+_LINE = 104
+_INSET = 22
+
+
+class CountsDiagram(Diagram):
+    beats = len(_COUNTS)
+    caption = "Counts"
+
+    def lay_out(self) -> Box:
+        self.layer = layer = self.convolution()
+        working = count(self.run.network).layers[self.index].working
+        self.lines = [working[name] for name in _COUNTS]
+        side = (105 if self.tall else 126) / max(*layer.plane, *self.shape[1:])
+        kernel, filters = layer.weight_shape[2:], range(min(self.shape[0], _MOST_DRAWN))
+        tap = min(side, (46 if self.tall else 60) / max(kernel))
+        self.inputs = [Lattice(*layer.plane, side) for _ in range(min(layer.channels, _MOST_DRAWN))]
+        self.maps = [Lattice(*self.shape[1:], side) for _ in filters]
+        self.slices = [
+            [Lattice(*kernel, tap) for _ in range(min(layer.slices, _MOST_DRAWN))] for _ in filters
+        ]
+        self.biases = [Lattice(1, 1, tap) if layer.has_bias else None for _ in filters]
+        kernels = (
+            row(*slices, bias, Box(0, each.height), gap=8)
+            for slices, bias, each in zip(self.slices, self.biases, self.maps, strict=True)
+        )
+        self.names = [
+            counted(layer.channels, "channel"),
+            counted(self.shape[0], "filter"),
+            counted(self.shape[0], "map"),
+        ]
+        stacks = column(*self.inputs, gap=14), column(*kernels, gap=14), column(*self.maps, gap=14)
+        self.stacks = [Titled(*each) for each in zip(stacks, self.names, strict=True)]
+        self.signs = [Sign(40 if self.tall else 64) for _ in range(2)]
+        widest = max(
+            max(svg.text_width(f"{line.label} {line.sum}", 26), svg.text_width(line.rule, 19) * 0.85)
+            for line in self.lines
+        )
+        self.card = Box(TALL_WIDTH if self.tall else widest + 2 * _INSET + 20, len(self.lines) * _LINE + 12)
+        pictures = row(self.stacks[0], self.signs[0], self.stacks[1], self.signs[1], self.stacks[2])
+        return self.across(pictures, self.card, gap=64)
+
+    def draw(self, step: Step) -> Frame:
+        given, units, parameters, connections = (line.result for line in self.lines)
+        bias = ", and one bias" * self.layer.has_bias
+        says = [
+            f"The input has {given} cells. How many units, parameters and connections follow from it?",
+            f"Each filter makes one map, with a unit for every landing: {units} units.",
+            f"Each filter holds {counted(self.layer.fan_in, 'weight')}{bias}: {parameters} parameters.",
+            f"Each unit is a sum of {counted(self.layer.fan_in, 'product')}: {connections} connections.",
+        ]
+        return Frame([self._pictures(), self._sums()], "", [], says)
+
+    def _pictures(self) -> str:
+        parts = [stack.title(name, "bold") for stack, name in zip(self.stacks, self.names, strict=True)]
+        parts += self.signs[0].draw("⊙"), self.signs[1].draw("→")
+        for channel, lattice in enumerate(self.inputs):
+            parts += lattice.tinted(f"c{channel}"), lattice.rules()
+        for slices, bias, lattice in zip(self.slices, self.biases, self.maps, strict=True):
+            parts += svg.from_beat(1, lattice.tinted()), lattice.rules()
+            for channel, each in enumerate(slices):
+                parts += each.tinted(f"c{channel}"), svg.from_beat(2, each.tinted(f"c{channel}", 0.5))
+                parts.append(each.rules())
+            if bias:
+                parts += svg.from_beat(2, bias.tinted("muted", 0.7)), bias.rules()
+        # One unit's connections: the window that it reads in every channel.
+        rows, columns = self.layer.axes
+        if not (rows.before or columns.before) and rows.span <= rows.size and columns.span <= columns.size:
+            windows = (
+                lattice.part(rows.window(0), columns.window(0)).outline(f"c{channel}")
+                for channel, lattice in enumerate(self.inputs[: self.layer.slices])
+            )
+            parts.append(svg.from_beat(3, *windows, self.maps[0].cell(0, 0).outline("ink")))
+        return "".join(parts)
+
+    def _sums(self) -> str:
+        left, right = self.card.x + _INSET, self.card.right - _INSET
+        parts = [svg.around(self.card, "card", 12)]
+        for beat, line in enumerate(self.lines):
+            top = self.card.y + 6 + beat * _LINE
+            parts += (
+                svg.path(svg.line((left, top), (right, top)) * bool(beat), "rule"),
+                svg.text(left, top + 36, line.label, "start strong", svg.DIGITS),
+                svg.group(f"u{beat}", svg.text(right, top + 36, "?", "end muted bold", 28)) * bool(beat),
+                svg.from_beat(
+                    beat,
+                    svg.text(right, top + 36, line.sum, "num end bold", svg.DIGITS if self.tall else 28),
+                    svg.text(right, top + 74, line.rule, "end muted", 19),
+                ),
+            )
+        return "".join(parts)

@@ -1,0 +1,118 @@
+"""The size formula with its numbers filled in, under the landings that it counts."""
+
+from convlens.engine.geometry import EMPTY, Axis
+from convlens.engine.layer import Step
+from convlens.picture import svg
+from convlens.picture.diagrams.base import Diagram, Lattice
+from convlens.picture.grid import CELL
+from convlens.picture.layout import Box, column, padded
+from convlens.picture.panels import Sign, Titled
+from convlens.picture.view import Frame
+from convlens.words import counted, dims
+
+_FIGURE = 34
+_FLOOR = {"⌊": "M{x} {y}m4 -20v40h9", "⌋": "M{x} {y}m-4 -20v40h-9"}
+
+
+class SizeDiagram(Diagram):
+    beats = 3
+    caption = "Output size"
+
+    def lay_out(self) -> Box:
+        self.axes = rows, columns = self.convolution().axes
+        side = min(CELL, (250 if self.tall else 352) / max(rows.extent, columns.extent))
+        self.canvas = Lattice(rows.extent, columns.extent, side)
+        self.map = Lattice(rows.outputs, columns.outputs, side)
+        self.titles = Titled(self.canvas, "Input 00×00"), Titled(self.map, "Output 00×00")
+        self.arrow = Sign(44 if self.tall else 110)
+        self.formulas = [_Formula(axis, self.tall) for axis in dict.fromkeys(self.axes)]
+        pictures = self.across(self.titles[0], self.arrow, self.titles[1])
+        return column(pictures, *(padded(self.across(*each.boxes), top=8) for each in self.formulas), gap=16)
+
+    def draw(self, step: Step) -> Frame:
+        rows, columns = self.axes
+        given, made = dims((rows.size, columns.size)), dims(self.shape[1:])
+        output = self.titles[1].title(f"Output {made}", "bold") + self.map.tinted() + self.map.rules()
+        backdrop = [
+            self.titles[0].title(f"Input {given}", "bold") + self._canvas() + self.arrow.draw("→"),
+            svg.group("u2", svg.text(*self.map.middle, "?", "muted bold", 48)) + svg.from_beat(2, output),
+            "".join(formula.draw() for formula in self.formulas),
+        ]
+        moves = columns.outputs - 1
+        says = [
+            f"The window spans {dims((rows.span, columns.span))} of a {given} input. How often does it fit?",
+            f"Along a row it has {counted(columns.padded - columns.span, 'cell')} of room: "
+            f"{counted(moves, 'move')} of {columns.stride}. Each dot is a landing's top left corner.",
+            f"{counted(moves, 'move')} and the first landing make {columns.outputs} across: {made}.",
+        ]
+        return Frame(backdrop, "", [], says)
+
+    def _canvas(self) -> str:
+        canvas, (rows, columns) = self.canvas, self.axes
+        own = ((axis.own != EMPTY).nonzero()[0].tolist() for axis in self.axes)
+        read = (axis.places().ravel().tolist() for axis in self.axes)
+        radius = min(5, canvas.across / 4)
+        dots = "".join(
+            f"M{svg.at(x)} {svg.at(y)}h0"
+            for row in range(rows.outputs * canvas.digits)
+            for col in range(columns.outputs)
+            for x, y in [canvas.cell(row * rows.stride, col * columns.stride).middle]
+        )
+        last = canvas.part(rows.window(0), columns.window(columns.outputs - 1))
+        return "".join(
+            (
+                svg.around(canvas, "hatch"),
+                svg.path(canvas.blocks(*own), "paper"),
+                svg.from_beat(1, svg.path(canvas.blocks(*read), "pos", " fill-opacity='0.14'")),
+                canvas.rules(),
+                svg.from_beat(
+                    1, svg.path(dots, "link up", f" stroke-width='{svg.at(2 * radius)}'"), last.outline("c1")
+                ),
+                canvas.part(rows.window(0), columns.window(0)).outline("c0"),
+            )
+        )
+
+
+class _Formula:
+    """One axis's formula, with each number's meaning beneath it."""
+
+    def __init__(self, axis: Axis, tall: bool) -> None:
+        padding = f"2×{axis.before}" if axis.before == axis.after else f"{axis.before}+{axis.after}"
+        self.terms = [
+            ("⌊", "", ""),
+            ("(", "", ""),
+            (str(axis.size), "input", "bold"),
+            ("+", "", ""),
+            (padding, "padding", "bold"),
+            ("−", "", ""),
+            (str(axis.span), "span" if axis.dilation > 1 else "kernel", "bold c0"),
+            (")", "", ""),
+            ("÷", "", ""),
+            (str(axis.stride), "stride", "bold c1"),
+            ("⌋", "", ""),
+            ("+ 1", "first", ""),
+            ("=", "", ""),
+            (str(axis.outputs), "output", "bold b2"),
+        ]
+        self.size, self.small = (26, svg.SMALL) if tall else (_FIGURE, svg.LABEL)
+        self.boxes = [
+            Box(
+                max(svg.text_width(words, self.size), svg.text_width(name, self.small) * 0.85)
+                + 12 * (not tall),
+                76,
+            )
+            for words, name, _ in self.terms
+        ]
+
+    def draw(self) -> str:
+        parts = []
+        for box, (words, name, style) in zip(self.boxes, self.terms, strict=True):
+            x, y = round(box.middle[0]), box.y + 22
+            if words in _FLOOR:
+                # Drawn, because many fonts lack the signs for rounding down.
+                parts.append(svg.path(_FLOOR[words].format(x=x - (4 if words == "⌊" else -4), y=y), "sign"))
+            else:
+                parts.append(svg.text(x, y, words, f"num {style}", self.size))
+            if name:
+                parts.append(svg.text(x, box.bottom - 12, name, "muted", self.small))
+        return "".join(parts)

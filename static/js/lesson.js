@@ -1,0 +1,68 @@
+// A lesson page: Back and Next move one beat, and an answer is marked before the stage reveals it.
+import { keyIsTaken } from "./controls.js";
+import { player } from "./player.js";
+
+const byId = (id) => document.getElementById(id);
+const answers = () => document.querySelector(".answers");
+const inLesson = () => player.walk && document.querySelector(".lesson");
+
+function answer(choice) {
+  const right = choice.dataset.choice === "right";
+  choice.classList.toggle("tried", !right);
+  byId("verdict").textContent = right ? "Right!" : `Not ${choice.textContent}. Try again`;
+  if (right) player.go(player.walk.first);
+}
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("[data-beat-step], [data-choice]");
+  if (!control || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  player.pause();
+  if (control.dataset.choice) return answer(control);
+  const direction = Number(control.dataset.beatStep);
+  if (!player.stepBeat(direction) && direction > 0) byId("then")?.click();
+});
+
+// Ahead of the keys that every page has.
+document.addEventListener("keydown", (event) => {
+  if (!inLesson() || keyIsTaken(event)) return;
+  if (event.key === "[" || event.key === "]") {
+    const current = document.querySelector(".pages [aria-current]");
+    player.open((event.key === "]" ? current.nextElementSibling : current.previousElementSibling)?.getAttribute("href"));
+  } else if (event.key === "ArrowRight" && !event.shiftKey && !document.body.matches(".present") && !player.travelling && player.beat < player.lastBeat) {
+    // Moving a whole landing from here would skip this one's result.
+    player.go(player.position);
+  } else return;
+  event.preventDefault();
+  player.pause();
+}, true);
+
+function show() {
+  if (!inLesson()) return;
+  const { walk, position, beat, lastBeat } = player;
+  const atEnd = position === walk.last && beat === lastBeat;
+  byId("back").setAttribute("aria-disabled", position === walk.first && beat === 0 && !walk.before);
+  byId("onward").setAttribute("aria-disabled", atEnd && !walk.after && !byId("then"));
+  if (answers()) {
+    const revealed = player.shownBeat === lastBeat;
+    answers().hidden = position !== walk.first;
+    answers().classList.toggle("revealed", revealed);
+    if (revealed !== (byId("verdict").textContent === "Right!")) byId("verdict").textContent = revealed ? "Answer" : "Your answer";
+  }
+  remember(atEnd);
+}
+
+// Where the reader is, and which lessons they finished, for the course's index.
+function remember(atEnd) {
+  const { lesson, page, pages } = inLesson().dataset;
+  if (!lesson || document.body.matches(".embed")) return;
+  const notes = { "course.place": `${lesson}/${page}`, ...(atEnd && page === pages && { [`course.done.${lesson}`]: "1" }) };
+  try {
+    for (const [key, value] of Object.entries(notes)) if (localStorage[key] !== value) localStorage[key] = value;
+  } catch {
+    // A browser that keeps nothing still gets the lesson.
+  }
+}
+
+player.addEventListener("show", show);
+show();
