@@ -48,8 +48,9 @@ export function forgetAddress() {
 player.addEventListener("move", ({ detail }) => {
   changes = changes.filter((time) => time > performance.now() - WINDOW_MS);
   const hurried = detail.pointing || (player.playing && player.speed > 2);
-  if (!hurried && changes.length < MOST_CHANGES) writeAddress();
-  else timer ??= setTimeout(writeAddress, SETTLE_MS);
+  timer ??= setTimeout(writeAddress, SETTLE_MS);
+  // Changing the address is slow enough to wait until the step is painted.
+  if (!hurried && changes.length < MOST_CHANGES) requestAnimationFrame(() => setTimeout(() => timer && writeAddress()));
 });
 player.addEventListener("playing", () => timer && writeAddress());
 

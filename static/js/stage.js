@@ -1,4 +1,6 @@
 // Paints frames that the server drew. It places things and never computes a value.
+import { parse, patch } from "./patch.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 const FLIGHT = { duration: 420, easing: "cubic-bezier(0.5, 0, 0.3, 1)" };
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
@@ -17,7 +19,7 @@ export class Stage {
     this.walk = walk;
     this.svg = element.querySelector("svg");
     this.slots = [...this.svg.querySelectorAll(":scope > [data-piece]")];
-    this.painted = [...frame.pieces];
+    this.painted = frame.pieces.map(parse);
     this.flights = this.svg.appendChild(shape("g", "flight"));
   }
 
@@ -29,13 +31,17 @@ export class Stage {
     classList.toggle("unfolding", unfold);
     this.flights.replaceChildren();
     if (frame) {
+      this.withheld?.result.setAttribute("data-value", this.withheld.value);
+      this.withheld = null;
       frame.pieces.forEach((piece, slot) => {
-        if (piece !== this.painted[slot]) this.slots[slot].innerHTML = this.painted[slot] = piece;
+        const old = this.painted[slot];
+        if (piece !== old.source) patch(this.slots[slot], old, (this.painted[slot] = parse(piece)));
       });
       this.svg.setAttribute("aria-label", frame.says[beat]);
-    } else {
-      this.svg.querySelector("[data-value]")?.removeAttribute("data-value");
-      this.painted[this.slots.length - 2] = null;
+    } else if (!this.withheld) {
+      const result = this.svg.querySelector("[data-value]");
+      this.withheld = result && { result, value: result.dataset.value };
+      result?.removeAttribute("data-value");
     }
     for (const mover of this.slots.at(-1).children) {
       const [across, down] = numbersOf(mover.dataset.glide);

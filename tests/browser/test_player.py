@@ -22,11 +22,11 @@ def test_arrows_cross_maps_and_layers_and_the_address_follows(page):
     page.goto("/?scene=whole-network&layer=0&cell=0,3,3")
     page.keyboard.press("ArrowRight")
     at(page, 0, (1, 0, 0))
-    assert page.url.endswith("layer=0&cell=1,0,0")
+    expect(page).to_have_url(re.compile("layer=0&cell=1,0,0$"))
     page.keyboard.press("End")
     for _ in range(3):
         page.keyboard.press("ArrowRight")
-    at(page, 1, (0, 0, 2))
+    expect(page).to_have_url(re.compile("layer=1&cell=0,0,2$"))
     page.reload()
     at(page, 1, (0, 0, 2))
     page.go_back()

@@ -184,7 +184,12 @@ class Grid(Box):
             for tint, cells in tints.items()
         )
         return "".join(
-            (svg.path(self._area(), "paper"), *fills, svg.path(hatched, "hatch"), self._rules(), *texts)
+            (
+                svg.path(self._area(), "paper"),
+                svg.group("tints", *fills, svg.path(hatched, "hatch")),
+                self._rules(),
+                *texts,
+            )
         )
 
     def _heat(self, png: bytes, padding: Array | None) -> str:

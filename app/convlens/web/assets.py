@@ -1,12 +1,21 @@
 """Static files, served under a path that changes with their content so that browsers can keep them."""
 
+import gzip
 import hashlib
-from typing import Any
+import mimetypes
+import os
+from functools import lru_cache
+from pathlib import Path
 
+from starlette.datastructures import Headers
 from starlette.responses import Response
-from starlette.staticfiles import StaticFiles
+from starlette.staticfiles import PathLike, StaticFiles
+from starlette.types import Scope
 
 from convlens.templating import STATIC
+
+# Python's own table, since the Windows registry can call a module text/plain, and browsers refuse that.
+_TYPES = mimetypes.MimeTypes()
 
 
 def _content_hash() -> str:
@@ -20,7 +29,19 @@ STATIC_PATH = f"/static/{_content_hash()}"
 
 
 class KeptFiles(StaticFiles):
-    def file_response(self, *args: Any, **options: Any) -> Response:
-        response = super().file_response(*args, **options)
-        response.headers["Cache-Control"] = "public, max-age=31536000, immutable"
-        return response
+    """Compresses each file once, rather than for each visitor."""
+
+    def file_response(
+        self, full_path: PathLike, stat_result: os.stat_result, scope: Scope, status_code: int = 200
+    ) -> Response:
+        headers = {"Cache-Control": "max-age=31536000, immutable"}
+        compress = "gzip" in Headers(scope=scope).get("accept-encoding", "")
+        if compress:
+            headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+        content = _content(Path(full_path), stat_result.st_mtime_ns, compress)
+        return Response(content, status_code, headers, _TYPES.guess_type(str(full_path))[0])
+
+
+@lru_cache(maxsize=256)
+def _content(path: Path, _modified: int, compress: bool) -> bytes:
+    return gzip.compress(path.read_bytes()) if compress else path.read_bytes()
