@@ -25,6 +25,7 @@ class Limits(BaseSettings):
     model_bytes: PositiveInt = 256 * MEGABYTE
     model_nodes: PositiveInt = 5000
     frames: PositiveInt = 5000
+    questions: PositiveInt = 1000
     store_bytes: PositiveInt = 2000 * MEGABYTE
     cache_bytes: PositiveInt = 600 * MEGABYTE
     queue: PositiveInt = 8

@@ -13,7 +13,7 @@ const fullValue = Object.assign(document.createElement("p"), { className: "full-
 let lastPoint = null;
 let resting;
 
-function gridsOnStage() {
+export function gridsOnStage() {
   return [...player.stage.svg.querySelectorAll("[data-grid]")].map((element) => {
     const [x, y, across, down, width, height, rows, columns] = numbersOf(element.dataset.box);
     return { element, ...element.dataset, role: element.dataset.grid, x, y, across, down, width, height, rows, columns };
@@ -32,7 +32,7 @@ export function cellsUnder({ clientX, clientY }, grids = gridsOnStage()) {
   });
 }
 
-const isHeatMap = (grid) => grid.element.querySelector("image") !== null;
+export const isHeatMap = (grid) => grid.element.querySelector("image") !== null;
 
 // The landing that a cell stands for. An input cell stands for the window most nearly centred on it.
 function landingOf(hit, { viaInput }) {

@@ -23,7 +23,7 @@ TALL_WIDTH = 560
 _LEAST = (940, 350)
 _MARGIN = 14
 _LETTERS = "ABCD"
-_HATCH = (
+HATCH = _HATCH = (
     "<defs><pattern id='hatch' width='7' height='7' patternUnits='userSpaceOnUse' "
     "patternTransform='rotate(45)'><path class='hatch-line' d='M3 0v7'/></pattern></defs>"
 )
@@ -82,7 +82,7 @@ class View(ABC):
         return (
             f"<svg xmlns='http://www.w3.org/2000/svg' class='picture{hidden}' "
             f"viewBox='0 0 {self.width} {self.height}' font-size='{svg.DIGITS}' "
-            f"role='img' aria-label='{escape(frame.says[beat])}'>{head}{_HATCH}{pieces}"
+            f"role='img' aria-label='{escape(frame.says[beat])}'>{head}{HATCH}{pieces}"
             f"<g data-piece='' class='live'>{frame.live}</g><g data-piece=''>{movers}</g></svg>"
         )
 

@@ -19,7 +19,7 @@ from convlens.web.api import models, one_call, scenes
 from convlens.web.assets import KeptFiles
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
-from convlens.web.pages import classroom, exports, inspect, networks, walkthrough, workbench
+from convlens.web.pages import classroom, exports, inspect, networks, practice, walkthrough, workbench
 from convlens.web.problems import ExplainTooLarge, handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
@@ -32,6 +32,7 @@ ROUTERS = (
     *workbench.ROUTERS,
     *inspect.ROUTERS,
     *classroom.ROUTERS,
+    *practice.ROUTERS,
     *networks.ROUTERS,
     *exports.ROUTERS,
 )
