@@ -26,15 +26,27 @@ def scene_token(scene: Scene, store: Store) -> str:
     return "1h." + store.put("scene", packed)
 
 
+def is_stored(token: str) -> bool:
+    """True if the token opens only on the server that made it."""
+    return token.startswith("1h.")
+
+
 def open_token(token: str, store: Store) -> Scene:
     form, dot, payload = token.partition(".")
     if not dot:
         return example(token)
     if form == "1h":
-        return read_scene(zlib.decompress(store.get("scene", payload)))
+        return read_scene(_fetch(payload, store))
     if form != "1":
         raise SceneError("this link is damaged, or was made by a newer release of convlens")
     return read_scene(_unpack(payload))
+
+
+def _fetch(identity: str, store: Store) -> bytes:
+    try:
+        return zlib.decompress(store.get("scene", identity))
+    except zlib.error:
+        raise SceneError(f"this server's copy of scene {identity} is damaged") from None
 
 
 def _unpack(payload: str) -> bytes:

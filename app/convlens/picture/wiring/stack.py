@@ -1,0 +1,162 @@
+"""One layer in the wiring picture: its title, a few of its maps, and a count of its wired cells."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from convlens.engine.network import INPUT
+from convlens.picture import svg
+from convlens.picture.colour import heat_png, photo_png
+from convlens.picture.grid import Grid
+from convlens.picture.layout import Box, Point, column, padded
+from convlens.picture.panels import MapPanel
+from convlens.picture.view import View
+from convlens.picture.wiring.masks import bounds, spotlight
+from convlens.scene.tensor import Array
+from convlens.words import counted, dims
+
+_HEADING, _CAPTION = 30, 58
+_MOST_MAPS = 3
+# Cells smaller than this get a magnifier, when few enough of them are wired.
+_SMALL_CELL = 7
+_MOST_MAGNIFIED = 11
+
+
+class Room(NamedTuple):
+    """For a map in digits, for one as a heat map, and for all of a layer's maps together."""
+
+    digits: Point
+    heat_side: float
+    height: float
+
+
+class Stack(Box):
+    def __init__(self, view: View, index: int, room: Room) -> None:
+        network = view.run.network
+        self.view, self.index, self.values = view, index, view.run.values(index)
+        self.shape = self.values.shape
+        self.pixels = network.blueprint.pixels if index == INPUT else None
+        self.is_colour_photo = self.pixels is not None and len(self.pixels) == 3
+        self.maps = self.shape[0] if len(self.shape) == 3 and not self.is_colour_photo else 1
+        self.title = "Input" if index == INPUT else network.layers[index].title
+
+        def panel() -> MapPanel:
+            return MapPanel(self.shape, view.notation_of(index), room.digits, "", heat_side=room.heat_side)
+
+        self.panels = [panel()]
+        fitting = int(room.height // self.panels[0].height)
+        self.panels += [panel() for _ in range(min(self.maps, _MOST_MAPS, fitting) - 1)]
+        self.body = column(*self.panels, gap=4)
+        whole = padded(self.body, top=_HEADING, bottom=_CAPTION)
+        super().__init__(max(whole.width, svg.text_width(self.title, svg.LABEL) * 0.9, 104), whole.height)
+        self.hold(whole, (self.width - whole.width) / 2, 0)
+
+    def shown(self, mask: Array | None) -> list[int]:
+        """The channels on show: wired ones before others, and in order."""
+        if mask is None or self.maps == len(self.panels):
+            return list(range(len(self.panels)))
+        return sorted(np.argsort(~mask.any(axis=(1, 2)), kind="stable")[: len(self.panels)].tolist())
+
+    def backdrop(self, channels: Sequence[int]) -> str:
+        parts = [svg.text(self.middle[0], self.y + 16, self.title, "bold")]
+        for channel, panel in zip(channels, self.panels, strict=True):
+            hooks = (
+                f" data-channel='{channel}'" if len(self.shape) == 3 else f" data-entries='{self.shape[0]}'"
+            )
+            hooks += f" data-source='{self.index}'"
+            hooks += panel.lands(channel) * (self.index == self.view.index)
+            plane, limit = panel.plane(self.values, channel), panel.limit(self.values, channel)
+            png = None if panel.grid.digits else self._png(panel, channel, slice(None), slice(None))
+            parts.append(svg.text(self.middle[0], panel.y + 16, self._name(channel), "muted", svg.SMALL))
+            parts.append(panel.grid.draw(plane, "map", limit=limit, hooks=hooks, png=png))
+        return "".join(parts)
+
+    def planes(self, channels: Sequence[int], mask: Array | None) -> list[Array]:
+        """The mask as it lies on each panel."""
+        grid = self.panels[0].grid
+        if mask is None:
+            return [np.zeros((grid.rows, grid.columns), bool)] * len(channels)
+        if self.is_colour_photo:
+            return [np.asarray(mask.any(axis=0))]
+        return [self.panels[0].plane(mask, channel) == 1 for channel in channels]
+
+    def marks(self, channels: Sequence[int], planes: Sequence[Array], style: str) -> str:
+        parts = []
+        for channel, panel, plane in zip(channels, self.panels, planes, strict=True):
+            parts.append(spotlight(panel.grid, plane, style, f" data-wired='{self.index} {channel}'"))
+            if panel.grid.across < _SMALL_CELL and len(self.shape) == 3 and plane.any():
+                parts.append(self._magnifier(panel, channel, plane, style or "ink"))
+        return "".join(parts)
+
+    def caption(self, first: str, second: str, style: str) -> str:
+        x, top = self.middle[0], self.body.bottom
+        room = self.width + 36
+        return "".join(
+            svg.text(x, y, words, look, min(size, size * room / svg.text_width(words, size) / 0.92))
+            for y, words, look, size in ((top + 22, first, style, 19), (top + 45, second, "muted", svg.SMALL))
+            if words
+        )
+
+    def tally(self, mask: Array) -> tuple[str, str]:
+        """How many cells are wired, and how they lie: "18 cells" and "3×3 in 2 maps"."""
+        total = int(np.count_nonzero(mask))
+        amount = counted(total, "cell") if mask.ndim == 3 else counted(total, "entry", "entries")
+        if total == mask.size > 1:
+            return f"all {amount}", ""
+        if mask.ndim == 1 or total == 1:
+            return amount, ""
+        plane = np.asarray(mask.any(axis=0))
+        box, maps = plane[bounds(plane)], int(np.count_nonzero(mask.any(axis=(1, 2))))
+        lie = dims(box.shape) if box.all() else f"within {dims(box.shape)}"
+        noun = "channel" if self.index == INPUT else "map"
+        return amount, f"{lie} in {counted(maps, noun)}" if len(mask) > 1 else lie
+
+    def _name(self, channel: int) -> str:
+        if self.maps == 1:
+            return dims(self.shape)
+        if self.index == INPUT:
+            return f"Channel {self.view.channel_name(INPUT, channel)}"
+        return f"Map {channel + 1} of {self.maps}"
+
+    def _png(self, panel: MapPanel, channel: int, rows: slice, columns: slice) -> bytes:
+        # More pixels than this would never be seen, and every frame that changes map sends them.
+        side = max(64, round(panel.grid.width * 0.7))
+        if self.pixels is not None:
+            return photo_png((self.pixels if self.is_colour_photo else self.pixels[0])[..., rows, columns])
+        plane = np.nan_to_num(panel.plane(self.values, channel)[rows, columns])
+        return heat_png(plane, panel.limit(self.values, channel), side)
+
+    def _magnifier(self, panel: MapPanel, channel: int, plane: Array, style: str) -> str:
+        """The wired cells again, large, in the corner furthest from them."""
+        grid, (rows, columns) = panel.grid, bounds(plane)
+        reach = max(rows.stop - rows.start, columns.stop - columns.start, 3) + 2
+        side = 0.42 * min(grid.width, grid.height)
+        if reach > min(_MOST_MAGNIFIED + 2, grid.rows, grid.columns) or side / reach < 2 * grid.across:
+            return ""
+        top, left = (
+            min(max(0, (part.start + part.stop - reach) // 2), size - reach)
+            for part, size in ((rows, grid.rows), (columns, grid.columns))
+        )
+        near = slice(top, top + reach), slice(left, left + reach)
+        lens = Grid(reach, reach, grid.notation, (0, 0), side)
+        lens.place(
+            grid.x + 5 if 2 * left + reach > grid.columns else grid.right - lens.width - 5,
+            grid.y + 5 if 2 * top + reach > grid.rows else grid.bottom - lens.height - 5,
+        )
+        hooks = f" data-source='{self.index}' data-channel='{channel}' data-top='{top}' data-left='{left}'"
+        cells = lens.draw(plane[near], "magnifier", hooks=hooks, png=self._png(panel, channel, *near))
+        rules = "".join(
+            svg.line((lens.x, lens.y + offset), (lens.right, lens.y + offset))
+            + svg.line((lens.x + offset, lens.y), (lens.x + offset, lens.bottom))
+            for offset in (lens.across * step for step in range(1, reach))
+        )
+        return "".join(
+            (
+                svg.around(lens, "halo", 1),
+                cells,
+                svg.path(rules, "rule"),
+                svg.around(lens, "axis", 1),
+                spotlight(lens, plane[near], style),
+            )
+        )

@@ -1,0 +1,66 @@
+"""/parse and /images."""
+
+from typing import Annotated
+
+from fastapi import File, Form, Request, Response, UploadFile
+from pydantic import BaseModel, Field
+
+from convlens.scene.images import DEFAULT_SIZE, store_image
+from convlens.scene.pasted import parse_matrix
+from convlens.scene.tensor import Computed
+from convlens.web.api.common import Problem, api_router
+from convlens.web.services import services
+
+router = api_router("Data")
+
+# Reading one byte of text takes about as long as this many multiply-adds.
+_BYTE_COST = 5000
+_RAW_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "text/plain": {"schema": {"type": "string"}, "example": "1 0 -1\n2 0 -2\n1 0 -1"},
+            "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+        },
+    }
+}
+
+
+class ParseReply(BaseModel):
+    values: Computed
+    shape: list[int]
+
+
+class ImageReply(BaseModel):
+    id: str
+    shape: list[int] = Field(description="Channels, rows and columns.")
+
+
+@router.post("/parse", response_model=ParseReply, openapi_extra=_RAW_BODY)
+async def parse(request: Request) -> Response:
+    """The numbers in pasted text, or in a .csv, .tsv or .npy file, sent as the raw body."""
+    content = await request.body()
+
+    def reply() -> Response:
+        values = parse_matrix(content)
+        text = ParseReply(values=values, shape=list(values.shape)).model_dump_json()
+        return Response(text, media_type="application/json")
+
+    return await services(request).do(len(content) * _BYTE_COST, reply)
+
+
+@router.post("/images", responses={507: {"model": Problem, "description": "The store is full"}})
+async def images(
+    request: Request,
+    file: Annotated[UploadFile, File(description="A PNG, JPEG or WebP picture.")],
+    size: Annotated[
+        int | None, Form(description=f"The most pixels on a side; {DEFAULT_SIZE} by default.")
+    ] = None,
+    grey: Annotated[bool | None, Form(description="By default, only a grey file is grey.")] = None,
+) -> ImageReply:
+    """Keep a picture's pixels. Its id then stands in a scene as `{"input": {"image": id}}`."""
+    shared = services(request)
+    identity, shape = await shared.heavy(
+        lambda: store_image(file.file.read(), shared.store, size=size, grey=grey)
+    )
+    return ImageReply(id=identity, shape=list(shape))

@@ -1,0 +1,106 @@
+"""The share dialog, and the files and code that it offers."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from convlens.picture.code import FRAMEWORKS, NUMBERS_FILE, Framework, needs_numbers_file, script
+from convlens.picture.code.script import Script
+from convlens.scene.examples import HOME
+from convlens.scene.files import file_stem, scene_file, stored_picture
+from convlens.scene.links import is_stored
+from convlens.web.addresses import local, public
+from convlens.web.pages.walking import CursorQuery, SceneCursor
+from convlens.web.qr import qr_code
+from convlens.web.render import render
+from convlens.web.services import Opened, services
+
+router = APIRouter(include_in_schema=False)
+
+# Spelling one number, and choosing one character's place in a QR code, in multiply-adds.
+_NUMBER_COST, _CHARACTER_COST = 20_000, 1_000_000
+_BUNDLED_MODELS = (None, "digits")
+
+
+class CodeQuery(SceneCursor):
+    framework: Framework
+
+
+@router.get("/share")
+async def share(request: Request, cursor: CursorQuery) -> Response:
+    opened = await _open(request, cursor)
+    layer, cell = cursor.locate(opened.run.network)
+    landing = {"scene": opened.token, "layer": layer, "cell": cell}
+    address = local(request, "/", **landing, channel=cursor.channel)
+    scene, shared = opened.scene, services(request)
+    has_stored_model = scene.model not in _BUNDLED_MODELS
+    context = {
+        "opened": opened,
+        "in_dialog": "hx-request" in request.headers,
+        "address": address,
+        "qr": await shared.do(len(address) * _CHARACTER_COST, lambda: qr_code(request, address)),
+        "embed_url": public(request, local(request, "/", **landing, channel=cursor.channel, embed=1)),
+        "needs_this_server": is_stored(opened.token) or stored_picture(scene) or has_stored_model,
+        "has_stored_model": has_stored_model,
+        "file_url": local(request, "/share/scene.json", scene=opened.token),
+        "frameworks": {
+            kind.title: local(request, "/share/code", **landing, framework=name)
+            for name, kind in FRAMEWORKS.items()
+        },
+    }
+    return render(request, "share/share.html", context)
+
+
+@router.get("/share/scene.json")
+async def save(request: Request, cursor: CursorQuery) -> Response:
+    opened, shared = await _open(request, cursor), services(request)
+    content = await shared.do(_spelling_work(opened), lambda: scene_file(opened.scene, shared.store))
+    return _download(content, f"{file_stem(opened.scene)}.json", "application/json")
+
+
+@router.get("/share/code")
+async def code(request: Request, asked: Annotated[CodeQuery, Query()]) -> Response:
+    """For htmx, a box to copy from; for a plain link, the script itself."""
+    opened = await _open(request, asked)
+    written = await _script(request, opened, asked)
+    if "hx-request" not in request.headers:
+        return PlainTextResponse(written.text, headers={"Vary": "HX-Request"})
+    numbers_url = local(request, "/share/numbers.npz", scene=opened.token, framework=asked.framework)
+    context = {
+        "script": written,
+        "framework": asked.framework,
+        "numbers_file": NUMBERS_FILE,
+        "numbers_url": numbers_url if needs_numbers_file(opened.run) else None,
+    }
+    return render(request, "share/code.html", context)
+
+
+@router.get("/share/numbers.npz")
+async def numbers(request: Request, asked: Annotated[CodeQuery, Query()]) -> Response:
+    written = await _script(request, await _open(request, asked), asked)
+    content = await services(request).heavy(written.numbers_file)
+    return _download(content, NUMBERS_FILE, "application/octet-stream")
+
+
+async def _open(request: Request, cursor: SceneCursor) -> Opened:
+    shared = services(request)
+    return await shared.open(cursor.scene or shared.settings.home_scene or HOME)
+
+
+async def _script(request: Request, opened: Opened, asked: CodeQuery) -> Script:
+    layer, cell = asked.locate(opened.run.network)
+    return await services(request).do(
+        _spelling_work(opened), lambda: script(opened.run, asked.framework, layer, cell)
+    )
+
+
+def _spelling_work(opened: Opened) -> int:
+    run = opened.run
+    return _NUMBER_COST * (run.input.size + sum(50 + layer.parameters for layer in run.network.layers))
+
+
+def _download(content: bytes, name: str, kind: str) -> Response:
+    return Response(
+        content, media_type=kind, headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )

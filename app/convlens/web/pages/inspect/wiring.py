@@ -1,0 +1,75 @@
+"""The receptive field page: the walkthrough's player, on a picture of every layer at once."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from convlens.engine.run import Run
+from convlens.picture.walk import Walk
+from convlens.picture.wiring import WiringView
+from convlens.scene.examples import HOME
+from convlens.web.addresses import local
+from convlens.web.pages.walking import CursorQuery, FrameRange, SceneCursor, frames_reply, scene_walk
+from convlens.web.render import render
+from convlens.web.services import LIGHT_WORK, services
+
+router = APIRouter(include_in_schema=False)
+
+# Marking one layer, and one of its cells, take about as long as this many multiply-adds.
+_LAYER_COST, _CELL_COST = 2_000_000, 50
+_BATCH_WORK = 6 * LIGHT_WORK
+
+
+class WiringFrames(FrameRange):
+    scene: str
+
+
+@router.get("/wiring")
+async def wiring(request: Request, cursor: CursorQuery) -> Response:
+    shared = services(request)
+    opened = await shared.open(cursor.scene or shared.settings.home_scene or HOME)
+    run = opened.run
+
+    def page() -> Response:
+        walk = scene_walk(request, opened, _telling(cursor, run), "/wiring")
+        tall = walk.view.tall
+        walk = replace(
+            walk,
+            view=WiringView(run, walk.layer, tall=tall),
+            frames_url=local(request, "/wiring/frames", scene=opened.token, layer=walk.layer, tall=int(tall)),
+            sent=[walk.position],
+        )
+        return render(request, "inspect/wiring.html", {"opened": opened, "walk": walk})
+
+    return await shared.do(2 * _frame_work(run), page)
+
+
+@router.get("/wiring/frames")
+async def frames(request: Request, asked: Annotated[WiringFrames, Query()]) -> Response:
+    shared = services(request)
+    run = (await shared.open(asked.scene)).run
+    run.network.check_layer(asked.layer)
+    # The player asks again for whatever a short batch leaves out.
+    asked.count = min(asked.count, max(1, _BATCH_WORK // _frame_work(run)))
+
+    def batch() -> Response:
+        view = WiringView(run, asked.layer, tall=asked.tall)
+        return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
+
+    return await shared.do(asked.count * _frame_work(run), batch)
+
+
+def _telling(cursor: SceneCursor, run: Run) -> SceneCursor:
+    """With no cursor given, the middle of the last maps, where there is most to see."""
+    if cursor.layer is not None or cursor.cell:
+        return cursor
+    for layer in reversed(run.network.layers):
+        if len(layer.shape) == 3 and layer.shape[1:] != (1, 1):
+            cell = f"0,{layer.shape[1] // 2},{layer.shape[2] // 2}"
+            return cursor.model_copy(update={"layer": layer.index, "cell": cell})
+    return cursor
+
+
+def _frame_work(run: Run) -> int:
+    return sum(_LAYER_COST + _CELL_COST * values.size for values in (run.input, *run.outputs))

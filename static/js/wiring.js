@@ -1,0 +1,40 @@
+// The receptive field page: a cell of any layer can be chosen, and the arrows move in both directions.
+import { addressWith } from "./address.js";
+import { keyIsTaken } from "./controls.js";
+import { player } from "./player.js";
+import { cellsUnder } from "./pointer.js";
+
+const ROWS = { ArrowUp: -1, ArrowDown: 1 };
+
+document.addEventListener("click", (event) => {
+  if (!player.stage?.element.contains(event.target)) return;
+  const hit = cellsUnder(event).at(-1);
+  // The player itself looks after its own layer.
+  if (!hit || Number(hit.source) === player.walk.layer) return;
+  const index = hit.row * hit.columns + hit.column;
+  if (index >= Number(hit.entries)) return;
+  event.preventDefault();
+  player.pause();
+  // A magnifier shows the cells from its top and left on.
+  const cell = hit.entries ? index : [hit.channel, hit.row + Number(hit.top ?? 0), hit.column + Number(hit.left ?? 0)];
+  // Pinned, or the pointer would move the cursor on as it leaves.
+  player.addEventListener("mount", () => player.pin(true), { once: true });
+  player.open(addressWith(player.walk.address, { layer: hit.source, cell }));
+}, true);
+
+document.addEventListener("keydown", (event) => {
+  if (!ROWS[event.key] || !player.walk || keyIsTaken(event)) return;
+  event.preventDefault();
+  player.pause();
+  const position = player.position + ROWS[event.key] * player.walk.columns;
+  if (position >= player.walk.first && position <= player.walk.last) player.go(position);
+});
+
+function showChosenLayer() {
+  const chosen = player.stage.svg.querySelector("[data-lands]");
+  const { top, bottom } = chosen.getBoundingClientRect();
+  if (top < 0 || bottom > innerHeight) chosen.scrollIntoView({ block: "center" });
+}
+
+player.addEventListener("mount", showChosenLayer);
+export const mount = showChosenLayer;
