@@ -43,8 +43,8 @@ def layer_errors(identity, store, image, *, channels_last=False):
     expected = runtime_values(model, feed, list({final, *(name for name, _ in origins.values())}))
     errors = {}
     for layer, output in zip(run.network.layers, run.outputs, strict=True):
-        assert output.dtype == np.float32, layer.name
         if layer.name in origins:
+            assert output.dtype == np.float32, layer.name
             name, flow = origins[layer.name]
             assert expected[name].shape == flow.shape, layer.name
             order = np.argsort([BATCH if axis is None else axis for axis in flow.axes])

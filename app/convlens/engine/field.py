@@ -1,19 +1,24 @@
 """Which cells are wired to which, through any number of layers."""
 
+from math import prod
+
 import numpy as np
 
-from convlens.engine.layer import Cell
+from convlens.engine.layer import Cell, Sliding, distinct_channels
 from convlens.engine.network import Network
 from convlens.scene.tensor import Array
 
 
 def receptive_field(network: Network, index: int, cell: Cell) -> dict[int, Array]:
-    """Masks of the cells that one cell is wired to, for its own layer and each earlier one on its paths."""
+    """Masks of the cells that one cell is wired to, for its own layer and each earlier one on its paths.
+
+    Masks may be read-only.
+    """
     masks = {index: _only(network, index, cell)}
     for layer in reversed(network.layers[: index + 1]):
         if layer.index in masks:
             for feed, mask in zip(layer.feeds, layer.reads(masks[layer.index]), strict=True):
-                masks[feed.number] = masks[feed.number] | mask if feed.number in masks else mask
+                masks[feed.number] = _union(masks[feed.number], mask) if feed.number in masks else mask
     return masks
 
 
@@ -25,6 +30,21 @@ def reach(network: Network, index: int, cell: Cell) -> dict[int, Array]:
             given = [masks.get(feed.number, np.zeros(feed.shape, bool)) for feed in layer.feeds]
             masks[layer.index] = layer.reaches(given)
     return masks
+
+
+def field_work(network: Network, index: int) -> int:
+    """About the most that `receptive_field` can cost, in multiply-adds."""
+    work = 0
+    for layer in network.layers[: index + 1]:
+        work += prod(layer.shape)
+        if isinstance(layer, Sliding):
+            rows, columns = layer.axes
+            work += layer.groups * rows.extent * columns.extent * (rows.kernel + columns.kernel + 8)
+    return work
+
+
+def _union(first: Array, second: Array) -> Array:
+    return np.broadcast_to(distinct_channels(first) | distinct_channels(second), first.shape)
 
 
 def _only(network: Network, index: int, cell: Cell) -> Array:

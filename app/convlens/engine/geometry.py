@@ -79,12 +79,27 @@ class Axis:
         indexes: Array = self.source[self.places()]
         return indexes
 
-    def wiring(self) -> Array:
-        """outputs × size: 1 where an output reads an input."""
-        # EMPTY lands in the spare last column.
-        wired = np.zeros((self.outputs, self.size + 1), np.float32)
-        wired[np.arange(self.outputs)[:, None], self.reads()] = 1
-        return wired[:, :-1]
+    def inputs_of(self, outputs: Array) -> Array:
+        """A mask of the inputs that the marked outputs read. Both masks have this axis first."""
+        canvas = np.zeros((self.extent, *outputs.shape[1:]), bool)
+        for tap in range(self.kernel):
+            canvas[self.tap(tap)] |= outputs
+        # EMPTY lands in the spare last place.
+        inputs = np.zeros((self.size + 1, *outputs.shape[1:]), bool)
+        inputs[self.own] = canvas
+        if self.mode != "zeros":
+            copies = self.own == EMPTY
+            np.logical_or.at(inputs, self.source[copies], canvas[copies])
+        return inputs[:-1]
+
+    def outputs_of(self, inputs: Array) -> Array:
+        """A mask of the outputs that read any marked input. Both masks have this axis first."""
+        canvas = inputs[self.source]
+        canvas[self.source == EMPTY] = False
+        outputs = np.zeros((self.outputs, *inputs.shape[1:]), bool)
+        for tap in range(self.kernel):
+            outputs |= canvas[self.tap(tap)]
+        return outputs
 
 
 Axes = tuple[Axis, Axis]

@@ -94,7 +94,7 @@ class AllToAll(Layer):
         return 8 + 3 * self.entries
 
     def reads(self, outputs: Array) -> list[Array]:
-        return [np.full(self.feed.shape, outputs.any())]
+        return [np.broadcast_to(outputs.any(), self.feed.shape)]
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
         return np.full(self.shape, inputs[0].any())
@@ -142,7 +142,11 @@ class Softmax(AllToAll):
         super().__init__(spec, site)
         self.shape = (self.entries,)
 
+    def keep_tiny_values(self) -> None:
+        self.dtype = np.float64
+
     def _exponents(self, logits: Array) -> tuple[float, Array]:
+        logits = logits.astype(self.dtype, copy=False)
         top, temperature = float(logits.max()), self.spec.temperature
         shift = top if abs(top) > _LARGEST_PLAIN_LOGIT * temperature else 0.0
         exponents = (logits - shift) / temperature

@@ -1,7 +1,7 @@
 """What every layer type provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from convlens.engine.geometry import Axes, gather
+from convlens.engine.geometry import Axes, Axis, gather
 from convlens.errors import SceneError
 from convlens.scene.tensor import Array, Shape
 from convlens.words import counted, dims
@@ -92,6 +92,9 @@ class Layer(ABC):
         """About how many numbers one step holds."""
         return 8 + 4 * len(self.feeds)
 
+    def keep_tiny_values(self) -> None:  # noqa: B027
+        """Called when a logarithm reads this layer, and so would show where it rounds to 0."""
+
     def reads(self, outputs: Array) -> list[Array]:
         """For each feed, a mask of the cells that the marked outputs are wired to."""
         return [outputs]
@@ -128,17 +131,26 @@ class Sliding(Layer):
         return gather(maps, down, across), down.tolist(), across.tolist()
 
     def reads(self, outputs: Array) -> list[Array]:
-        rows, columns = self.axes
-        return [self._carry(outputs, rows.wiring().T, columns.wiring(), self.channels)]
+        return [self._carry(outputs, Axis.inputs_of, self.feed.shape)]
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
-        rows, columns = self.axes
-        return self._carry(inputs[0], rows.wiring(), columns.wiring().T, self.shape[0])
+        return self._carry(inputs[0], Axis.outputs_of, self.shape)
 
-    def _carry(self, mask: Array, down: Array, across: Array, channels: int) -> Array:
-        grouped = mask.reshape(self.groups, -1, *mask.shape[1:]).any(axis=1)
-        carried: Array = down @ grouped.astype(np.float32) @ across > 0
-        return carried.repeat(channels // self.groups, axis=0)
+    def _carry(self, mask: Array, along: Callable[[Axis, Array], Array], shape: Shape) -> Array:
+        planes = distinct_channels(mask)
+        if len(planes) > 1:
+            planes = planes.reshape(self.groups, -1, *mask.shape[1:]).any(axis=1)
+        # Each pass runs over whole blocks of memory, which is why its axis is moved to the front.
+        across = along(self.axes[1], planes.transpose(2, 0, 1).copy())
+        planes = along(self.axes[0], across.transpose(2, 1, 0).copy()).swapaxes(0, 1)
+        if len(planes) == 1:
+            return np.broadcast_to(planes, shape)
+        return planes.repeat(shape[0] // self.groups, axis=0)
+
+
+def distinct_channels(mask: Array) -> Array:
+    """A mask that is the same in every channel is kept as a broadcast, so only one need be worked on."""
+    return mask if mask.strides[0] else mask[:1]
 
 
 def check_per_channel(values: Array | None, count: int, field: str, noun: str) -> None:

@@ -41,6 +41,8 @@ class Network:
             except SceneError as error:
                 self.fault = self.blame(index, error)
                 break
+            if layer.type == "log" and layer.feed.number != INPUT:
+                self.layers[layer.feed.number].keep_tiny_values()
             self.layers.append(layer)
             feeds[name] = previous = Feed(index, name, layer.shape, layer.folded)
 

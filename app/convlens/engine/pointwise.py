@@ -78,7 +78,7 @@ class Activation(Layer):
         self.can_overflow = spec.type != "relu"
 
     def forward(self, inputs: Sequence[Array]) -> Array:
-        return self._apply(inputs[0], self.spec)
+        return self._apply(inputs[0], self.spec).astype(self.dtype, copy=False)
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ActivationStep:
         return ActivationStep(cell, value, self.type, float(inputs[0][cell]))

@@ -54,6 +54,8 @@ def _cause(finding: Mapping[str, Any], path: list[Any]) -> str:
             return f"{field} has characters that are not allowed"
         case "literal_error" if field == "version":
             return f"this scene has format version {_given(finding)}, and this release reads version 1"
+    if path[:2] == ["preprocess", "size"]:
+        return f"preprocess.size must be {_SIZE}; got {_given(finding)}"
     if path and path[0] in _FORMS:
         return f"{path[0]} must be {_FORMS[path[0]]}; got {_given(finding)}"
     rule = finding["msg"].removeprefix("Input ")

@@ -40,6 +40,7 @@ class Services:
         self.settings = settings
         self.store = Store(settings.data_dir)
         self._opened: LRUCache[str, Opened] = LRUCache(LIMITS.cache_bytes, getsizeof=_footprint)
+        self._opening: dict[str, asyncio.Task[Opened]] = {}
         self._heavy = ThreadPoolExecutor(1, "convlens-heavy")
         self._queued = 0
 
@@ -77,6 +78,13 @@ class Services:
         """The scene and run behind a link's token. Pass `scene` if it is already at hand."""
         if opened := self._opened.get(token):
             return opened
+        # A class that follows one link at once waits for one run, rather than fill the queue.
+        if token not in self._opening:
+            self._opening[token] = asyncio.create_task(self._open(token, scene))
+            self._opening[token].add_done_callback(lambda _: self._opening.pop(token))
+        return await asyncio.shield(self._opening[token])
+
+    async def _open(self, token: str, scene: Scene | None) -> Opened:
         scene = scene or open_token(token, self.store)
         network = await self.network(scene)
         network.trim_to_limits()

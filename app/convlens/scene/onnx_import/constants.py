@@ -7,6 +7,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, TypeProto, defs, helper, numpy_helper, shape_inference
 
 from convlens.errors import SceneError
+from convlens.limits import LIMITS
 from convlens.scene.onnx_import.builder import Call, Value
 from convlens.scene.onnx_import.flow import Flow, UnsupportedError
 from convlens.scene.tensor import Array, Shape
@@ -15,7 +16,7 @@ from convlens.scene.tensor import Array, Shape
 FOLDABLE = {
     *("Abs", "Add", "Ceil", "Div", "Floor", "Max", "Min", "Mod", "Mul", "Neg", "Pow", "Reciprocal", "Sqrt"),
     *("Sub", "And", "Equal", "Greater", "Less", "Not", "Or", "Where", "ReduceProd", "Cast", "CastLike"),
-    *("Concat", "Constant", "ConstantOfShape", "Expand", "Flatten", "Gather", "Range", "Reshape", "Shape"),
+    *("Concat", "Constant", "ConstantOfShape", "Expand", "Flatten", "Gather", "Reshape", "Shape"),
     *("Size", "Slice", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"),
 }
 # These read only an input's shape, so they fold even when it depends on the image.
@@ -43,7 +44,7 @@ class Folder:
     """Folds nodes whose inputs are constants, within a budget that grows with the file's own weights."""
 
     def __init__(self, weights: int) -> None:
-        self._cells_left = 1_000_000 + 8 * weights
+        self._cells_left = 1_000_000 + min(8 * weights, 2 * LIMITS.weights)
 
     def fold(self, call: Call) -> list[Array]:
         from onnx.reference import ReferenceEvaluator  # Slow to load, and many models never need it.

@@ -16,7 +16,6 @@ BATCH = -1
 Axes = tuple[int | None, ...]
 Sizes = tuple[int | None, ...]
 
-_COLOURS = (1, 3, 4)
 _TO_CHANNELS_FIRST = [0, 3, 1, 2]
 
 
@@ -62,11 +61,17 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
             tensors[node.output[0]] = node.attribute[0].t
         else:
             nodes.append(NodeProto.FromString(node.SerializeToString()))
+    # Protobuf gives bytes for a name that is not valid text.
+    if not all(isinstance(name, str) for node in nodes for name in (node.op_type, *node.input, *node.output)):
+        raise SceneError(f"the model is damaged: its names are not text; {REEXPORT}")
     if not nodes:
         raise SceneError(f"the model is damaged: none of its nodes leads to an output; {REEXPORT}")
     inputs = [each for each in model.graph.input if each.name not in tensors]
     if len(inputs) != 1:
-        raise SceneError(f"this model has {len(inputs)} inputs; convlens opens models that take one image")
+        names = ", ".join(str(each.name[:60]) for each in inputs[:4])
+        raise SceneError(
+            f"this model has {len(inputs)} inputs ({names}); export it with the image as its only one"
+        )
     arrays = ((name, _array(tensor)) for name, tensor in tensors.items())
     constants = {name: array for name, array in arrays if keep_weights}
     return Graph(_entry(inputs[0], nodes), nodes, outputs, constants, opset)
@@ -127,6 +132,7 @@ def _channels_last(name: str, sizes: Sizes, nodes: list[NodeProto]) -> bool:
         if node.op_type.startswith("Conv") or node.op_type.endswith("Pool"):
             return False
         if node.op_type in ("Reshape", "Flatten"):
-            break
+            # One channel is turned by a reshape, so only the sizes tell.
+            return sizes[3] in (1, 3) and sizes[1] not in (1, 2, 3, 4)
         reached.update(node.output)
-    return sizes[3] in _COLOURS and sizes[1] not in _COLOURS
+    return False

@@ -31,9 +31,9 @@ def _from_path(path: str) -> str:
     if len(parts) == 1:
         return "" if _COUNTER.fullmatch(parts[0]) else parts[0]
     if parts[0]:
-        # Keras writes model/layer/operation, and adds a call counter to the layer.
+        # Keras writes model/layer/operation.
         parts = [part for part in parts[:-1] if part != "StatefulPartitionedCall"]
-        return re.sub(r"_1$", "", parts[:2][-1]) if parts else ""
+        return parts[1] if len(parts) > 1 else ""
     # PyTorch's older exporter writes /layer1/layer1.0/conv1/Conv: numbered children repeat their parent.
     modules = parts[1:-1]
     return ".".join(
@@ -45,4 +45,8 @@ def _from_path(path: str) -> str:
 
 def _from_weights(node: NodeProto) -> str:
     weights = str(node.input[1]) if node.op_type in _WEIGHTED else ""
-    return weights.removesuffix(".weight") if weights.endswith(".weight") else ""
+    return (
+        weights.removesuffix(".weight")
+        if weights.endswith(".weight")
+        else _from_path(weights) * ("/" in weights)
+    )

@@ -118,7 +118,7 @@ class _Walk:
             self.origins[flow.layer] = (name, flow)
 
     def finish(self) -> int:
-        """Make the last layer hold the model's output as the model shapes it. Gives its length, or 0 for maps."""
+        """Make the last layer hold the model's output in its shape. Gives its length, or 0 for maps."""
         name = self.graph.nodes[-1].output[0]
         flow = self.values[name]
         if not isinstance(flow, Flow):

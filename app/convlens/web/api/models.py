@@ -48,6 +48,7 @@ async def models(
         lambda: (open_model(identity, shared.store), first_scene(identity, shared.store))
     )
     network = await shared.network(scene.model_copy(update={"softmax": False}))
+    network.trim_to_limits()
     fault = str(network.fault) if network.fault else None
     return ModelReply(
         id=identity, input_shape=list(model.input_shape), layers=len(network.layers), fault=fault

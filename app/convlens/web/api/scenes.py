@@ -3,15 +3,15 @@
 from typing import Literal, cast
 
 import numpy as np
-from fastapi import Request
+from fastapi import Request, Response
 from pydantic import BaseModel, Field, StrictBool
 
 from convlens.engine.catalogue import AnyStep
-from convlens.engine.field import receptive_field
+from convlens.engine.field import field_work, receptive_field
 from convlens.engine.network import INPUT
 from convlens.scene.links import scene_token
 from convlens.scene.schema import Scene
-from convlens.scene.tensor import Computed
+from convlens.scene.tensor import Array, Computed
 from convlens.web.addresses import public, scene_address
 from convlens.web.api.common import (
     EXAMPLE_SCENE,
@@ -29,6 +29,7 @@ router = api_router("Scenes")
 
 # Building one number of a step takes about as long as this many multiply-adds.
 _NUMBER_COST = 5000
+_CELL_COST = 300
 
 
 class ForwardRequest(Scene):
@@ -125,8 +126,8 @@ async def steps(body: StepsRequest, request: Request) -> StepsReply:
     return await services(request).do(numbers * _NUMBER_COST, page)
 
 
-@router.post("/explain")
-async def explain(body: ExplainRequest, request: Request) -> ExplainReply:
+@router.post("/explain", response_model=ExplainReply)
+async def explain(body: ExplainRequest, request: Request) -> Response:
     """The terms of one cell, and the input cells that it is wired to."""
     run, index = await services(request).run(body), body.layer
     require_layer(body, run, index)
@@ -134,11 +135,15 @@ async def explain(body: ExplainRequest, request: Request) -> ExplainReply:
     numbers = run.network.layers[index].step_size
     require_reply(numbers)
     step = cast(AnyStep, run.step(index, cell))
-    if not body.receptive_field:
-        return ExplainReply(step=step)
-    masks = await services(request).do(run.network.work, lambda: receptive_field(run.network, index, cell))
-    require_reply(numbers + 3 * int(np.count_nonzero(masks[INPUT])))
-    return ExplainReply(step=step, receptive_field=ReceptiveField(cells=np.argwhere(masks[INPUT])))
+    reply = ExplainReply(step=step).model_dump_json().encode()
+    if body.receptive_field:
+        shared, network = services(request), run.network
+        masks = await shared.do(field_work(network, index), lambda: receptive_field(network, index, cell))
+        cells = int(np.count_nonzero(masks[INPUT]))
+        require_reply(numbers + 3 * cells)
+        listed = await shared.do(cells * _CELL_COST, lambda: _cells_json(masks[INPUT]))
+        reply = b'%s,"receptive_field":{"cells":[%s]}}' % (reply[:-1], listed)
+    return Response(reply, media_type="application/json")
 
 
 @router.post("/links", responses={507: {"model": Problem, "description": "The store is full"}})
@@ -151,6 +156,18 @@ async def links(body: LinkRequest, request: Request) -> LinkReply:
     layer = body.layer if cell is None else body.layer or 0
     token = await shared.do(run.network.work, lambda: scene_token(body, shared.store))
     return LinkReply(url=public(request, scene_address(request, token, layer, cell)))
+
+
+def _cells_json(mask: Array) -> bytes:
+    """The marked indexes, written a row at a time, since a deep cell is wired to a whole photo."""
+    endings: dict[bytes, list[bytes]] = {}
+    rows = []
+    for row in np.argwhere(mask.any(axis=-1)).tolist():
+        marks = mask[tuple(row)]
+        if (pattern := marks.tobytes()) not in endings:
+            endings[pattern] = [b"", *(b"%d]" % at for at in np.flatnonzero(marks).tolist())]
+        rows.append((b",[" + b"%d," * len(row) % tuple(row)).join(endings[pattern]))
+    return b"".join(rows)[1:]
 
 
 def _as_cell(given: list[int] | int) -> list[int]:

@@ -1,0 +1,14 @@
+import pytest
+
+from convlens.scene.models import store_model
+from convlens.scene.store import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    return Store(tmp_path / "store")
+
+
+@pytest.fixture
+def keep(store):
+    return lambda net: store_model([("model.onnx", net.content())], store)
