@@ -25,6 +25,14 @@ ODD = {
     "long vector": {"input": {"shape": [999]}, "layers": [*BENDS, *HEAD]},
     "all padding": {"input": [[1]], "layers": [{"type": "conv", "weights": [[2]], "padding": 20}]},
     "photo": {"input": {"image": "cat"}, "layers": [{"type": "max_pool", "kernel": 3, "padding": 1}]},
+    "gate": {
+        "input": {"shape": [3, 2, 2]},
+        "layers": [
+            {"type": "global_avg_pool"},
+            {"type": "flatten"},
+            {"type": "multiply", "from": ["input", "flatten"]},
+        ],
+    },
     "names": {
         "input": [1, 2],
         "labels": [HOSTILE] * 4,

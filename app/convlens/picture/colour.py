@@ -2,6 +2,7 @@
 
 import base64
 import io
+from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -15,6 +16,7 @@ BEHIND_DIGITS = 0.56
 CHANNEL_TINTS = {"R": (255, 176, 164), "G": (176, 240, 184), "B": (172, 204, 255)}
 
 _LEVELS = 24
+_SMALL_MAP = 2500
 _LARGEST_SIDE = 256
 _PALETTE = bytes(
     byte
@@ -33,9 +35,18 @@ def heat_png(values: Array, limit: float | None = None, side: int = _LARGEST_SID
     limit = float(np.abs(values).max()) if limit is None else limit
     shares = _shrink(values, side) / (limit or 1)
     levels = np.rint(np.sign(shares) * np.minimum(np.abs(shares), 1) ** 0.8 * _LEVELS) + _LEVELS
-    image = Image.fromarray(levels.astype(np.uint8))
+    encode = _small_levels_png if levels.size <= _SMALL_MAP else _levels_png
+    return encode(levels.astype(np.uint8).tobytes(), levels.shape[::-1])
+
+
+def _levels_png(levels: bytes, size: tuple[int, int]) -> bytes:
+    image = Image.frombytes("P", size, levels)
     image.putpalette(_PALETTE, "RGBA")
     return _png(image)
+
+
+# An edit leaves most thumbnails as they were.
+_small_levels_png = lru_cache(maxsize=2048)(_levels_png)
 
 
 def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) -> bytes:

@@ -1,14 +1,16 @@
 """A table of values: digits on tinted cells or, when it is too large for that, a heat map."""
 
-from copy import copy
+from functools import cache, lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from convlens.picture import svg
 from convlens.picture.colour import BEHIND_DIGITS, data_uri, heat_png, strength
+from convlens.picture.lattice import Lattice
 from convlens.picture.layout import Box, Point
-from convlens.picture.numbers import Notation
+from convlens.picture.numbers import Notation, Printer
 from convlens.picture.svg import at
 from convlens.scene.tensor import Array
 
@@ -54,7 +56,8 @@ class Grid(Box):
     def part(self, rows: slice, columns: slice) -> "Grid":
         """The cells that two slices pick, where they lie."""
         down, across = range(self.rows)[rows], range(self.columns)[columns]
-        part = copy(self)
+        part = object.__new__(Grid)
+        part.__dict__.update(self.__dict__)
         part._is_part = True
         part.x, part.y = self.corner(down.start, across.start)
         part.rows, part.columns = len(down), len(across)
@@ -65,6 +68,11 @@ class Grid(Box):
 
     def cell(self, row: int, column: int) -> "Grid":
         return self.part(slice(row, row + 1), slice(column, column + 1))
+
+    @property
+    def lattice(self) -> Lattice:
+        cell = self.cell_width, self.cell_height
+        return Lattice(self.x, self.y, self.across, self.down, *cell, self.rows, self.columns, self.digits)
 
     def corner(self, row: int, column: int) -> Point:
         return self.x + column * self.across, self.y + row * self.down
@@ -92,29 +100,25 @@ class Grid(Box):
         return self.tagged(role, body, style=style, hooks=hooks) + rounded
 
     def tagged(self, role: str, body: str, *, style: str = "", hooks: str = "") -> str:
-        sizes = (
-            self.x,
-            self.y,
-            self.across,
-            self.down,
-            self.cell_width,
-            self.cell_height,
-            self.rows,
-            self.columns,
-        )
-        box = " ".join(f"{size:.6g}" for size in sizes)
+        box = self.lattice.hook()
         return f"<g class='num {style}' data-grid='{role}' data-box='{box}'{hooks}>{body}</g>"
 
     def exact(self, values: Array) -> bool:
         return self.digits and all(self.notation(value).exact for value in values.ravel().tolist())
 
     def blank(self, style: str = "empty") -> str:
-        return svg.path(self._area(), style) + self._rules()
+        return self.lattice.blank(style)
+
+    def _area(self) -> str:
+        return self.lattice.area()
+
+    def _rules(self) -> str:
+        return self.lattice.rules()
 
     def outline(self, style: str) -> str:
         """A frame around the cells, or around each of them where dilation parts them."""
-        if self.digits and not self._solid:
-            taps = "".join(svg.around(self.cell(*spot), f"frame {style}", 3) for spot in self._spots())
+        if self.digits and not self.lattice.solid:
+            taps = "".join(svg.around(self.cell(*spot), f"frame {style}", 3) for spot in self.lattice.spots())
             return svg.around(self, f"span {style}") + taps
         width, height = max(self.width, _SMALLEST_OUTLINE), max(self.height, _SMALLEST_OUTLINE)
         x, y = self.middle
@@ -125,85 +129,58 @@ class Grid(Box):
 
     def veil(self, row: int, column: int) -> str:
         """Covers the cells after this one, which have not been computed yet."""
-        rest = (
-            self.part(slice(row, row + 1), slice(column + 1, None)),
-            self.part(slice(row + 1, None), slice(None)),
-        )
-        parts = (part.blank() for part in rest if part.rows and part.columns)
-        return svg.group("veil" if self.digits else "veil sheer", *parts)
-
-    @property
-    def _solid(self) -> bool:
-        return (self.across, self.down) == (self.cell_width, self.cell_height)
-
-    def _spots(self) -> list[tuple[int, int]]:
-        return [(row, column) for row in range(self.rows) for column in range(self.columns)]
-
-    def _area(self) -> str:
-        if self._solid:
-            return svg.block(self.x, self.y, self.width, self.height)
-        return "".join(
-            svg.block(*self.corner(*spot), self.cell_width, self.cell_height) for spot in self._spots()
-        )
-
-    def _rules(self) -> str:
-        rules = self._area()
-        if self.digits and self._solid:
-            x, y, width, height = map(at, (self.x, self.y, self.width, self.height))
-            rules += "".join(f"M{x} {self.y + row * self.down:g}h{width}" for row in range(1, self.rows))
-            rules += "".join(
-                f"M{self.x + col * self.across:g} {y}v{height}" for col in range(1, self.columns)
-            )
-        return svg.path(rules, "rule")
+        return self.lattice.veil(row, column)
 
     def _digits(self, values: Array, limit: float, padding: Array | None) -> str:
-        width, height = self.cell_width, self.cell_height
-        square = f"h{width:g}v{height:g}h-{width:g}z"
-        pads = padding.tolist() if padding is not None else None
+        lattice, notation = self.lattice, self.notation
+        pads = padding.ravel().tolist() if padding is not None else repeat(False)
         tints: dict[float, str] = {}
         hatched, texts = "", []
-        for row, numbers in enumerate(values.tolist()):
-            top = round(self.y + row * self.down)
-            for column, value in enumerate(numbers):
-                left, extra = round(self.x + column * self.across), ""
-                if pads and pads[row][column]:
-                    hatched, extra = f"{hatched}M{left} {top}{square}", " class='pad'"
-                if value != value:
-                    continue
-                shown = self.notation(value)
-                if shown.text != "0" and not extra and limit:
-                    tint = round(strength(value / limit) * BEHIND_DIGITS, 2) * (1 if value > 0 else -1)
-                    tints[tint] = f"{tints.get(tint, '')}M{left} {top}{square}"
-                if len(shown.text) > len(self.notation.widest):
-                    fitted = svg.DIGITS * min(1, (width - 6) / svg.text_width(shown.text))
-                    extra += f" font-size='{fitted:.3g}'"
-                middle = f"x='{left + width / 2:g}' y='{top + height / 2 + 8:g}'"
-                texts.append(f"<text {middle}{extra}{svg.full_value(shown)}>{shown.text}</text>")
-        fills = (
-            svg.path(cells, "pos" if tint > 0 else "neg", f" fill-opacity='{abs(tint):g}'")
-            for tint, cells in tints.items()
-        )
-        return "".join(
-            (
-                svg.path(self._area(), "paper"),
-                svg.group("tints", *fills, svg.path(hatched, "hatch")),
-                self._rules(),
-                *texts,
+        for (square, middle), value, pad in zip(lattice.cells(), values.ravel().tolist(), pads, strict=False):
+            if pad:
+                hatched += square
+            if value != value:
+                continue
+            ending, tint = _figure(
+                value, notation.print, notation.decimals, notation.noise, self.cell_width, limit
             )
+            if tint and not pad:
+                tints[tint] = tints.get(tint, "") + square
+            texts.append(f"<text {middle} class='pad'{ending}" if pad else f"<text {middle}{ending}")
+        fills = "".join(_fill(tint) + cells + "'/>" for tint, cells in tints.items()) + svg.path(
+            hatched, "hatch"
         )
+        return f"{svg.path(lattice.area(), 'paper')}<g>{fills}</g>{lattice.rules()}{''.join(texts)}"
 
     def _heat(self, png: bytes, padding: Array | None) -> str:
         size = f"x='{at(self.x)}' y='{at(self.y)}' width='{at(self.width)}' height='{at(self.height)}'"
         image = f"<image {size} preserveAspectRatio='none' class='heat' href='{data_uri(png)}'/>"
-        return svg.path(self._area(), "paper") + image + self._margins(padding) + self._rules()
+        return svg.path(self.lattice.area(), "paper") + image + self._margins(padding) + self.lattice.rules()
 
     def _margins(self, padding: Array | None) -> str:
         if padding is None:
             return ""
-        ring = self._area()
+        ring = self.lattice.area()
         rows, columns = np.flatnonzero(~padding.all(axis=1)), np.flatnonzero(~padding.all(axis=0))
         if rows.size:
-            ring += self.part(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))._area()
+            ring += self.part(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)).lattice.area()
         return svg.path(ring, "empty", " fill-rule='evenodd'") + svg.path(
             ring, "hatch", " fill-rule='evenodd'"
         )
+
+
+@lru_cache(maxsize=20_000)
+def _figure(
+    value: float, printer: Printer, decimals: int, noise: float, width: float, limit: float
+) -> tuple[str, float]:
+    """The end of a cell's text element, and the cell's signed opacity."""
+    shown = printer(value, decimals, noise)
+    size = svg.DIGITS * (width - 6) / svg.text_width(shown.text)
+    shrunk = f" font-size='{size:.3g}'" if size < svg.DIGITS else ""
+    tint = round(strength(value / limit) * BEHIND_DIGITS, 2) if limit and shown.text != "0" else 0
+    return f"{shrunk}{svg.full_value(shown)}>{shown.text}</text>", tint if value > 0 else -tint
+
+
+@cache
+def _fill(tint: float) -> str:
+    return f"<path class='{'pos' if tint > 0 else 'neg'}' fill-opacity='{abs(tint):g}' d='"

@@ -1,6 +1,6 @@
 """How numbers print: exactly when they are short, and marked as rounded when they are not."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -68,10 +68,14 @@ def _signed(text: str, value: float) -> str:
     return f"−{text}" if value < 0 and text.strip("0.") else text
 
 
+Printer = Callable[[float, int | None, float], Printed]
+
+
 class Notation:
     """One way to print all of a tensor's values, and the largest of them for the colour scale."""
 
-    def __init__(self, values: Array, noise: float = 0.0) -> None:
+    def __init__(self, values: Array, noise: float = 0.0, printer: Printer = printed) -> None:
+        self.print = printer
         low, high = float(values.min()), float(values.max())
         self.limit = max(-low, high)
         self.noise = noise
@@ -81,7 +85,7 @@ class Notation:
         self.widest = max((self(value).text for value in self.sample), key=len)
 
     def __call__(self, value: float) -> Printed:
-        return printed(value, self.decimals, self.noise)
+        return self.print(value, self.decimals, self.noise)
 
     def times(self, other: "Notation") -> "Notation":
         """The notation for products of this tensor's values with another's."""

@@ -31,6 +31,7 @@ def at(coordinate: float) -> str:
     return f"{round(coordinate, 2):g}"
 
 
+@lru_cache(maxsize=4096)
 def text(x: float, y: float, words: str, style: str = "", size: float = LABEL, *, extra: str = "") -> str:
     """Words centred on a point, unless the style has `start` or `end`."""
     styled = f" class='{style}'" if style else ""
@@ -38,6 +39,7 @@ def text(x: float, y: float, words: str, style: str = "", size: float = LABEL, *
     return f"<text {placed}{styled}{extra}>{escape(words)}</text>"
 
 
+@lru_cache(maxsize=4096)
 def number(point: Point, value: Printed, style: str, size: float, room: float, words: str = "") -> str:
     """A number that shrinks to fit its room and, if rounded, carries its full value."""
     words = words or value.marked
@@ -73,6 +75,7 @@ def line(start: Point, end: Point) -> str:
     return f"M{at(start[0])} {at(start[1])}L{at(end[0])} {at(end[1])}"
 
 
+@lru_cache(maxsize=1024)
 def curve(start: Point, end: Point, *, downward: bool = False) -> str:
     """An S-shaped wire, as part of a path."""
     (x, y), (to_x, to_y) = start, end

@@ -16,6 +16,7 @@ from convlens.picture.grid import Mover
 from convlens.picture.layout import Box, Point, row, wrap
 from convlens.picture.numbers import ROUNDING, Notation
 from convlens.picture.panels import MapPanel
+from convlens.scene.tensor import Array
 
 # A phone's column, in the picture's units.
 TALL_WIDTH = 560
@@ -119,11 +120,16 @@ class View(ABC):
         """Side by side or, on a phone, in as many rows as it takes."""
         return wrap(boxes, TALL_WIDTH, gap=min(gap, 24)) if self.tall else row(*boxes, gap=gap)
 
+    def shown(self, index: int) -> Array:
+        """A layer's values. Beside maps, a vector is one cell per map."""
+        values = self.run.values(index)
+        return values[:, None, None] if values.ndim < len(self.shape) else values
+
     def map_panel(
         self, index: int, title: str, room: Point = (440, 540), *, legend: bool = False
     ) -> MapPanel:
         heat_side = min(*room, 260 if self.tall else 400)
-        shape = self.run.network.shape(index)
+        shape = self.shown(index).shape
         return MapPanel(shape, self.notation_of(index), room, title, heat_side=heat_side, legend=legend)
 
     def shrunk(self, side: float) -> float:

@@ -76,7 +76,7 @@ class CellwiseView(View):
 
     def _source_map(self, place: int, source: Source, channel: int) -> str:
         def draw() -> str:
-            panel, values = self.panels[place], self.run.values(source.layer)
+            panel, values = self.panels[place], self.shown(source.layer)
             hooks = f" data-channel='{source.channel}' data-source='{source.layer}'"
             if (panel.grid.rows, panel.grid.columns) == (self.output.grid.rows, self.output.grid.columns):
                 hooks += panel.lands(channel)

@@ -27,7 +27,12 @@ class CombineView(CellwiseView):
 
     def sources(self, step: Step) -> list[Source]:
         return [
-            Source(operand.layer, channel_of(operand.cell), svg.clipped(operand.name), f"c{place}")
+            Source(
+                operand.layer,
+                operand.cell[0] * (len(self.shape) == 3),
+                svg.clipped(operand.name),
+                f"c{place}",
+            )
             for place, operand in enumerate(cast(MergeStep, step).operands[:_MOST_MAPS])
         ]
 

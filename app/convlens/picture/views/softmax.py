@@ -17,12 +17,10 @@ _RANKED = 8
 _ROOM = (400, LONGEST_COLUMN * CELL)
 
 
-class _EachAlone(Notation):
+def _each_alone(value: float, _decimals: int | None, _noise: float) -> Printed:
     """Exponentials and shares differ by powers of ten, so each keeps its own significant digits."""
-
-    def __call__(self, value: float) -> Printed:
-        # These are never truly 0, so a 0 is one that underflowed.
-        return printed(value) if value else Printed("0", False, value)
+    # These are never truly 0, so a 0 is one that underflowed.
+    return printed(value) if value else Printed("0", False, value)
 
 
 class SoftmaxView(View):
@@ -45,12 +43,12 @@ class SoftmaxView(View):
                     Notation(step.exponents, self.parts[0][2].noise),
                 )
             )
-        self.parts.append(("exponentials", "exp", _EachAlone(step.exponentials)))
+        self.parts.append(("exponentials", "exp", Notation(step.exponentials, printer=_each_alone)))
         self.grids = [Grid(lines, 1, notation, _ROOM) for _, _, notation in self.parts]
         self.headings = [
             Titled(grid, title) for grid, (_, title, _) in zip(self.grids, self.parts, strict=True)
         ]
-        self.output = MapPanel((lines,), _EachAlone(self.values), _ROOM, "Share")
+        self.output = MapPanel((lines,), Notation(self.values, printer=_each_alone), _ROOM, "Share")
         self.arrows = [Sign(36 if self.tall else 70) for _ in self.grids]
         self.bars = Box(110 if self.tall else 420, lines * CELL)
         entries = self.ranking if self.ranked else range(lines)
