@@ -42,10 +42,15 @@ def store_image(
     The longer side shrinks to `size`, and never grows. Without `grey`, a grey file stays grey.
     """
     pixels = read_pixels(content, size=DEFAULT_SIZE if size is None else size, grey=grey)
+    return store_pixels(pixels, store), pixels.shape
+
+
+def store_pixels(pixels: Array, store: Store) -> str:
+    """Keep C×H×W bytes, of one or three channels, and give their id."""
     file = io.BytesIO()
     # A new image holds none of the old one's metadata.
     Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0)).save(file, "PNG")
-    return store.put("image", file.getvalue()), pixels.shape
+    return store.put("image", file.getvalue())
 
 
 def embedded_pixels(address: str) -> Array:

@@ -1,7 +1,7 @@
 """The token that stands for a scene in an address.
 
 `1.<deflated JSON, base64url>` carries the scene, `1h.<id>` names one in the store,
-and anything else is the name of an example.
+`1h.<id>.<deflated JSON, base64url>` lays typed cells over that one, and a bare name is an example's.
 """
 
 import base64
@@ -10,20 +10,30 @@ import zlib
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.examples import example
+from convlens.scene.overlay import join_changes, split_changes
 from convlens.scene.schema import Scene, read_scene
 from convlens.scene.store import Store
 
 # Leaves room for the host and the cursor in a link of about 1,500 characters.
 LONGEST_TOKEN = 1400
+_LONGEST_CHANGES = LONGEST_TOKEN - 40
 
 
 def scene_token(scene: Scene, store: Store) -> str:
     text = scene.to_json()
     packed = zlib.compress(text)
-    token = "1." + base64.urlsafe_b64encode(packed).decode().rstrip("=")
-    if len(token) <= LONGEST_TOKEN and len(text) <= LIMITS.link_bytes:
+    if len(token := "1." + _spelt(packed)) <= LONGEST_TOKEN and len(text) <= LIMITS.link_bytes:
         return token
+    # Typed cells travel in the link, so that typing into a large matrix stores it only once.
+    bare, changes = split_changes(scene)
+    if changes and len(tail := _spelt(zlib.compress(changes))) <= _LONGEST_CHANGES:
+        return f"1h.{store.put('scene', zlib.compress(bare.to_json()))}.{tail}"
     return "1h." + store.put("scene", packed)
+
+
+def carried_token(scene: Scene) -> str:
+    """A token that carries its scene, however long that makes it, and so writes nothing."""
+    return "1." + _spelt(zlib.compress(scene.to_json()))
 
 
 def is_stored(token: str) -> bool:
@@ -36,10 +46,16 @@ def open_token(token: str, store: Store) -> Scene:
     if not dot:
         return example(token)
     if form == "1h":
-        return read_scene(_fetch(payload, store))
+        identity, dot, tail = payload.partition(".")
+        scene = read_scene(_fetch(identity, store))
+        return join_changes(scene, _unpack(tail)) if dot else scene
     if form != "1":
         raise SceneError("this link is damaged, or was made by a newer release of convlens")
     return read_scene(_unpack(payload))
+
+
+def _spelt(packed: bytes) -> str:
+    return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
 
 def _fetch(identity: str, store: Store) -> bytes:

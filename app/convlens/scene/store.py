@@ -20,12 +20,16 @@ _ID = re.compile(r"[0-9a-f]{32}")
 _BLOCK = 4096
 
 
+def identity_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self._root = folder / FORMAT
 
     def put(self, kind: Kind, content: bytes) -> str:
-        identity = hashlib.sha256(content).hexdigest()[:32]
+        identity = identity_of(content)
         path = self._root / kind / identity
         try:
             if not path.exists():

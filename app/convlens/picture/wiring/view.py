@@ -11,7 +11,7 @@ from convlens.engine.field import reach, receptive_field
 from convlens.engine.layer import Cell, Layer, Sliding, Step
 from convlens.engine.network import INPUT
 from convlens.picture import svg
-from convlens.picture.layout import Box, Point, column, row
+from convlens.picture.layout import Box, Point, column, padded, row
 from convlens.picture.view import TALL_WIDTH, Frame, View, channel_of
 from convlens.picture.wiring.masks import bounds
 from convlens.picture.wiring.stack import Room, Stack
@@ -41,7 +41,7 @@ class WiringView(View):
     def lay_out(self) -> Box:
         indexes = range(INPUT, len(self.run.network.layers))
         if self.tall:
-            lines = self._lines(self._stacks(Room((250, 400), 240, 0)), TALL_WIDTH)
+            lines = self._lines(self._stacks(Room((270, 440), 240, 0)), TALL_WIDTH)
         else:
             side = min(440, 1500 / len(indexes))
             stacks = self._stacks(Room((max(side, 330), 440), side, 660)) if len(indexes) <= 8 else []
@@ -52,7 +52,7 @@ class WiringView(View):
         self.line_of = {stack.index: number for number, line in enumerate(lines) for stack in line}
         self.scrolls = len(lines) > _MOST_LINES_ON_A_SCREEN
         self.output = self.stacks[self.index].panels[0]
-        return column(*(row(*line, gap=_GAP) for line in lines), gap=22)
+        return padded(column(*(row(*line, gap=_GAP) for line in lines), gap=34), top=8)
 
     def _stacks(self, room: Room) -> list[Stack]:
         shapes = [self.run.network.shape(index) for index in range(INPUT, len(self.run.network.layers))]
@@ -140,7 +140,7 @@ class WiringView(View):
         line = [
             each for each in self.stacks.values() if self.line_of[each.index] == self.line_of[target.index]
         ]
-        (x, _), (to_x, _), top = source.middle, target.middle, min(each.y for each in line) - 8
+        (x, _), (to_x, _), top = source.middle, target.middle, min(each.y for each in line) - 16
         if is_level:
             route = f"M{x:.0f} {source.y - 2:.0f}V{top:.0f}H{to_x:.0f}V{target.y - 2:.0f}"
             return svg.path(route + "m-6-7l6 7l6-7", f"bypass {style}")

@@ -3,6 +3,7 @@
 import csv
 import re
 from contextlib import suppress
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from convlens.scene.pasted.figures import AmbiguousError, is_figure, quoted
 from convlens.scene.tensor import Array, to_lists
 
 # A Markdown rule, or a comment.
-_SKIPPED = re.compile(r"[ |:+=_-]*[=_-]{3}[ |:+=_-]*$|\s*(#(?![A-Z/0]+[!?]|N/A)|//)")
+_SKIPPED = re.compile(r"[ |:+=_-]*[=_-]{3}[ |:+=_-]*$|\s*(#(?![A-Z/0]+[!?]|N/A)|//|```)")
 _WORD = re.compile(r"[^\W\d_eE¼-¾⅐-⅞]|(?<![\d.,])[eE]")
 # Words that stand for a missing number, and so never for a heading.
 _MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|none|true|false|#.*", re.IGNORECASE)
@@ -22,6 +23,9 @@ _LOOSE_SIGN = re.compile(r"(?<!\S)- (?=\d)")
 # How R prints the names of rows and columns.
 _R_LABEL = re.compile(r"\[(\d+,|,\d+)\]")
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
+_NUMBERED_TITLE = re.compile(
+    r"(channel|map|slice|filter|kernel|matrix|table|figure|example) \d+", re.IGNORECASE
+)
 _SAMPLED_LINES = 50
 
 
@@ -71,7 +75,7 @@ def _separator(lines: list[str]) -> str:
     plain = [line for line in numbered[:_SAMPLED_LINES] if not _WORD.search(line)]
     sample = [_QUOTED.sub("0", line).strip(" ;") for line in plain or numbered[-_SAMPLED_LINES:]]
     for mark in ";|&\t":
-        parted = [line.strip("\t") for line in sample if mark in line.strip("\t")]
+        parted = [inner for line in sample if mark in (inner := line.strip("\t|"))]
         # Tabs that only line up a typed table count as spaces.
         if parted and not (mark == "\t" and any(",\t" in line or _is_spaced(line) for line in parted)):
             return mark
@@ -91,10 +95,15 @@ def _is_spaced(line: str) -> bool:
 
 def _split(lines: list[str], separator: str) -> list[Row]:
     if separator != ";":
-        lines = [line.rstrip(" ").removesuffix(";") for line in lines]
+        lines = [line.rstrip(" ").removesuffix(";").removesuffix("\\\\") for line in lines]
     if separator == " ":
         spaced = (_LOOSE_SIGN.sub("-", line) if "- " in line[:3] else line for line in lines)
-        return [[cell.strip('"|').removesuffix(",") for cell in line.split()] for line in spaced]
+        rows = [[cell.strip('"').removesuffix(",") for cell in line.strip("| ").split()] for line in spaced]
+        for number, (line, following) in enumerate(pairwise(lines)):
+            # As pandas prints a table: the header is set in, over a column of row numbers.
+            if line.startswith("   ") and following.startswith("0 "):
+                rows[number][:0] = [""] * (len(rows[number + 1]) == len(rows[number]) + 1)
+        return rows
     return [_split_line(line, separator) for line in lines]
 
 
@@ -120,9 +129,11 @@ def _blocks(rows: list[Row]) -> list[list[Row]]:
     width = filled_width(next((row for row in numbered if labelled or is_figure(row[0])), []))
     blocks: list[list[Row]] = [[]]
     header: Row = []
-    for row, following in zip(rows, [*rows[1:], []], strict=True):
+    for row, following in pairwise([*rows, []]):
         if not any(row):
             blocks.append([])
+        elif header and not any(blocks) and not (_has_figure(row) or any(map(_MISSING.fullmatch, row))):
+            header = row if any(map(_is_label, row)) else header  # Or else a row of units, such as % and -.
         elif _is_words(row, width, labelled, inside=bool(blocks[-1]), alone=not any(following)):
             header = header if any(blocks) else row
             blocks.append([])
@@ -151,15 +162,18 @@ def _have_labels(rows: list[Row]) -> bool:
 def _is_words(row: Row, width: int, labelled: bool, *, inside: bool, alone: bool) -> bool:
     """True for a title, header or note. A row of the table with a slip in it must never pass for one."""
     first, fits = row[_indent(row)], filled_width(row) == width
-    if not _is_label(first) or (inside and (fits or width == 1)):
+    if is_figure(first) or _MISSING.fullmatch(first) or not (words := list(filter(_is_label, row))):
         return False
-    if not _has_figure(row):
-        return not (first[0].isdigit() and fits and not any(map(str.isalpha, row[-1][:1])))
+    if _NUMBERED_TITLE.fullmatch(" ".join(row[:3]).strip()) and filled_width(row) <= 2 and not labelled:
+        return True
+    if inside and fits:
+        return False
+    if not (figures := sum(map(is_figure, row))):
+        return True
     if labelled:
         return not fits
-    # "Kernel 1" is a title, but "x 1" above two columns is a row, and so is a row with a label of its own.
-    is_word = sum(map(str.isalpha, first)) > 2
-    return is_word and not inside and (alone or sum(map(is_figure, row)) < max(width, 2))
+    is_prose = sum(map(str.isalpha, "".join(words))) > 2 and figures <= len(words) + 1
+    return is_prose and (figures < width or len(words) > 1) and (not fits or alone or len(words) > 1)
 
 
 def _without_labels(block: list[Row], header: Row, labelled: bool) -> list[Row]:
@@ -167,21 +181,19 @@ def _without_labels(block: list[Row], header: Row, labelled: bool) -> list[Row]:
         if total := next((row[0] for row in block if _TOTAL.fullmatch(row[0])), None):
             raise SceneError(f"the row {quoted(total)} looks like a total, not part of the matrix; remove it")
         return [row[1:] for row in block if row[0] or not _counts_up(row[1:])]
-    # pandas numbers its rows, under a header that has nothing above those numbers.
-    top, below = block[0], block[1:]
-    if below and _counts_up(names := [cell for cell in top if cell]) and _is_indexed(below, top, len(names)):
+    top, *below = block
+    if below and _counts_up(top[1:]) and _is_indexed(below, top):
         return [row[1:] for row in below]
-    if header and _is_indexed(block, header, sum(map(bool, header))) and len(header) > 1:
+    if _is_indexed(block, header):
         return [row[1:] for row in block]
     return block
 
 
-def _is_indexed(rows: list[Row], header: Row, names: int) -> bool:
-    corner_is_empty = not header[0]
+def _is_indexed(rows: list[Row], header: Row) -> bool:
+    """pandas numbers its rows, under a header that has nothing above those numbers."""
+    has_corner = len(header) > 1 and not header[0] and all(header[1 : filled_width(rows[0])])
     return (
-        filled_width(rows[0]) == names + 1
-        and (corner_is_empty or (len(header) == names and header == [str(at) for at in range(names)]))
-        and _counts_up([row[0] for row in rows])
+        has_corner and filled_width(header) == filled_width(rows[0]) and _counts_up([row[0] for row in rows])
     )
 
 

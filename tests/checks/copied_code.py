@@ -1,0 +1,92 @@
+"""Runs the PyTorch and Keras code that Share offers, and compares every layer with the engine.
+
+    python -m tests.checks.copied_code pytorch PYTHON_WITH_TORCH
+    python -m tests.checks.copied_code keras PYTHON_WITH_KERAS
+
+Neither framework is a dependency, so each runs in an environment of its own.
+"""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from convlens.engine.catalogue import LAYER_TYPES
+from convlens.picture.code import NUMBERS_FILE, script
+from convlens.scene.examples import MENU
+from tests.support.scenes import numbers, random_conv, random_pool, random_transposed, run_of
+from tests.support.stacks import POINTWISE, random_stack
+
+RUNNER = """
+import contextlib, io, os, pathlib, runpy, sys
+import numpy as np
+for folder in sorted(pathlib.Path(sys.argv[1]).iterdir()):
+    os.chdir(folder)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            outputs = runpy.run_path("script.py")["outputs"]
+        np.savez("outputs.npz", printed=float(printed.getvalue()), **{k: np.asarray(v) for k, v in outputs.items()})
+    except Exception as error:
+        pathlib.Path("error").write_text(repr(error)[:400])
+"""
+AWKWARD_NAME = '""" \'); raise SystemExit(1)  # coding: utf-16 \\'
+
+
+def scenes():
+    rng = np.random.default_rng(3)
+    yield from (name for names in MENU.values() for name in names)
+    for make in (random_conv, random_transposed, random_pool, random_stack):
+        yield from (make(rng) for _ in range(60))
+    for order in ("chw", "hwc"):
+        head = [{"type": "dense", "units": 5, "seed": 2}, {"type": "batch_norm", "mean": 1, "variance": 3}]
+        tail = [{"type": "softmax", "temperature": 40}, {"type": "log", "name": AWKWARD_NAME}]
+        yield {"input": numbers(rng, 2, 3, 4), "layers": [{"type": "flatten", "order": order}, *head, *tail]}
+    yield from ({"input": numbers(rng, 2, 4, 4), "layers": [{"type": kind}]} for kind in POINTWISE)
+    clips = [{"type": "clip", "min": -2}, {"type": "clip", "max": 1.1}, {"type": "clip"}]
+    yield {"input": numbers(rng, 6), "layers": [*clips, {"type": "dense", "weights": numbers(rng, 2, 6)}]}
+    yield {"input": numbers(rng, 3, 4, 4), "layers": [{"type": "global_avg_pool"}, {"type": "softmax"}]}
+    yield {"input": numbers(rng, 2, 2)}
+    yield {"input": {"shape": [3, 160, 160]}, "layers": [{"type": "conv", "filters": 2, "kernel": 3}]}
+    yield {"input": {"image": "cat"}, "model": "digits", "softmax": True}
+
+
+def difference(run, written, folder, framework):
+    """What went wrong with one script, if anything did."""
+    if (folder / "error").exists():
+        return (folder / "error").read_text()
+    found, tolerance = np.load(folder / "outputs.npz"), 1e-9 if run.input.dtype == np.float64 else 1e-4
+    for index, expected in enumerate(run.outputs):
+        (output,) = found[written.name(index)]
+        output = np.moveaxis(output, -1, 0) if framework == "keras" else output
+        if output.shape != expected.shape:
+            return f"{written.name(index)} has shape {output.shape}, not {expected.shape}"
+        if (gap := abs(output - expected).max()) > tolerance * max(1, abs(expected).max()):
+            return f"{written.name(index)} is off by {gap:g}"
+    shown = float(written.text.rpartition("# ")[2])
+    return None if np.isclose(found["printed"], shown, tolerance, tolerance) else "it prints another number"
+
+
+def main(framework, python):
+    runs = [run for run in map(run_of, scenes()) if not run.network.fault]
+    untested = set(LAYER_TYPES) - {layer.type for run in runs for layer in run.network.layers}
+    with tempfile.TemporaryDirectory() as scratch:
+        cases = []
+        for number, run in enumerate(runs):
+            last = len(run.outputs) - 1
+            written = script(run, framework, last, run.cell_at(last, run.values(last).size * 2 // 3))
+            (folder := Path(scratch, f"{number:03}")).mkdir()
+            (folder / "script.py").write_text(written.text, encoding="utf-8")
+            (folder / NUMBERS_FILE).write_bytes(written.numbers_file())
+            cases.append((run, written, folder))
+        subprocess.run([python, "-c", RUNNER, scratch], check=True)
+        faults = [
+            f"scene {case[2].name}: {fault}" for case in cases if (fault := difference(*case, framework))
+        ]
+    print(*faults, f"{len(runs) - len(faults)} of {len(runs)} scripts agree with the engine", sep="\n")
+    return f"no scene has a layer of type {sorted(untested)}" if untested else bool(faults)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
