@@ -3,6 +3,7 @@ import { player } from "./player.js";
 import { forget, record, showProgress, stored } from "./progress.js";
 
 const DRAFT = "convlens.practice.draft";
+const HALF = 0.5;
 const touch = matchMedia("(pointer: coarse)");
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 const blanks = () => [...document.querySelectorAll(".blanks input")];
@@ -13,12 +14,12 @@ let lastBlank;
 // On a phone the stage is below the marking, so the replay waits until it is scrolled to.
 const replayInSight = new IntersectionObserver(
   (entries) => {
-    if (!entries.some((entry) => entry.isIntersecting)) return;
+    if (!entries.some((entry) => entry.intersectionRatio >= HALF)) return;
     replayInSight.disconnect();
     const untouched = player.walk && player.position === player.walk.last && player.beat === player.lastBeat;
     if (untouched && !player.playing) player.play();
   },
-  { rootMargin: "0px 0px -45%" },
+  { threshold: HALF },
 );
 
 function arrive() {
@@ -30,7 +31,7 @@ function arrive() {
     scrollTo(0, 0);
     (page.dataset.outcome ? showMarking : showQuestion)(page.dataset);
   }
-  if (document.getElementById("problem")) (blanks().includes(lastBlank) ? lastBlank : blanks()[0]).focus();
+  document.querySelector(".blanks [aria-invalid]")?.focus();
   showProgress();
 }
 
@@ -61,6 +62,12 @@ function changeSign() {
   keepDraft();
 }
 
+// Clicking Print straight from a changed option must print the new sheets.
+function printSheets() {
+  if (!document.querySelector(".order.htmx-request")) return print();
+  document.addEventListener("htmx:after:settle", () => print(), { once: true });
+}
+
 document.addEventListener("focusin", ({ target }) => target.matches(".blanks input") && (lastBlank = target));
 document.addEventListener("input", ({ target }) => target.matches(".blanks input") && keepDraft());
 
@@ -78,7 +85,7 @@ document.addEventListener("mousedown", (event) => event.target.closest("[data-mi
 
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-minus]")) changeSign();
-  else if (target.closest("[data-print]")) print();
+  else if (target.closest("[data-print]")) printSheets();
   else if (target.closest("[data-forget]") && confirm("Forget all your answers in this browser?")) forget();
 });
 

@@ -19,10 +19,9 @@ from convlens.words import dims
 Windows = dict[int, tuple[slice, slice]]
 
 _NO_NUMBERS = Notation(np.zeros(1))
-_SQUARE = 26
 
 
-def lattice(rows: int, columns: int, side: float = _SQUARE) -> Grid:
+def lattice(rows: int, columns: int, side: float) -> Grid:
     """Ruled cells that are too small for digits."""
     grid = Grid(rows, columns, _NO_NUMBERS, (columns * side, rows * side))
     grid.digits = True
@@ -45,7 +44,7 @@ def steps_back(network: Network, windows: Windows) -> list[str]:
         layer = cast(Sliding, network.layers[index])
         axis = layer.axes[0]
         lines.append(
-            f"Back through layer {index + 1} ({layer.title.lower()}): "
+            f"Back through {layer.title.lower()}: "
             f"({cells} − 1) × stride {axis.stride} + kernel {axis.kernel} = {seen}"
         )
     return lines
@@ -57,7 +56,9 @@ class FieldView(View):
         self.beats = self.index + 2
         # The player reads the cursor's row and column from this; it is never drawn.
         self.output = self.map_panel(self.index, "")
-        self.grids = {index: lattice(*network.shape(index)[1:]) for index in range(INPUT, self.index + 1)}
+        side = min(30, (260 if self.tall else 400) // network.input_shape[1])
+        shapes = {index: network.shape(index) for index in range(INPUT, self.index + 1)}
+        self.grids = {index: lattice(rows, columns, side) for index, (_, rows, columns) in shapes.items()}
         self.headings = {index: Titled(grid, self._title(index)) for index, grid in self.grids.items()}
         return self.across(*self.headings.values(), gap=64)
 
@@ -81,7 +82,7 @@ class FieldView(View):
                 rays = svg.line((seen.right, seen.y), (later.x, later.y))
                 rays += svg.line((seen.right, seen.bottom), (later.x, later.bottom))
                 parts.append(svg.path(rays, "ray c0"))
-            if later:
+            if later and seen.width > 70:
                 parts.append(svg.text(*seen.middle, dims((seen.rows, seen.columns)), "bold c0"))
             live, later = live + svg.from_beat(beat, *parts, seen.outline("c0")), seen
         says = [

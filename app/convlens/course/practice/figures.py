@@ -10,17 +10,16 @@ from convlens.picture.grid import Grid
 from convlens.picture.layout import padded
 from convlens.picture.numbers import Notation
 from convlens.picture.panels import Titled
-from convlens.picture.view import _HATCH
+from convlens.picture.view import HATCH
 from convlens.scene.tensor import Array
 from convlens.words import counted
 
 # A page holds many figures, and they share one pattern for padding.
-SHARED = Markup(f"<svg class='picture unseen' aria-hidden='true'>{_HATCH}</svg>")
+SHARED = Markup(f"<svg class='picture unseen' aria-hidden='true'>{HATCH}</svg>")
 
 _ROOM = (999, 999)
 _MARGIN = 4
 _PILE_STEP = 9
-_LONGEST_LATTICE = 330
 # Tints share one scale, so that a grid of small numbers does not look strong.
 _NOTATION = Notation(np.array([-9.0, 9.0]))
 
@@ -29,7 +28,7 @@ def draw(given: Given) -> Markup:
     """One grid, sized in em so that the page's CSS sets the scale."""
     rows, columns = given.values.shape
     if given.role == "shape":
-        grid = lattice(rows, columns, min(30, _LONGEST_LATTICE // max(rows, columns)))
+        grid = lattice(rows, columns, given.cell_side)
     else:
         grid = Grid(rows, columns, _NOTATION, _ROOM)
     pile = (given.depth - 1) * _PILE_STEP

@@ -10,6 +10,8 @@ from convlens.errors import SceneError
 from convlens.scene.pasted import parse_number
 from convlens.words import counted
 
+# A count has no decimals, so 1.350 is 1350.
+_THOUSANDS_POINT = re.compile(r"(?<=\d)\.(?=\d{3}\b)")
 _BETWEEN_NUMBERS = re.compile(r"(?:,?[\s;×x*\[\]()]|by),?", re.IGNORECASE)
 
 
@@ -18,16 +20,22 @@ class Marking(NamedTuple):
     # Every mistake that gives this answer. The planted one comes first, and a second is a coincidence.
     mistakes: list[Mistake]
     message: str
-    # For each number of the answer, whether it is right.
-    parts: list[bool]
+
+
+class UnreadableError(SceneError):
+    """An answer that cannot be marked, with the blank at fault."""
+
+    def __init__(self, message: str, blank: int) -> None:
+        super().__init__(message)
+        self.blank = blank
 
 
 def mark(question: Question, typed: Sequence[str]) -> Marking:
-    """`typed` has a text for each blank, or one for them all. What cannot be read raises SceneError."""
+    """`typed` has a text for each blank, or one for them all."""
     values = _read(question, typed)
     parts = [_matches(*pair) for pair in zip(values, question.answer, strict=True)]
     if all(parts):
-        return Marking(True, [], f"The answer is {question.written_answer}.", parts)
+        return Marking(True, [], f"The answer is {question.written_answer}.")
     found: dict[str, Mistake] = {}
     for mistake in sorted(question.mistakes, key=lambda each: not each.planted):
         if all(map(_matches, values, mistake.values)):
@@ -35,7 +43,7 @@ def mark(question: Question, typed: Sequence[str]) -> Marking:
     mistakes, written = list(found.values()), question.written(values)
     if mistakes:
         causes = ", or if ".join(mistake.cause for mistake in mistakes)
-        return Marking(False, mistakes, f"{written} is what you get if {causes}. {mistakes[0].remedy}", parts)
+        return Marking(False, mistakes, f"{written} is what you get if {causes}. {mistakes[0].remedy}")
     message = f"{written} matches none of the usual mistakes, so compare your steps with the working."
     if question.form == "share" and values[0] == round(question.answer[0], 1):
         message = f"{written} is close, but one decimal is not enough."
@@ -43,7 +51,7 @@ def mark(question: Question, typed: Sequence[str]) -> Marking:
         labels = (label for row in question.blanks for label in row)
         wrong = [label.lower() for label, right in zip(labels, parts, strict=True) if not right]
         message = f"{written} is partly right. Look again at the {' and the '.join(wrong)}."
-    return Marking(False, [], message, parts)
+    return Marking(False, [], message)
 
 
 def _matches(typed: float, value: float) -> bool:
@@ -58,13 +66,14 @@ def _read(question: Question, typed: Sequence[str]) -> list[float]:
     if question.form == "side" and len(set(typed)) == 1:
         typed = typed[:1]  # 8×8
     if len(typed) != len(labels):
-        raise SceneError(f"the answer is {counted(len(labels), 'number')}, but this has {len(typed)}")
+        raise UnreadableError(f"the answer is {counted(len(labels), 'number')}, but this has {len(typed)}", 0)
     values = []
     for label, text in zip(labels, typed, strict=True):
+        whole = question.form == "count"
         try:
-            values.append(parse_number(text, whole=question.form == "count"))
+            values.append(parse_number(_THOUSANDS_POINT.sub("", text) if whole else text, whole=whole))
         except SceneError as error:
-            raise SceneError(f"{label}: {error}" if len(labels) > 1 else str(error)) from None
+            raise UnreadableError(f"{label}: " * (len(labels) > 1) + str(error), len(values)) from None
     if question.form == "share" and abs(values[0]) > 1 and "%" not in typed[0]:
         values[0] /= 100  # A phone's keypad has no % key.
     return values

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from convlens.scene.tensor import Array
-
 
 class Wording(NamedTuple):
     # Continues "5 is what you get if".
@@ -111,5 +109,5 @@ class Mistake:
 
 
 def listed(values: ArrayLike) -> list[float]:
-    flat: Array = np.asarray(values, float).ravel()
-    return [value + 0.0 for value in flat.tolist()]  # Adding zero turns −0 into 0.
+    flat = [values] if isinstance(values, int | float) else np.ravel(values).tolist()
+    return [value + 0.0 for value in flat]  # Adding zero turns −0 into 0.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from math import dist
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -36,6 +37,8 @@ class Given(NamedTuple):
     window: tuple[slice, slice] | None = None
     # How many maps of this size lie in a pile.
     depth: int = 1
+    # For a grid that shows only a shape, the side of a cell in the picture's units.
+    cell_side: int = 30
 
     @property
     def inside(self) -> Array:
@@ -98,10 +101,7 @@ class Question:
 def all_differ(mistakes: Sequence[Mistake], *others: list[float]) -> bool:
     """True if no typed answer could match two of these."""
     answers = [*others, *(mistake.values for mistake in mistakes if mistake.planted)]
-    return all(
-        any(abs(mine - theirs) > 3 * TOLERANCE for mine, theirs in zip(*pair, strict=True))
-        for pair in combinations(answers, 2)
-    )
+    return all(dist(*pair) > 4 * TOLERANCE for pair in combinations(answers, 2))
 
 
 def work_out(given: Array, *layers: dict[str, Any]) -> Worked:

@@ -31,7 +31,7 @@ class QuestionRequest(Strict):
 
 
 class MarkRequest(QuestionRequest):
-    model_config = with_example({"topic": "channels", "seed": 3, "answer": "17"})
+    model_config = with_example({"topic": "channels", "seed": 3, "answer": "16"})
     answer: Typed | Several | Annotated[list[Several], Field(max_length=4)] = Field(
         description='A number, or text as people type it ("−3", "0,5", "1/2", "67%"). '
         "Several blanks take a list, a list of rows, or one text."

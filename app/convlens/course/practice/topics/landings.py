@@ -26,6 +26,7 @@ from convlens.scene.tensor import Array
 # The input's side, the kernel's side, the stride and the padding.
 _LAYOUTS = ((4, 2, 1, 0), (5, 3, 1, 0), (6, 2, 2, 0), (5, 3, 2, 1), (4, 3, 1, 1))
 _SHIFTS = {"too high": (-1, 0), "too low": (1, 0), "too far left": (0, -1), "too far right": (0, 1)}
+_BATCH = 48
 _BIASES = (-3, -2, -1, 1, 2, 3)
 
 
@@ -84,8 +85,7 @@ def channels(dice: Dice) -> Iterator[Question]:
     ranges = dice.shuffled([(4, 9), (-9, -3), (-9, -3)] if cut_off else [(10, 24), (-6, -1), (-6, -1)])
     row, column = dice.between(0, 1), dice.between(0, 1)
     window = square(row, column, 2)
-    while True:
-        lanes = [_lane(dice, window, *bounds) for bounds in ranges]
+    for lanes in zip(*(_lanes(dice, window, *bounds) for bounds in ranges), strict=True):
         image, kernel = (np.array(each) for each in zip(*lanes, strict=True))
         bias = dice.pick(_BIASES)
         mistakes = _channel_mistakes(image[:, *window], kernel, bias, cut_off)
@@ -126,14 +126,13 @@ def bias_given(bias: int) -> Given:
     return Given("Bias", np.array([[bias]]), role="weights")
 
 
-def _lane(dice: Dice, window: tuple[slice, slice], least: int, most: int) -> tuple[Array, Array]:
-    """A channel and its slice, whose products add up to something in this range."""
+def _lanes(dice: Dice, window: tuple[slice, slice], least: int, most: int) -> Iterator[tuple[Array, Array]]:
+    """Channels with their slices, whose products add up to something in this range."""
     while True:
-        cells, weights = dice.table(0, 4, 2, 2), dice.table(-2, 3, 2, 2)
-        if least <= np.vdot(cells, weights) <= most:
-            channel = dice.table(0, 4, 3, 3)
-            channel[window] = cells
-            return channel, weights
+        maps, slices = dice.table(0, 4, _BATCH, 3, 3), dice.table(-2, 3, _BATCH, 2, 2)
+        sums = (maps[:, *window] * slices).sum(axis=(1, 2))
+        suits = (least <= sums) & (sums <= most)
+        yield from zip(maps[suits], slices[suits], strict=True)
 
 
 def _mislaid(windows: Array, kernels: Array) -> dict[str, float]:

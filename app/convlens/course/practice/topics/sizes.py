@@ -9,6 +9,7 @@ from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake, listed
 from convlens.course.practice.question import CHANNELS, Given, Question, Replay, blank, square, work_out
 from convlens.engine.conv import Conv
+from convlens.engine.counts import count
 from convlens.engine.layer import Cell
 from convlens.picture.walk import Narrator
 from convlens.words import counted, dims
@@ -41,12 +42,9 @@ def size(dice: Dice) -> Iterator[Question]:
             Mistake("padding_ignored", (room - 2 * padding) // stride + 1, planted=False),
             Mistake("rounded_up", -(-room // stride) + 1, planted=False),
         ]
-        working = [
-            f"{noun}: floor(({length} + 2 × {padding} − {span}) ÷ {stride}) + 1 = {outputs}"
-            for noun, length, outputs in zip(("Rows", "Columns"), plane, (rows, columns), strict=True)
-        ]
-        if dilation > 1:
-            working.insert(0, f"The kernel spans ({side} − 1) × {dilation} + 1 = {span} cells.")
+        sums = count(worked.run.network).layers[0].working
+        lines = [sums[name] for name in ("size", "rows", "columns") if name in sums]
+        working = [lines[0].rule, *(f"{line.label}: {line.sum}" for line in lines)]
         canvas = blank(*(plane + 2 * padding))
         yield Question(
             f"A {side}×{side} kernel{f' with dilation {dilation}' * (dilation > 1)} slides over an input of "
@@ -82,8 +80,14 @@ def counting(dice: Dice) -> Iterator[Question]:
             prompt = "How many parameters does it have?"
             mistakes = [
                 Mistake("connections_as_parameters", connections),
-                Mistake("connections_as_parameters", connections + filters),
-                Mistake("connections_as_parameters", connections + filters * outputs**2),
+                Mistake(
+                    "connections_as_parameters", connections + filters, "connections and biases are counted"
+                ),
+                Mistake(
+                    "connections_as_parameters",
+                    connections + filters * outputs**2,
+                    "every landing has its own weights and bias",
+                ),
                 Mistake("channels_uncounted", filters * (taps + 1)),
                 Mistake("bias_forgotten", parameters - filters, "the biases are forgotten"),
                 Mistake("bias_per_channel", filters * channels * (taps + 1)),

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
 from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figures, mark
+from convlens.course.practice.marking import UnreadableError
 from convlens.course.practice.mistakes import WORDINGS
-from convlens.errors import SceneError
 from convlens.picture.walk import Walk
 from convlens.scene.links import scene_token
 from convlens.web.addresses import local, scene_address
@@ -53,8 +53,8 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
     if attempt.answer and not attempt.reveal:
         try:
             context["marking"] = mark(question, attempt.answer)
-        except SceneError as error:
-            context["problem"] = str(error)
+        except UnreadableError as error:
+            context["problem"] = error
     if not (context["marking"] or attempt.reveal):
         return render(request, "practice/question.html", context)
     token = scene_token(question.worked.scene, services(request).store)
