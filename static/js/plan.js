@@ -235,6 +235,10 @@ export function mount(element) {
 }
 
 player.addEventListener("show", () => current?.showCursor());
+document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
+  // Only a morph keeps the plan; Back and Forward replace it.
+  if (current?.element.isConnected && ctx.swap === "outerMorph") ctx.request.headers["Convlens-Plan"] = current.element.id;
+});
 // The player says nothing when the stage closes.
 document.addEventListener("htmx:after:settle", () => player.walk || current?.showCursor());
 

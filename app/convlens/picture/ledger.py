@@ -7,6 +7,7 @@ import numpy as np
 from convlens.engine.field import receptive_field
 from convlens.engine.head import Flatten
 from convlens.engine.network import INPUT
+from convlens.engine.pool import Pool
 from convlens.engine.run import Run
 from convlens.engine.terms import Spot, Terms, terms_of
 from convlens.picture.answers import class_label, has_answers, percent
@@ -29,6 +30,7 @@ class Sight:
     where: str
     figure: str
     shown: Spot | None
+    # The rows and columns of that map; empty if the cell stands for all of it.
     plane: tuple[int, ...]
 
 
@@ -48,9 +50,11 @@ def sight_of(run: Run, spot: Spot) -> Sight:
         named = f"{names[channel]}, row" if names else f"Map {channel + 1}, row" if shape[0] > 1 else "Row"
         where = f"{named} {row}, col {column}"
     figure = percent(value) if layer and layer.type == "softmax" else printed(value).marked
-    shown = None if is_vector(shape) else origin
+    shown, plane = (None, ()) if is_vector(shape) else (origin, shape[1:])
+    if not shown and origin.layer != INPUT and isinstance(pool := network.layers[origin.layer], Pool):
+        shown = Spot(pool.feed.number, origin.cell)
     return Sight(
-        spot, *((layer.title, layer.name) if layer else ("Input", "input")), where, figure, shown, shape[1:]
+        spot, *((layer.title, layer.name) if layer else ("Input", "input")), where, figure, shown, plane
     )
 
 
@@ -131,6 +135,9 @@ class Ledger:
             given = (float(each[term]) + 0.0 for each in (terms.inputs, terms.weights))
             pair = [printed(number, decimals_for(abs(number))) for number in given]
             factors = "≈ " * (relation(pair) != "=") + " × ".join(number.text for number in pair)
+            if len(terms.spot.cell) == 1:
+                # As the stage numbers a dense layer's inputs.
+                factors = f"#{term}: {factors}"
         return Line(
             term,
             sight_of(terms.run, terms.source(term)),

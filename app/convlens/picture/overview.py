@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
-from itertools import pairwise
+from itertools import pairwise, product
 from math import sqrt
 
 from convlens.engine.layer import Cell
@@ -14,7 +14,7 @@ from convlens.picture.answers import Answer
 from convlens.picture.colour import data_uri
 from convlens.picture.mosaic import Mosaic, largest, plane_of
 from convlens.picture.numbers import printed
-from convlens.picture.plan import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, Plan
+from convlens.picture.plan import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, Link, Plan
 from convlens.picture.strip import thumbnail_png
 from convlens.words import dims
 
@@ -42,14 +42,16 @@ class Overview:
     # False leaves each column's image for a script to fetch.
     inline: bool = True
 
-    def __post_init__(self) -> None:
-        self.run, self.width = self.plan.run, self.plan.width
-        self.skips = self.plan.skips
-        self.head_height = _HEADINGS + _ARCS * bool(self.skips)
-        self.body_height = self.plan.height + _FOOT
+    @property
+    def head_height(self) -> int:
+        return _HEADINGS + _ARCS * bool(self.plan.skips)
+
+    @property
+    def body_height(self) -> int:
+        return self.plan.height + _FOOT
 
     def head(self) -> str:
-        arcs = "".join(self._arc(source, target) for source, target in self.skips)
+        arcs = "".join(self._arc(source, target) for source, target in self.plan.skips)
         return arcs + "".join(self._heading(column) for column in self.plan.columns)
 
     def body(self) -> str:
@@ -100,34 +102,15 @@ class Overview:
     def _wires(self, left: Column, right: Column) -> str:
         source, target = left.mosaic, right.mosaic
         wires = []
-        for link in right.links:
-            if link.source != source.layer:
-                continue
-            most = (
-                _CROWDED_ROWS
-                if link.span > 1 and not (source.lanes == 1 and source.is_whole and target.rows <= 24)
-                else _WIRED_ROWS
-            )
-            starts, ends = _wired_slots(source, most), _wired_slots(target, most)
-            if link.per > 1 and link.span == 1 and len(target.shape) == 1:
-                # Flatten: each map goes to the middle of its own stretch.
-                ends = [link.per * source.maps[slot] + link.per // 2 for slot in starts]
-            elif link.span < source.shape[0]:
-                ends = _wired_slots(target, 2 * _WIRED_ROWS)
-                starts = list(range(min(len(source.maps), 256)))
-            pairs = {
-                (source.edge(start, right=True), target.edge(end, right=False)): None
-                for end in ends
-                if end < len(target.maps)
-                for start in starts
-                if link.joins(source.maps[start], target.maps[end], source.shape[0])
-            }
-            # The maps that a concat appends may lie beyond those on show.
-            beyond = (
-                (source.x + source.width, source.y + source.height / 2),
-                (target.x, target.y + target.height),
-            )
-            wires += [_wire(*pair) for pair in pairs or [beyond]]
+        for link in (each for each in right.links if each.source == source.layer):
+            pairs = _wired(link, source, target)
+            wires += [
+                _wire(source.edge(start, right=True), target.edge(end, right=False)) for start, end in pairs
+            ]
+            if not pairs:
+                # The maps that a concat appends may lie beyond those on show.
+                middle = source.edge(len(source.maps) // 2, right=True)
+                wires.append(_wire(middle, (target.x, target.y + target.height)))
         return svg.path("".join(wires), "rule", " stroke-width='0.55'" * (len(wires) > 30))
 
     def _photo(self) -> str:
@@ -137,18 +120,18 @@ class Overview:
         _, rows, columns = column.mosaic.shape
         width, height = (PHOTO * size / max(rows, columns) for size in (columns, rows))
         x, y = column.middle - width / 2, column.mosaic.y - height - 22
-        source = data_uri(thumbnail_png(self.run, INPUT, None, 128))
+        source = data_uri(thumbnail_png(self.plan.run, INPUT, None, 128))
         place = f"x='{x:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
         names = "".join(
             svg.text(x - 11, y, name, f"bold c{name}", TITLE)
-            for slot, name in enumerate(self.run.network.blueprint.channel_names or "")
+            for slot, name in enumerate(self.plan.run.network.blueprint.channel_names or "")
             for x, y in [column.mosaic.edge(slot, right=False)]
         )
         return f"<image {place} preserveAspectRatio='none' href='{source}'/>{names}"
 
     def _column(self, column: Column) -> str:
         mosaic, index = column.mosaic, column.mosaic.layer
-        values = self.run.values(index)
+        values = self.plan.run.values(index)
         source = f" href='{data_uri(mosaic.png(values, per_layer=self.per_layer))}'" if self.inline else ""
         foot, y = "", self.plan.height + 24
         if not mosaic.is_whole:
@@ -180,7 +163,8 @@ class Overview:
             svg.rect(x, y + 5, width * abs(answer.share), 7, "neg" if answer.share < 0 else "bar", 3.5),
         ]
         if self.addresses:
-            hint = f"<title>{escape(answer.label)}, {escape(answer.figure)}: why?</title>"
+            label = escape(answer.label)
+            hint = f"<title>{label}, {escape(answer.figure)}: why?</title>"
             parts.insert(0, hint + svg.rect(x - 7, y - 22, width + 14, 42, "plate", 7))
         hooks = f"data-answer='{answer.entry}'"
         return self._link(lambda to: to.why(mosaic.layer, answer.cell), "".join(parts), hooks)
@@ -189,12 +173,29 @@ class Overview:
 def overview_svg(run: Run, *, per_layer: bool = False, head: str = "") -> str:
     """The whole network as one picture that stands alone. `head` goes first inside it."""
     overview = Overview(Plan(run), per_layer)
-    height = overview.head_height + overview.body_height
+    width, height = overview.plan.width, overview.head_height + overview.body_height
     return (
-        f"<svg xmlns='http://www.w3.org/2000/svg' class='picture' viewBox='0 0 {overview.width} {height}' "
+        f"<svg xmlns='http://www.w3.org/2000/svg' class='picture' viewBox='0 0 {width} {height}' "
         f"role='img' aria-label='The maps of every layer'>{head}{overview.head()}"
         f"<g transform='translate(0 {overview.head_height})'>{overview.body()}</g></svg>"
     )
+
+
+def _wired(link: Link, source: Mosaic, target: Mosaic) -> list[tuple[int, int]]:
+    """The pairs of tiles that get a wire."""
+    if link.span == 1 and link.per > 1 and len(target.shape) == 1:
+        # Flatten: each map goes to the middle of its own stretch.
+        ends = ((start, link.per * start + link.per // 2) for start in _wired_slots(source, _WIRED_ROWS))
+        return [(start, end) for start, end in ends if end < len(target.maps)]
+    if link.span == source.shape[0] > 1:
+        most = _WIRED_ROWS if source.lanes == 1 and source.is_whole and target.lanes == 1 else _CROWDED_ROWS
+        return list(product(_wired_slots(source, most), _wired_slots(target, most)))
+    return [
+        (start, end)
+        for end in _wired_slots(target, _WIRED_ROWS)
+        for start in link.reads(target.maps[end], source.shape[0])[:: source.lanes][:_CROWDED_ROWS]
+        if start < len(source.maps)
+    ]
 
 
 def _wired_slots(mosaic: Mosaic, most: int) -> list[int]:

@@ -21,9 +21,8 @@ TITLE, DETAIL = 14, 12
 PHOTO = 92
 ANSWERS_WIDTH = 190
 SHEET_WIDTH = 960
-# A plan up to this wide is shown whole; a wider one scrolls.
-ONE_SCREEN = 1640
 
+_ONE_SCREEN = 1700
 _COMFORTABLE_WIDTH = 1440
 _MARGIN = 26
 _LEAST_HEIGHT = 160
@@ -47,9 +46,9 @@ class Link(NamedTuple):
     per: int
     span: int
 
-    def joins(self, source_map: int, own_map: int, source_maps: int) -> bool:
+    def reads(self, own_map: int, source_maps: int) -> range:
         start = (own_map - self.first) // self.per * self.span % source_maps
-        return 0 <= own_map - self.first < self.maps and start <= source_map < start + self.span
+        return range(start, start + self.span * (0 <= own_map - self.first < self.maps))
 
 
 @dataclass(slots=True)
@@ -109,6 +108,11 @@ class Plan:
         return self.columns[index - INPUT]
 
     @property
+    def fits(self) -> bool:
+        """True if the plan can be shown whole; a wider one scrolls."""
+        return self.width <= _ONE_SCREEN
+
+    @cached_property
     def skips(self) -> list[tuple[Column, Column]]:
         """Each connection that passes over a column."""
         return [

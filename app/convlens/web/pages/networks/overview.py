@@ -11,7 +11,7 @@ from convlens.engine.layer import MOVE_COST, Cell
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
 from convlens.picture.overview import Addresses, Overview
-from convlens.picture.plan import ONE_SCREEN, Plan, sheet
+from convlens.picture.plan import Plan, sheet
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.web.addresses import local
@@ -95,16 +95,20 @@ def plan_context(
     request: Request, token: str, plan: Plan, *, scale: str | None, inline: bool
 ) -> dict[str, Any]:
     """What overview/plan.html needs."""
+
+    def all_of(index: int) -> str:
+        if plan.answers and index == len(plan.run.outputs) - 1:
+            return local(request, "/why/classes", scene=token)
+        return local(request, "/overview/maps", scene=token, scale=scale, layer=index)
+
     addresses = Addresses(
         lambda index: local(request, "/overview", scene=token, scale=scale, layer=index),
-        lambda index: local(request, "/overview/maps", scene=token, scale=scale, layer=index),
+        all_of,
         lambda index, cell: local(request, "/why", scene=token, layer=index, cell=cell),
     )
     return {
         "overview": Overview(plan, scale == "layer", addresses, inline),
-        "fits": plan.width <= ONE_SCREEN,
-        # The same maps keep the same id, so that a swap leaves them, and their scroll position, alone.
-        "plan_id": "plan-" + hashlib.sha256(f"{token} {scale}".encode()).hexdigest()[:12],
+        "plan_id": _plan_id(token, scale),
         "plan_address": local(request, "/overview", scene=token, scale=scale),
         "images": local(request, "/overview/maps.png", scene=token, scale=scale),
         "answers": top_answers(plan.run, 3),
@@ -113,16 +117,28 @@ def plan_context(
 
 async def _page(request: Request, opened: Opened, cursor: OverviewCursor) -> Response:
     layers = len(opened.run.network.layers)
+    held = request.headers.get("convlens-plan") == _plan_id(opened.token, _scale(cursor))
     inline = cursor.layer is None and layers <= MOST_INLINE_LAYERS
 
     def page() -> Response:
         context = plan_context(request, opened.token, Plan(opened.run), scale=_scale(cursor), inline=inline)
         context |= {"opened": opened, "scale": _scale(cursor), "takes_pictures": takes_pictures(opened)}
+        # A page that already shows this plan keeps it, so it need not be drawn or sent.
+        context["plan_is_held"] = held
         if cursor.layer is not None:
             context["walk"] = _keeping_scale(scene_walk(request, opened, cursor, "/overview"), cursor)
         return render(request, "overview/page.html", context)
 
-    return await services(request).do(layers * (_FULL_COLUMN if inline else _BARE_COLUMN), page)
+    response = await services(request).do(
+        0 if held else layers * (_FULL_COLUMN if inline else _BARE_COLUMN), page
+    )
+    response.headers["Vary"] = "Convlens-Plan"
+    return response
+
+
+def _plan_id(token: str, scale: str | None) -> str:
+    """The same maps keep the same id, so that a swap leaves them, and their scroll position, alone."""
+    return "plan-" + hashlib.sha256(f"{token} {scale}".encode()).hexdigest()[:12]
 
 
 def _scale(cursor: OverviewCursor) -> str | None:

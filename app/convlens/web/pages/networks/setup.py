@@ -1,5 +1,6 @@
 """The form that sets a model's picture, preprocessing and labels."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ from fastapi import UploadFile
 from pydantic import BaseModel, ValidationError
 
 from convlens.errors import SceneError
+from convlens.limits import LIMITS
 from convlens.picture.answers import has_answers
 from convlens.scene.labels import read_labels
 from convlens.scene.messages import describe
@@ -119,12 +121,15 @@ def _number(field: str, text: str) -> float:
 
 def _whole(field: str, text: str) -> int:
     number = _number(field, text)
-    if number < 1 or number % 1:
-        raise SceneError(f"{field} must be a whole number of at least 1; got {text.strip()}")
+    if not 1 <= number <= LIMITS.side or number % 1:
+        raise SceneError(f"{field} must be a whole number from 1 to {LIMITS.side:,}; got {text.strip()[:20]}")
     return int(number)
 
 
 def _numbers(field: str, text: str) -> Any:
+    # A picture has one channel or three, so a lone comma between digits is a decimal mark.
+    if re.fullmatch(r"\s*[-−]?\d+,\d+\s*", text):
+        return [_number(field, text.replace(",", "."))]
     try:
         return parse_matrix(text.encode()).reshape(-1).tolist()
     except SceneError as error:

@@ -13,7 +13,7 @@ from convlens.engine.layer import MOVE_COST
 from convlens.engine.run import Run
 from convlens.engine.terms import Spot, Trail
 from convlens.errors import SceneError
-from convlens.picture.answers import top_answers
+from convlens.picture.answers import has_answers, top_answers
 from convlens.picture.ledger import Ledger, field_of, sight_of
 from convlens.web.addresses import local
 from convlens.web.pages.networks.overview import FIRST_SCENE
@@ -23,7 +23,9 @@ from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
 
-_OFFERED_ANSWERS = 5
+_OFFERED_ANSWERS, _MOST_CLASSES = 4, 5000
+# The cost of listing one class, in multiply-adds.
+_CLASS_COST = 50_000
 
 
 class WhyCursor(SceneCursor):
@@ -43,6 +45,17 @@ async def why(request: Request, cursor: Annotated[WhyCursor, Query()]) -> Respon
     opened = await shared.open(cursor.scene or shared.settings.home_scene or FIRST_SCENE)
     cells = sum(prod(layer.shape) + layer.step_size for layer in opened.run.network.layers)
     return await shared.do(MOVE_COST * cells, lambda: _page(request, opened, cursor))
+
+
+@router.get("/why/classes")
+async def classes(request: Request, scene: str) -> Response:
+    """Any class can be asked about, not only the likeliest."""
+    shared = services(request)
+    run = (await shared.open(scene)).run
+    if not has_answers(run):
+        raise SceneError("this scene does not end in classes")
+    answers = await shared.do(_CLASS_COST * run.outputs[-1].size, lambda: top_answers(run, _MOST_CLASSES))
+    return render(request, "why/classes.html", {"answers": answers, "token": scene})
 
 
 def _trail(run: Run, cursor: WhyCursor) -> Trail:

@@ -1,0 +1,86 @@
+"""Opening an ONNX file, and setting it up."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.models.test_faults import split
+from tests.support.axe import violations
+from tests.support.networks import classifier, photo
+from tests.support.stage import at
+
+RECORD_PROGRESS = """new MutationObserver(() => report(document.getElementById("progress-words").textContent))
+    .observe(document.getElementById("progress-words"), {childList: true})"""
+
+
+def drop(page, name, content, kind=""):
+    page.evaluate(
+        """([name, bytes, type]) => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([new Uint8Array(bytes)], name, {type}));
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+        }""",
+        [name, list(content), kind],
+    )
+
+
+def pick(page, name, content):
+    page.set_input_files(
+        "[name=file]", {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    )
+
+
+def test_open_a_model_then_give_it_a_picture_a_preset_and_labels(new_page):
+    page = new_page()
+    page.goto("/models", wait_until="networkidle")
+    reports = []
+    page.expose_function("report", lambda words: reports.append(words))
+    page.evaluate(RECORD_PROGRESS)
+    drop(page, "pets.onnx", classifier().content())
+    page.wait_for_url(re.compile("/overview"))
+    assert reports == ["Sending pets.onnx…", "Reading the model…", "Running 6 layers…"]
+    expect(page.locator("[data-preprocessing]")).to_contain_text("16×16; RGB; values 0 to 1")
+    before = page.locator("[data-mosaic^='-1 '] image").get_attribute("href")
+
+    page.get_by_role("link", name="Picture, preprocessing and labels").click()
+    page.wait_for_load_state("networkidle")
+    page.get_by_role("button", name="ImageNet").click()
+    expect(page.get_by_label("Mean")).to_have_value("0.485, 0.456, 0.406")
+    drop(page, "mine.png", photo(size=(40, 30)), "image/png")
+    drop(page, "names.json", b'["<b>cat", "dog"]')
+    page.get_by_role("button", name="Run it").click()
+    expect(page.get_by_role("alert")).to_contain_text("3 classes, but there are 2 labels")
+    assert "422" in new_page.faults.pop()
+    expect(page.get_by_label("The one you sent")).to_be_checked()
+    page.locator("[name=labels]").fill('["<b>cat", "dog", "newt"]')
+    page.get_by_role("button", name="Run it").click()
+
+    expect(page.locator(".verdict")).to_contain_text("<b>cat")
+    assert page.locator("[data-mosaic^='-1 '] image").get_attribute("href") != before
+    page.goto(page.url.replace("/overview", "/"))
+    expect(page.locator("[data-preprocessing]")).to_contain_text("minus mean 0.485")
+    assert violations(page) == []
+
+
+def test_a_missing_weights_file_can_be_added_on_its_own(new_page, tmp_path):
+    graph, weights = split(classifier(), tmp_path)
+    page = new_page()
+    page.goto("/models", wait_until="networkidle")
+    pick(page, "cut.onnx", graph[:100])
+    expect(page.get_by_role("alert")).to_contain_text("is damaged")
+    pick(page, "model.onnx", graph)
+    expect(page.get_by_role("alert")).to_contain_text("model.onnx.data")
+    pick(page, "model.onnx.data", weights)
+    expect(page.locator(".verdict li")).to_have_count(3)
+    assert all("422" in new_page.faults.pop() for _ in range(2))
+
+
+def test_the_layers_before_an_unsupported_operator_can_be_explored(page):
+    net = classifier()
+    net.Sin(net.nodes[-1].output[0], name="wave")
+    page.goto("/models", wait_until="networkidle")
+    pick(page, "odd.onnx", net.content())
+    expect(page.locator(".fault")).to_contain_text(re.compile("Sin.*wave|wave.*Sin"))
+    page.wait_for_selector(".loupe", state="attached")
+    page.locator("[data-heading='1']").click()
+    at(page, 1, (0, 0, 0))
