@@ -9,7 +9,7 @@ const SMALL_LAYER = 128;
 const RESTING_MS = 150;
 
 const marks = shape("path", "marks");
-const fullValue = Object.assign(document.createElement("p"), { className: "full-value", hidden: true });
+const fullValue = Object.assign(document.createElement("p"), { className: "full-value", hidden: true, ariaHidden: "true" });
 let lastPoint = null;
 let resting;
 

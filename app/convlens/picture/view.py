@@ -24,7 +24,7 @@ TALL_WIDTH = 560
 _LEAST = (940, 350)
 _MARGIN = 14
 _LETTERS = "ABCD"
-HATCH = _HATCH = (
+HATCH = (
     "<defs><pattern id='hatch' width='7' height='7' patternUnits='userSpaceOnUse' "
     "patternTransform='rotate(45)'><path class='hatch-line' d='M3 0v7'/></pattern></defs>"
 )

@@ -9,9 +9,9 @@ from convlens.engine.layer import Step
 from convlens.engine.pointwise import Activation
 from convlens.picture import svg
 from convlens.picture.grid import CELL, Grid
-from convlens.picture.layout import Box, column, row
+from convlens.picture.layout import Box, column, padded, row
 from convlens.picture.numbers import Notation, Printed, printed, relation
-from convlens.picture.panels import Line, MapPanel, Sign, Tally, Titled, widest_of
+from convlens.picture.panels import LEGEND, Line, MapPanel, Sign, Tally, Titled, widest_of
 from convlens.picture.view import Frame
 from convlens.picture.views.sliding import WINDOW_ROOM, ChannelWindow, SlidingView
 from convlens.words import counted
@@ -119,7 +119,8 @@ class ConvView(SlidingView):
             )
         lanes = column(*(lane.box for lane in self.lanes), gap=28 if self.tall else 12)
         if self.tall:
-            return column(lanes, self.tally, self.across(self.output, self.after, gap=24), gap=28)
+            after = self.after and padded(self.after, bottom=LEGEND)
+            return column(lanes, self.tally, self.across(self.output, after, gap=24), gap=28)
         wires = Box(84 if self.roomy else 50, 0) if self.tally else None
         return row(
             lanes,

@@ -13,6 +13,7 @@ from convlens.picture.layout import Box, Point, column, padded, row, wrap
 from convlens.picture.numbers import Notation, relation
 from convlens.picture.panels import LONGEST_COLUMN, Line, MapPanel, Sign, Tally, Titled, widest_of
 from convlens.picture.view import Frame, View
+from convlens.picture.views.flatten import vector_strides
 from convlens.words import counted
 
 _RANKED_TERMS = 10
@@ -191,6 +192,13 @@ class DenseView(View):
         if not self.folded:
             return ""
         maps, limit = self.flatten.fold(step.weights), float(np.abs(step.weights).max())
+        strides = vector_strides(self.flatten)
         return "".join(
-            grid.draw(each, "folded", limit=limit) for grid, each in zip(self.folded, maps, strict=False)
+            grid.draw(
+                weights,
+                "folded",
+                limit=limit,
+                hooks=f" data-votes='{channel * strides[0]} {strides[1]} {strides[2]}'",
+            )
+            for channel, (grid, weights) in enumerate(zip(self.folded, maps, strict=False))
         )

@@ -19,6 +19,12 @@ _MOST_MAPS = 4
 _NOUNS = ("map", "row", "column")
 
 
+def vector_strides(layer: Flatten) -> dict[int, int]:
+    """How far one step along each of the input's axes moves a cell in the vector, largest first."""
+    ordered = [layer.feed.shape[axis] for axis in layer.order]
+    return {axis: prod(ordered[place + 1 :]) for place, axis in enumerate(layer.order)}
+
+
 class FlattenView(View):
     beats = 2
 
@@ -29,9 +35,7 @@ class FlattenView(View):
         count = min(self.maps, _MOST_MAPS)
         room = (540 if self.tall else 960 / count, 6 * CELL)
         self.panels = [self.map_panel(self.source, "Channel 000", room) for _ in range(count)]
-        # How far one step along each of the input's axes moves a cell in the vector.
-        ordered = [given[axis] for axis in self.layer.order]
-        self.strides = {axis: prod(ordered[place + 1 :]) for place, axis in enumerate(self.layer.order)}
+        self.strides = vector_strides(self.layer)
         labels = [self._term(axis, given[axis] - 1) for axis in self.layer.order]
         self.tally = Tally(
             "Cells that go first", [f"+ {each}" for each in labels], str(self.values.size), len(labels) + 1
@@ -89,7 +93,8 @@ class FlattenView(View):
             f"The cell{where} goes to place {place}, and still holds {value.spoken}. Flatten only reorders.",
         ]
         backdrop = [self.keep(first, lambda: self._maps(first)), self.keep("vector", self._vector)]
-        return Frame(backdrop, live, [self.output.cursor()], says)
+        cursor = self.output.cursor()
+        return Frame(backdrop, live, [cursor._replace(shape=svg.from_beat(1, cursor.shape))], says)
 
     def _maps(self, first: int) -> str:
         values, parts = self.run.values(self.source), []

@@ -49,8 +49,8 @@ class SoftmaxView(View):
             Titled(grid, title) for grid, (_, title, _) in zip(self.grids, self.parts, strict=True)
         ]
         self.output = MapPanel((lines,), Notation(self.values, printer=_each_alone), _ROOM, "Share")
-        self.arrows = [Sign(36 if self.tall else 70) for _ in self.grids]
-        self.bars = Box(110 if self.tall else 420, lines * CELL)
+        self.arrows = [Sign(44 if self.tall else 70) for _ in self.grids]
+        self.bars = Box(220 if self.tall else 440, lines * CELL)
         entries = self.ranking if self.ranked else range(lines)
         self.name_room = max(svg.text_width(self._name(entry), svg.LABEL) for entry in entries) + 16
         self.name_room = max(self.name_room, svg.text_width("other 0000", svg.LABEL) * self.ranked)
@@ -119,7 +119,7 @@ class SoftmaxView(View):
 
     def _line(self, line: int, entry: int) -> str:
         start, share = self.grids[0].cell(line, 0), float(self.values[entry])
-        level, length = start.middle[1], share * (self.bars.width - 90)
+        level, length = start.middle[1], share * (self.bars.width - 118)
         bar = svg.rect(self.bars.x, level - 13, max(length, 1.5), 26, "bar", 3)
         percent = _percent(share)
         figure = svg.number(
