@@ -24,11 +24,14 @@ function unpack({ textContent }) {
 async function open(address, beat) {
   const options = optionsOf(address);
   const turn = ++latest;
+  const before = player.position;
   const markup = await unpack(packedPage(options.page));
   if (turn !== latest) return;
+  // The reader may move on the page that came drawn, before its frames are unpacked.
+  const moved = turn === 1 && address === document.body.dataset.start && player.position !== before;
   const focused = document.activeElement.id;
   current = options.page;
-  arriving = { cell: options.cell, beat: beat ?? options.beat };
+  arriving = moved ? { cell: String(player.cell) } : { cell: options.cell, beat: beat ?? options.beat };
   changing.innerHTML = markup;
   player.mount();
   document.getElementById(focused)?.focus({ preventScroll: true });

@@ -98,6 +98,7 @@ def test_a_lesson_steps_to_its_end(from_disk, server, tmp_path, name):
     reply = httpx.get(f"{server.url}/export/lesson/{name}", timeout=60).raise_for_status()
     (path := tmp_path / "lesson.html").write_bytes(reply.content)
     page, pages = from_disk(path), built_in()[name].lesson.pages
+    page.wait_for_url("**#page=0*")
     for each in pages:
         expect(page.get_by_role("heading")).to_have_text(each.title)
         for pick in range(each.picks):

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from convlens.library.scene import Scene, load
-from convlens.picture.export.gif import describe_sample
 
 _BAR = 24
 
@@ -49,7 +48,7 @@ def export(options: Namespace) -> None:
                 path, options.layer, options.cell, progress=progress, caption=not options.no_caption, **look
             )
             if path.suffix.lower() == ".gif":
-                holds = describe_sample(scene._subject(options.layer, options.cell), options.landings)
+                holds = scene.gif_landings(options.layer, options.cell, options.landings)
     size = path.stat().st_size
     if options.json:
         print(json.dumps({"file": str(path), "bytes": size}))

@@ -1,6 +1,7 @@
 """convlens serve."""
 
 import errno
+import logging
 import os
 import signal
 import socket
@@ -8,7 +9,9 @@ import sys
 import threading
 import webbrowser
 from argparse import Namespace
+from asyncio import CancelledError
 from contextlib import closing, suppress
+from copy import deepcopy
 from http.client import HTTPConnection, HTTPException
 from typing import NoReturn
 
@@ -83,16 +86,16 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _home_scene(options: Namespace) -> str:
-    if options.source.lower().endswith(".onnx") and os.access(options.source, os.R_OK):
+    if is_model := options.source.lower().endswith(".onnx") and os.access(options.source, os.R_OK):
         print(f"Reading {options.source}…", flush=True)
     from convlens.library.scene import load
 
     scene = load(options.source, input=options.input, size=options.size)
-    if scene._scene.model:
+    if is_model:
         print(f"Running {len(scene.names):,} layers…", flush=True)
-    if fault := scene._network.fault:
+    if fault := scene.summary().fault:
         print(f"The walkthrough stops early: {fault}", flush=True)
-    return scene._token()
+    return scene.token()
 
 
 def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> None:
@@ -102,12 +105,15 @@ def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> 
     # A bad limit fails here, once, rather than in each worker.
     import convlens.limits  # noqa: F401
 
+    logs = deepcopy(uvicorn.config.LOGGING_CONFIG)
+    logs["loggers"]["uvicorn.error"]["filters"] = [_is_a_fault]
     config = uvicorn.Config(
         "convlens.web.app:create_app",
         factory=True,
         workers=settings.workers,
         access_log=False,
         log_level="warning",
+        log_config=logs,
         backlog=_BACKLOG,
         timeout_graceful_shutdown=_GRACE_SECONDS,
         # On a busy machine a worker can take longer than uvicorn's default to import.
@@ -122,6 +128,11 @@ def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> 
             sys.exit(1)
     else:
         uvicorn.Server(config).run([listener])
+
+
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """A request that is cut short by stopping needs no traceback."""
+    return not (record.exc_info and record.exc_info[0] is CancelledError)
 
 
 def _announce(settings: Settings, host: str, port: int, open_browser: bool) -> None:

@@ -29,6 +29,7 @@ from convlens.library.sources import (
 from convlens.library.summary import Summary
 from convlens.limits import LIMITS
 from convlens.picture.export.files import export
+from convlens.picture.export.gif import describe_sample
 from convlens.picture.export.offline import landings_that_fit, walkthrough
 from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Part, Parts, Subject, joined
 from convlens.picture.export.styles import Theme
@@ -147,14 +148,26 @@ class Scene:
             return write(path, iter([Part(scene_file(self._scene, self._store), 1)]))
         return write(path, self._parts(_format_of(path), layer, cell, options), progress)
 
+    def gif_landings(
+        self, layer: LayerKey | None = None, cell: CellKey | None = None, landings: int | None = None
+    ) -> str:
+        """Which landings a GIF shows, in words."""
+        return describe_sample(self._subject(layer, cell), landings)
+
     def link(
         self, layer: LayerKey | None = None, cell: CellKey | None = None, *, server: str | None = None
     ) -> str:
         """An address that opens the scene. What does not fit in it is put in the data folder."""
         subject, settings = self._subject(layer, cell), Settings()
-        query = {"scene": self._token(), "layer": subject.layer, "cell": ",".join(map(str, subject.cell))}
+        query = {"scene": self.token(), "layer": subject.layer, "cell": ",".join(map(str, subject.cell))}
         server = server or settings.public_url or f"http://127.0.0.1:{settings.port}"
         return f"{server.rstrip('/')}/?{urlencode(query, safe=',')}"
+
+    def token(self) -> str:
+        """The `scene` part of a link."""
+        token = scene_token(self._scene, self._store)
+        self._store.keep()
+        return token
 
     def show(
         self,
@@ -178,11 +191,6 @@ class Scene:
 
     def _repr_html_(self) -> str:
         return self.show()._repr_html_()
-
-    def _token(self) -> str:
-        token = scene_token(self._scene, self._store)
-        self._store.keep()
-        return token
 
     def _index(self, layer: LayerKey) -> int:
         names = self.names

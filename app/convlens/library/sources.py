@@ -1,6 +1,5 @@
 """Reads what the command and Python are given: files, links and arrays. Nothing is ever fetched."""
 
-import hashlib
 import json
 import os
 from dataclasses import dataclass
@@ -18,7 +17,7 @@ from convlens.scene.links import open_token
 from convlens.scene.models import first_scene, store_model
 from convlens.scene.pasted import parse_matrix
 from convlens.scene.schema import Scene, read_scene
-from convlens.scene.store import Kind, Store
+from convlens.scene.store import Kind, Store, identity_of
 
 StrPath = str | os.PathLike[str]
 
@@ -34,7 +33,7 @@ class HeldStore(Store):
         self._held: dict[tuple[Kind, str], bytes] = {}
 
     def put(self, kind: Kind, content: bytes) -> str:
-        identity = hashlib.sha256(content).hexdigest()[:32]
+        identity = identity_of(content)
         self._held[kind, identity] = content
         return identity
 
@@ -52,6 +51,7 @@ class HeldStore(Store):
     def keep(self) -> None:
         for (kind, _), content in self._held.items():
             super().put(kind, content)
+        self._held.clear()
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,16 @@ from convlens.picture.numbers import Printed
 
 Matrix = Sequence[Sequence[Printed]]
 
-_TERMS_PER_LINE = 9
+# About how many digits and signs fit beside a label on a page of the article class.
+_LINE = 56
 _LATEX_LETTERS = {
     **{letter: f"\\{letter}" for letter in "#$%&_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
 }
 
 
@@ -112,7 +117,7 @@ class Latex(Typesetter):
         return re.sub(r"e(.+)", r"{\\cdot}10^{\1}", value.text.replace("−", "-"))
 
     def added(self, terms: Sequence[str]) -> str:
-        per_line = _TERMS_PER_LINE if max(map(len, terms)) < 12 else 3
+        per_line = max(1, _LINE * len(terms) // sum(len(term) + 3 for term in terms))
         lines = (" + ".join(terms[at : at + per_line]) for at in range(0, len(terms), per_line))
         return " \\\\\n  &\\quad + ".join(lines)
 
@@ -137,7 +142,10 @@ class Latex(Typesetter):
 
     def matrices(self, label: str, window: Matrix, kernel: Matrix, relation: str, products: Matrix) -> None:
         left, middle, right = map(self._matrix, (window, kernel, products))
-        self.line(label, f"{left}\n  \\odot {middle}\n  {_sign(relation)} {right}")
+        columns = (column for matrix in (window, kernel, products) for column in zip(*matrix, strict=True))
+        is_wide = sum(max(len(each.text) for each in column) + 2 for column in columns) > _LINE
+        gap = " \\\\\n  &\\quad " if is_wide else "\n  "
+        self.line(label, f"{left}\n  \\odot {middle}{gap}{_sign(relation)} {right}")
 
     def _matrix(self, matrix: Matrix) -> str:
         rows = r" \\ ".join(" & ".join(map(self.number, row)) for row in matrix)

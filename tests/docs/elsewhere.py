@@ -1,0 +1,12 @@
+"""The documented commands that test_examples.py does not run, since they install, deploy or run the tests.
+
+Each is a pattern for a whole command, with the file that checks it instead. Any other command is run, and a
+program that the examples are not given is not found, so nothing is passed over unlisted.
+"""
+
+CHECKED_ELSEWHERE = {
+    r"make (test|lint)": ".ci/run",
+    r"make run": "tests/checks/install.py",
+    r"make benchmark.*": "tests/benchmarks/__main__.py",
+    r"docker (build|run) .*": "tests/checks/image.py",
+}
