@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import onnx
 import psutil
 
 from convlens.engine.field import receptive_field
@@ -67,6 +68,9 @@ def _explain(run, layer, cell):
 
 
 def _served(path, scene, run, cells, forward):
+    # Two files, as PyTorch's current exporter writes, are the harder case for memory.
+    onnx.save(onnx.load(path), path, save_as_external_data=True, location=f"{path.name}.data")
+    files = [("file", (each.name, each.read_bytes())) for each in path.parent.glob(f"{path.name}*")]
     with running_server() as server:
         connection = http.client.HTTPConnection("127.0.0.1", server.port)
 
@@ -78,8 +82,8 @@ def _served(path, scene, run, cells, forward):
             assert reply.read() and reply.status == 200
 
         with _peak_growth(server.process.pid) as growth:
-            files = {"file": (path.name, path.read_bytes())}
-            httpx.post(f"{server.url}/api/v1/models", files=files, timeout=60).raise_for_status()
+            reply = httpx.post(f"{server.url}/api/v1/models", files=files, timeout=60)
+            scene = {**scene, "model": reply.raise_for_status().json()["id"]}
             post("forward", {**scene, "outputs": "last"})
         baseline = f"{max(growth) / 1e6:.0f} MB beyond idle, for {run.nbytes / 1e6:.0f} MB"
         name = "Peak memory of the upload and first run"

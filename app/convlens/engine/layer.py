@@ -139,7 +139,7 @@ class Sliding(Layer):
     def _carry(self, mask: Array, along: Callable[[Axis, Array], Array], shape: Shape) -> Array:
         planes = distinct_channels(mask)
         if len(planes) > 1:
-            planes = planes.reshape(self.groups, -1, *mask.shape[1:]).any(axis=1)
+            planes = np.asarray(planes.reshape(self.groups, -1, *mask.shape[1:]).any(axis=1))
         # Each pass runs over whole blocks of memory, which is why its axis is moved to the front.
         across = along(self.axes[1], planes.transpose(2, 0, 1).copy())
         planes = along(self.axes[0], across.transpose(2, 1, 0).copy()).swapaxes(0, 1)

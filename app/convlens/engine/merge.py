@@ -60,8 +60,11 @@ class Combine(Merge):
         self.shape = tuple(max(each) for each in sizes)
         self.title = spec.type.capitalize()
 
+    def _aligned(self, inputs: Sequence[Array]) -> list[Array]:
+        return [each.reshape(shape) for each, shape in zip(inputs, self._shapes, strict=True)]
+
     def forward(self, inputs: Sequence[Array]) -> Array:
-        return reduce(np.add if self.type == "add" else np.multiply, map(np.reshape, inputs, self._shapes))
+        return reduce(np.add if self.type == "add" else np.multiply, self._aligned(inputs))
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MergeStep:
         operands = [
@@ -80,7 +83,7 @@ class Combine(Merge):
         ]
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
-        return reduce(np.logical_or, map(np.reshape, inputs, self._shapes))
+        return reduce(np.logical_or, self._aligned(inputs))
 
 
 class Concat(Merge):

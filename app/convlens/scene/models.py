@@ -63,11 +63,11 @@ _lock = Lock()
 
 def store_model(files: Sequence[tuple[str, bytes]], store: Store) -> str:
     """Keep a model, given as (file name, content) for the ONNX file and any weights files; give its id."""
-    from convlens.scene.onnx_import.files import join, parse
+    from convlens.scene.onnx_import.files import join
     from convlens.scene.onnx_import.graph import read_graph
 
-    content = join(files)
-    read_graph(parse(content), keep_weights=False)
+    model, content = join(files)
+    read_graph(model, keep_weights=False)
     return store.put("model", content)
 
 

@@ -5,6 +5,7 @@ Weights are looked up among the uploads by name. No path in a model is ever open
 
 import io
 from collections.abc import Iterator, Sequence
+from math import prod
 from pathlib import PureWindowsPath
 
 from google.protobuf.message import DecodeError
@@ -40,7 +41,8 @@ def parse(content: bytes, name: str = "the model") -> ModelProto:
     return model
 
 
-def join(uploads: Sequence[Upload]) -> bytes:
+def join(uploads: Sequence[Upload]) -> tuple[ModelProto, bytes]:
+    """The model as it was sent, for checking, and its self-contained bytes, for keeping."""
     LIMITS.require("model_bytes", sum(len(content) for _, content in uploads), "the model has {} bytes")
     files = {_base(name): content for name, content in uploads}
     name = _model_name(list(files))
@@ -48,11 +50,11 @@ def join(uploads: Sequence[Upload]) -> bytes:
     model = parse(content, name or "the file")
     spans = [_Span(tensor) for tensor in _tensors(model.graph) if is_external(tensor)]
     if not spans:
-        return content
+        return model, content
     weights = _match(spans, files)
     if sum(len(span.within(weights)) for span in spans) > 2 * sum(map(len, weights.values())):
         raise SceneError(f"{name[:100]} is damaged: its weights overlap; {REEXPORT}")
-    return _inline(model, weights)
+    return model, _inline(model, weights)
 
 
 def is_external(tensor: TensorProto) -> bool:
@@ -109,7 +111,8 @@ def _inline(model: ModelProto, weights: dict[str, bytes]) -> bytes:
     for tensor in _tensors(frame.graph):
         fill(tensor)
     whole.write(frame.SerializeToString())
-    for tensor in model.graph.initializer:
+    # The largest go first, so that their passing copies are gone before the file is long.
+    for tensor in sorted(model.graph.initializer, key=lambda each: -prod(each.dims[:8])):
         piece = ModelProto(graph=GraphProto(initializer=[tensor]))
         fill(piece.graph.initializer[0])
         whole.write(piece.SerializeToString())

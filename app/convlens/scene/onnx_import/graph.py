@@ -49,7 +49,10 @@ class Graph:
 
 
 def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
-    """Holds no part of `model`, so that its copy of the weights can be freed."""
+    """Holds no part of `model`, so that its copy of the weights can be freed.
+
+    Without `keep_weights` it only checks the model, and passes over weights that are in another file.
+    """
     opset = next((each.version for each in model.opset_import if is_standard(each.domain)), 0)
     if not OLDEST_OPSET <= opset < 1000:
         raise SceneError(f"this model uses opset {opset}; export it with opset 9 or later")
@@ -72,7 +75,9 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
         raise SceneError(
             f"this model has {len(inputs)} inputs ({names}); export it with the image as its only one"
         )
-    arrays = ((name, _array(tensor)) for name, tensor in tensors.items())
+    arrays = (
+        (name, _array(tensor)) for name, tensor in tensors.items() if keep_weights or not is_external(tensor)
+    )
     constants = {name: array for name, array in arrays if keep_weights}
     return Graph(_entry(inputs[0], nodes), nodes, outputs, constants, opset)
 
