@@ -6,7 +6,7 @@ from tests.benchmarks.browsing import measured_page
 from tests.benchmarks.figures import FRAME_MS, Figure, percentile
 from tests.support.server import chromium, running_server
 
-EDITS = 30
+EDITS = 20
 # Name, scene, layer, what is typed in, and the most frames that it may take.
 CASES = (
     ("hand-sized, an input cell", "two-channels", 0, "input", 3),
@@ -23,12 +23,20 @@ TIME_AN_EDIT = """async (text) => {
     field.value = text;
     field.dispatchEvent(new Event("input", {bubbles: true}));
     await rest(150);
-    const swapped = new Promise((done) => new MutationObserver((_, observer) => {
-        if (bench.dataset.token !== before) done(observer.disconnect());
-    }).observe(bench, {attributes: true}));
+    const swapped = new Promise((done) => addEventListener("htmx:after:swap", done, {once: true}));
     const start = performance.now();
     field.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
     await swapped;
+    await timeToPaint(() => {});
+    if (bench.dataset.token === before) throw new Error("the edit changed nothing");
+    return performance.now() - start;
+}"""
+
+# The least that any edit could take on this machine now.
+TIME_NOTHING = """async () => {
+    await rest(50);
+    const start = performance.now();
+    await (await fetch("healthz")).text();
     await timeToPaint(() => {});
     return performance.now() - start;
 }"""
@@ -42,6 +50,8 @@ def measure():
                 page.wait_for_selector("[data-workbench=ready]")
                 page.locator(f"[data-type={tensor}]").click()
                 times = [page.evaluate(TIME_AN_EDIT, str(number)) for number in range(4, 4 + EDITS)]
+                floor = statistics.median(page.evaluate(TIME_NOTHING) for _ in range(EDITS // 2))
             median = statistics.median(times)
-            spread = f"{median:.0f} ms; 90th percentile {percentile(times, 0.9):.0f} ms"
+            spread = f"{median:.0f} ms (90%: {percentile(times, 0.9):.0f}), "
+            spread += f"{median / floor:.1f}× a bare round trip and frame"
             yield Figure(f"Edit to repaint: {name}", median / FRAME_MS, "frames", spread, at_most=frames)

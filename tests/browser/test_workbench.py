@@ -73,7 +73,7 @@ def test_a_fast_typist_on_a_slow_network_loses_nothing(page):
     page.keyboard.type(" ".join(map(str, range(-9, 17))))
     # Leaving at once must take the last number along.
     page.get_by_role("link", name="Done").click()
-    expect(page.get_by_role("link", name="Edit")).to_be_visible()
+    page.get_by_role("link", name="Edit").wait_for()
     at(page, 0, (0, 1, 1))
     typed = [numbers_in(grid(page, role, lane)) for role in ("input", "kernel") for lane in (0, 1)]
     assert np.concatenate(typed).tolist() == list(range(-9, 17))
@@ -136,6 +136,16 @@ def test_a_pixel_of_a_photo_is_edited_in_the_magnifier(page):
     for key in ["ArrowDown"] * (11 - row) + ["ArrowRight"] * (22 - column):
         page.keyboard.press(key)
     expect(page.locator("#cell")).to_have_value("7")
+
+
+def test_a_dense_weight_and_an_input_are_edited_wherever_they_are_drawn(page):
+    open_bench(page, "whole-network", layer=4, cell="1")
+    click_cell(page, grid(page, "folded").nth(1), 1, 0)
+    page.keyboard.type("8\n")
+    assert shows(page, "kernel") == [0, 0, -1, 0, 0, 1, 8, 1]
+    open_bench(page, "photo-edges", layer=-1, cell="2,1,9")
+    click_cell(page, grid(page, "around"), 1, 4)
+    expect(page.locator("#cell")).to_have_accessible_name("Input · row 0, col 11")
 
 
 def test_undo_and_redo_outlive_a_reload_and_back_keeps_the_edits(page):

@@ -4,8 +4,6 @@ import html
 import re
 from urllib.parse import parse_qs, urlsplit
 
-from playwright.sync_api import expect
-
 from convlens.scene.links import scene_token
 from convlens.scene.schema import read_scene
 from tests.support.stage import centre_of
@@ -53,6 +51,9 @@ class Bench:
 
     def _read(self, reply):
         self.page = reply.raise_for_status().text
+        if reply.headers.get("HX-Retarget") == "#walk":
+            self.token = reply.headers["Convlens-Scene"]
+            return
         self.token, layer = re.search(r'data-token="(.*?)" data-selected="(.*?)"', self.page).groups()
         self.layer, self.cell = int(layer), re.search(r'data-cell="(.*?)"', self.page)[1]
         self.fixes = [html.unescape(each) for each in re.findall(r'data-do="fix" value="(.*?)"', self.page)]
@@ -65,7 +66,7 @@ def open_bench(page, scene=None, **cursor):
 
 
 def settled(page):
-    expect(page.locator("#bench:not(.busy)")).to_have_count(1)
+    page.wait_for_selector("#bench:not(.busy)")
 
 
 def click_cell(page, locator, row, column):
@@ -84,7 +85,8 @@ def drop(page, point, name, kind, content):
         """([[clientX, clientY], name, type, bytes]) => {
             const dataTransfer = new DataTransfer();
             dataTransfer.items.add(new File([new Uint8Array(bytes)], name, {type}));
-            const event = new DragEvent("drop", {dataTransfer, clientX, clientY, bubbles: true, cancelable: true});
+            const where = {clientX, clientY, bubbles: true, cancelable: true};
+            const event = new DragEvent("drop", {dataTransfer, ...where});
             document.elementFromPoint(clientX, clientY).dispatchEvent(event);
         }""",
         [point, name, kind, list(content)],

@@ -151,12 +151,15 @@ async def test_the_cursor_moves_only_when_its_cell_is_gone(bench):
     assert bench.cell == "1,1,2"
     await bench.edit("resize", slot=2, by=-1)
     assert bench.cell == "1,1,1"
+    # Back asks for the latest scene at a cell from before the edit.
+    reply = await bench.client.get("/workbench", params={"scene": bench.token, "cell": "1,1,2"})
+    assert 'data-cell="1,1,1"' in reply.text
 
 
 async def test_a_model_takes_a_new_input_and_keeps_its_layers(bench):
     await bench.start("digits")
-    assert (await bench.edit("set", "1", index="0,0,0")).input[0, 0, 0] == 1
     assert "belong to the model" in bench.page
+    assert (await bench.edit("set", "1", index="0,0,0")).input[0, 0, 0] == 1
     for do, body in (("add", "relu"), ("remove", ""), ("clear", "")):
         assert "only the input can change" in await bench.refusal(do, body, tensor="weights")
 

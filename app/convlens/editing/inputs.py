@@ -1,11 +1,9 @@
 """Edits to a scene's input."""
 
-import io
 from collections.abc import Callable
 from math import prod
 
 import numpy as np
-from PIL import Image
 
 from convlens.editing import weights
 from convlens.editing.draft import (
@@ -21,7 +19,7 @@ from convlens.editing.draft import (
 )
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.images import store_image
+from convlens.scene.images import store_pixels
 from convlens.scene.schema import ImageInput, SeededInput
 from convlens.scene.store import Store
 from convlens.scene.tensor import Array, Shape
@@ -112,10 +110,6 @@ def _redraw(draft: Draft, move: Callable[[Array], Array], store: Store) -> None:
     if pixels is not None and not draft.fields.keys() & {"changes", "preprocess", "model"}:
         moved = move(pixels)
         if len(moved) == len(pixels):
-            file = io.BytesIO()
-            Image.fromarray(moved[0] if len(moved) == 1 else moved.transpose(1, 2, 0)).save(file, "PNG")
-            use_photo(
-                draft, *store_image(file.getvalue(), store, size=max(moved.shape[1:]), grey=len(moved) == 1)
-            )
+            use_photo(draft, store_pixels(moved, store), moved.shape)
             return
     replace(draft, move(draft.run.input))

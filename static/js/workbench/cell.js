@@ -6,6 +6,9 @@ import { findAgain, scan, sheets, spotAt, spotUnder, textOf } from "./sheets.js"
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 // A pixel of a heat map is too small to type in.
 const LEAST = { width: 40, height: 30, font: 16 };
+const POINTER = 12;
+// Grids that show again some numbers of another. Tab does not enter them.
+const ECHOES = ["window", "around", "folded"];
 
 const field = () => byId("cell");
 // Typed numbers that the stage does not show yet.
@@ -23,10 +26,13 @@ const keyOf = (at) => Object.values(placeOf(at)).join();
 export const chosenPlace = () => spot && placeOf(spot);
 export const isTyping = () => typed;
 export const dropTyping = () => (typed = inText = false);
-export const placeUnder = (event) => {
-  const under = spotUnder(event);
-  return under ? placeOf(under.sheet.tensor === "bias" ? under : scan(under.sheet)) : null;
-};
+
+// A dropped file fills the whole of the channel or slice under it, or else the whole tensor.
+export function placeUnder(event) {
+  const { sheet, index } = spotUnder(event) ?? {};
+  if (!sheet) return null;
+  return index.length > 2 ? placeOf({ sheet, index: [...index.slice(0, -2), 0, 0] }) : { tensor: sheet.tensor };
+}
 
 function nameOf({ sheet: { tensor }, index }) {
   const [first, ...rest] = index;
@@ -46,9 +52,13 @@ function position() {
   const height = Math.max(sheet.height * scale, LEAST.height);
   const x = left + (sheet.x + column * sheet.across + sheet.width / 2) * scale - frame.left;
   const y = top + (sheet.y + row * sheet.down + sheet.height / 2) * scale - frame.top;
-  style.left = `${Math.max(2, Math.min(x - width / 2, frame.width - width - 2))}px`;
-  Object.assign(style, { top: `${y - height / 2}px`, width: `${width}px`, height: `${height}px`, fontSize: `${font}px` });
-  classList.toggle("named", Boolean(sheet.heat || sheet.role === "window"));
+  const start = Math.max(2, Math.min(x - width / 2, frame.width - width - 2));
+  // Over a heat map the field would hide the picture, so it stands above its pixel and points at it.
+  const lift = sheet.heat ? height + POINTER : height / 2;
+  style.setProperty("--at", `${x - start}px`);
+  Object.assign(style, { left: `${start}px`, top: `${y - lift}px`, width: `${width}px`, height: `${height}px`, fontSize: `${font}px` });
+  classList.toggle("pointing", Boolean(sheet.heat));
+  classList.toggle("named", Boolean(sheet.heat || ECHOES.includes(sheet.role)));
   classList.toggle("leftward", x > frame.width / 2);
 }
 
@@ -109,7 +119,7 @@ function open(next) {
   inText = false;
   player.pause();
   byId("cell-editor").hidden = false;
-  byId("cell-name").textContent = nameOf(spot);
+  byId("cell-name").textContent = field().ariaLabel = nameOf(spot);
   complain();
   position();
   field().focus({ preventScroll: true });
@@ -139,7 +149,7 @@ function beside(down, across, { sheet, row, column } = spot) {
 }
 
 function inNextSheet(direction) {
-  const all = sheets().filter((sheet) => sheet.role !== "window" || sheet.element === spot.sheet.element);
+  const all = sheets().filter((sheet) => !ECHOES.includes(sheet.role) || sheet.element === spot.sheet.element);
   const at = all.findIndex((sheet) => sheet.element === spot.sheet.element);
   return at >= 0 && all[at + direction] ? scan(all[at + direction], direction) : null;
 }

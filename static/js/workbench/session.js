@@ -11,6 +11,10 @@ export const timeline = new Timeline(token());
 // Fires "settled" when no edit is waiting any more.
 export const session = new EventTarget();
 
+// Frames are fetched ahead only once the edits have paused for this long.
+const REST_MS = 500;
+
+let editedAt = -Infinity;
 let queue = Promise.resolve();
 let waiting = 0;
 // The cell of the selected layer, kept while a fault keeps that layer off the stage.
@@ -50,7 +54,11 @@ async function send(fields, body) {
   }
   const text = await response.text();
   const { walk, position, beat, pinned } = player;
-  await htmx.swap({ text, target: byId("page"), sourceElement: document.body, swap: "outerMorph" });
+  const scene = (bench().dataset.token = response.headers.get("Convlens-Scene"));
+  for (const link of bench().querySelectorAll(".layers a")) link.href = addressWith(link.href, { scene });
+  const target = document.querySelector(response.headers.get("HX-Retarget"));
+  editedAt = performance.now();
+  await htmx.swap({ text, target, sourceElement: document.body, swap: "outerMorph" });
   if (player.walk.layer === walk.layer && `${player.walk.shape}` === `${walk.shape}`) {
     if (position !== start) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
     if (pinned) player.pin(true);
@@ -62,8 +70,11 @@ function enqueue(job) {
   waiting++;
   player.pause();
   bench().classList.add("busy");
+  const slow = setTimeout(() => bench().classList.add("slow"), REST_MS);
   const result = queue.then(job).finally(() => {
     waiting--;
+    clearTimeout(slow);
+    bench().classList.remove("slow");
     bench().classList.toggle("busy", busy());
     if (!busy()) session.dispatchEvent(new Event("settled"));
   });
@@ -125,3 +136,16 @@ player.addEventListener("mount", () => {
   const named = new URLSearchParams(location.search).get("scene");
   if (bench() && named && named !== token()) writeAddress();
 });
+
+// Frames fetched between two keystrokes would be thrown away, and would hold up the next edit.
+const { frames } = player.host;
+player.host.frames = async (url) => {
+  const [{ walk }, rest] = [player, editedAt + REST_MS - performance.now()];
+  if (rest > 0 && player.frame) {
+    await new Promise((resume) => {
+      setTimeout(resume, rest);
+      player.addEventListener("move", resume, { once: true, signal: AbortSignal.timeout(REST_MS) });
+    });
+  }
+  return walk === player.walk ? frames(url) : null;
+};

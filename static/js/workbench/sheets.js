@@ -1,7 +1,6 @@
 // The grids on the stage that hold numbers which can be typed, and which number each of their cells is.
 import { player } from "../player.js";
-import { figureIn } from "../pointer.js";
-import { numbersOf } from "../stage.js";
+import { figureIn, gridsOnStage, isHeatMap } from "../pointer.js";
 import { bench, staged } from "./session.js";
 
 const INPUT = "-1";
@@ -27,6 +26,11 @@ function inputCells(grid, grids) {
     const magnified = axes.map(({ starts, offsets }, axis) => offsets.map((offset) => own[axis][starts[player.cell[axis + 1]] + offset]));
     return within([Number(lane.channel)], ...(grid === lane ? own : magnified));
   }
+  if (grid.role === "around") {
+    const [channel, ...middle] = player.cell;
+    const near = middle.map((at, axis) => upTo(grid.rows).map((step) => upTo(shape[axis + 1])[at + step - (grid.rows - 1) / 2]));
+    return within([channel], ...near);
+  }
   if (grid.source !== INPUT) return null;
   if (shape.length === 3 && grid.channel) return within([Number(grid.channel)], upTo(grid.rows), upTo(grid.columns));
   return (row, column) => {
@@ -41,28 +45,31 @@ function weightCells(grid) {
   return within([Number(grid.filter), Number(grid.slice)], upTo(grid.rows, turned), upTo(grid.columns, turned));
 }
 
+// A dense layer's weights drawn as maps: `votes` is the first cell's entry, and the step per row and per column.
+function foldedCells(grid) {
+  const [first, perRow, perColumn] = grid.votes.split(" ").map(Number);
+  return (row, column) => [player.cell[0], first + row * perRow + column * perColumn];
+}
+
 function biasSheet(element) {
-  const { x, y, width, height } = element.getBBox();
-  const wide = Math.max(width + 16, 56);
-  const box = { x: x + width + 8 - wide, y: y - 3, across: wide, down: height + 6, width: wide, height: height + 6 };
+  // The figure ends at its x and stands on its y.
+  const [end, base] = ["x", "y"].map((name) => Number(element.querySelector("text").getAttribute(name)));
+  const [width, height] = [Math.max(64, element.textContent.length * 18), 40];
+  const box = { x: end + 10 - width, y: base - 30, across: width, down: height, width, height };
   return { ...box, element, rows: 1, columns: 1, role: "bias", tensor: "bias", indexAt: () => [Number(element.dataset.bias)] };
 }
 
 // In the order that Tab takes. Each has `indexAt(row, column)`, which is null on padding.
 export function sheets() {
-  const { svg } = player.stage;
-  const grids = [...svg.querySelectorAll("[data-grid]")].map((element) => {
-    const [x, y, across, down, width, height, rows, columns] = numbersOf(element.dataset.box);
-    const heat = element.querySelector("image") !== null;
-    return { element, ...element.dataset, role: element.dataset.grid, heat, x, y, across, down, width, height, rows, columns };
-  });
+  const grids = gridsOnStage().map((grid) => ({ ...grid, heat: isHeatMap(grid) }));
   const ownWeights = staged() && !("model" in bench().dataset);
   const found = grids.flatMap((grid) => {
+    if (grid.role === "folded" && ownWeights && grid.votes) return [{ ...grid, tensor: "weights", indexAt: foldedCells(grid) }];
     if (grid.role === "kernel") return ownWeights ? [{ ...grid, tensor: "weights", indexAt: weightCells(grid) }] : [];
     const indexAt = inputCells(grid, grids);
     return indexAt ? [{ ...grid, tensor: "input", indexAt }] : [];
   });
-  if (ownWeights) found.push(...[...svg.querySelectorAll("[data-bias]")].map(biasSheet));
+  if (ownWeights) found.push(...[...player.stage.svg.querySelectorAll("[data-bias]")].map(biasSheet));
   return found.sort((one, other) => TAB_ORDER.indexOf(one.tensor) - TAB_ORDER.indexOf(other.tensor));
 }
 

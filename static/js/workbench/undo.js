@@ -13,13 +13,14 @@ function restore() {
 export class Timeline {
   constructor(token) {
     const kept = restore();
-    Object.assign(this, kept?.token === token ? kept : { undo: [], redo: [] });
+    Object.assign(this, kept && kept.token === token ? kept : { undo: [], redo: [], token });
+    addEventListener("pagehide", () => this.#save());
   }
 
   record(before, after) {
     this.undo = [...this.undo.slice(1 - MOST_KEPT), { undo: before, redo: after }];
     this.redo = [];
-    this.#save(after.scene);
+    this.token = after.scene;
   }
 
   // Where "undo" or "redo" leads, if anywhere.
@@ -28,13 +29,11 @@ export class Timeline {
   }
 
   travelled(way) {
-    const { scene } = this.target(way);
+    this.token = this.target(way).scene;
     this[way === "undo" ? "redo" : "undo"].push(this[way].pop());
-    this.#save(scene);
   }
 
-  #save(token) {
-    this.token = token;
+  #save() {
     try {
       sessionStorage.setItem(KEY, JSON.stringify(this));
     } catch {

@@ -32,8 +32,22 @@ class Panel:
     def __init__(self, opened: Opened, selected: int) -> None:
         self.token, self.scene, self.run = opened
         self.network, self.selected = self.run.network, selected
-        self.names = layer_names(self.scene.layers)
-        self.fixes = list(fixes(self.scene, self.run))
+
+    @property
+    def traits(self) -> object:
+        """All that the panel shows which typing one number can change."""
+        given = [
+            getattr(spec, name, None) is None for spec in self.scene.layers for name in ("weights", "bias")
+        ]
+        return str(self.network.fault), self.input_seed, given
+
+    @cached_property
+    def names(self) -> list[str]:
+        return layer_names(self.scene.layers)
+
+    @cached_property
+    def fixes(self) -> list[str]:
+        return list(fixes(self.scene, self.run))
 
     @property
     def input_axes(self) -> list[tuple[str, int]]:

@@ -1,6 +1,5 @@
 """The workbench page, and the one request that makes an edit and answers with the page after it."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -8,7 +7,9 @@ from fastapi.responses import PlainTextResponse
 
 from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Place, apply, as_text
+from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
+from convlens.picture.walk import Walk
 from convlens.scene.changes import index_of, key_of
 from convlens.scene.links import scene_token
 from convlens.scene.schema import Scene
@@ -35,7 +36,9 @@ class PlaceAt(SceneCursor, Place):
 @router.get(PATH)
 async def workbench(request: Request, cursor: CursorQuery) -> Response:
     opened = await _open(request, cursor)
-    return _show(request, "workbench/page.html", opened, cursor, _selected(opened, cursor))
+    selected = _selected(opened, cursor)
+    shown = {"walk": _walk(request, opened, cursor, selected), "panel": Panel(opened, selected)}
+    return render(request, "workbench/page.html", {"opened": opened, **shown})
 
 
 @router.post(f"{PATH}/edit")
@@ -43,32 +46,34 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
     shared, content = services(request), await request.body()
     opened = await _open(request, asked)
     selected = _selected(opened, asked)
-    cell: tuple[int, ...] = ()
-    with suppress(ValueError):
-        cell = index_of(asked.cell or "")
+    filter_index = (*_cell(asked), 0)[0]
 
     def edited() -> tuple[str, Scene, int]:
         draft = Draft(opened.scene, opened.run, selected)
-        apply(asked, content, draft, shared.store, max(0, cell[0]) if cell else 0)
+        apply(asked, content, draft, shared.store, filter_index)
         scene = draft.scene()
         return scene_token(scene, shared.store), scene, draft.selected
 
-    after = selected
+    before, after = Panel(opened, selected), selected
     if asked.do != "show":
         if _may_be_large(asked):
             token, scene, after = await shared.heavy(edited)
         else:
             token, scene, after = await shared.do(_numbers(asked, opened, content) * _WORK_PER_NUMBER, edited)
         opened = await shared.open(token, scene)
-    cursor = Cursor(layer=after, beat=asked.beat, channel=asked.channel)
+    cursor = asked.model_copy(
+        update={"layer": after} | ({"cell": None} if asked.do in ("new", "open") else {})
+    )
     selected = _selected(opened, cursor)
-    if selected < len(opened.run.network.layers) and asked.do not in ("new", "open"):
-        shape = opened.run.network.shape(selected)
-        if len(cell) == len(shape):
-            cursor.cell = key_of(
-                tuple(max(0, min(at, size - 1)) for at, size in zip(cell, shape, strict=True))
-            )
-    return _show(request, "workbench/fragment.html", opened, cursor, selected)
+    walk, panel = _walk(request, opened, cursor, selected), Panel(opened, selected)
+    # The next edit is likelier than a step, and would make any other frame useless.
+    walk.sent = [walk.position]
+    # Most typed numbers leave the panel as it is, and the walk alone is quicker to draw.
+    alone = asked.do == "set" and panel.traits == before.traits
+    template = "walk/walk.html" if alone else "workbench/fragment.html"
+    response = render(request, template, {"opened": opened, "walk": walk, "panel": panel})
+    response.headers.update({"Convlens-Scene": opened.token, "HX-Retarget": "#walk" if alone else "#page"})
+    return response
 
 
 @router.get(f"{PATH}/numbers")
@@ -102,8 +107,16 @@ def _numbers(asked: Edit, opened: Opened, content: bytes) -> int:
     return count
 
 
-def _show(request: Request, template: str, opened: Opened, cursor: Cursor, selected: int) -> Response:
-    if selected != cursor.layer:
-        cursor = cursor.model_copy(update={"layer": selected})
-    walk = scene_walk(request, opened, cursor, PATH)
-    return render(request, template, {"opened": opened, "walk": walk, "panel": Panel(opened, selected)})
+def _cell(cursor: Cursor) -> Cell:
+    try:
+        return tuple(max(0, at) for at in index_of(cursor.cell or ""))
+    except ValueError:
+        return ()
+
+
+def _walk(request: Request, opened: Opened, cursor: Cursor, selected: int) -> Walk:
+    """The cursor may date from before an edit, so it goes to the nearest cell that is still there."""
+    network, cell, nearest = opened.run.network, _cell(cursor), None
+    if selected < len(network.layers) and len(cell) == len(shape := network.shape(selected)):
+        nearest = key_of(tuple(min(at, size - 1) for at, size in zip(cell, shape, strict=True)))
+    return scene_walk(request, opened, cursor.model_copy(update={"layer": selected, "cell": nearest}), PATH)
