@@ -23,6 +23,7 @@ from convlens.web.pages import classroom, exports, inspect, networks, practice, 
 from convlens.web.problems import ExplainTooLarge, handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
+from convlens.web.sub_path import UnderSubPath
 
 ROUTERS = (
     one_call.router,
@@ -52,7 +53,6 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
-        root_path=settings.root_path,
     )
     app.state.services = Services(settings)
     handle_problems(app)
@@ -68,6 +68,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         )
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=5)
     app.add_middleware(SecurityHeaders)
+    if settings.root_path:
+        app.add_middleware(UnderSubPath, root=settings.root_path)
     for router in ROUTERS:
         app.include_router(router)
     app.get("/healthz", tags=["Server"])(healthz)
