@@ -27,7 +27,8 @@ for folder in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     try:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             outputs = runpy.run_path("script.py")["outputs"]
-        np.savez("outputs.npz", printed=float(printed.getvalue()), **{k: np.asarray(v) for k, v in outputs.items()})
+        arrays = {name: np.asarray(output) for name, output in outputs.items()}
+        np.savez("outputs.npz", printed=float(printed.getvalue()), **arrays)
     except Exception as error:
         pathlib.Path("error").write_text(repr(error)[:400])
 """

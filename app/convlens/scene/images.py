@@ -6,7 +6,7 @@ import io
 import struct
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -76,7 +76,7 @@ def read_pixels(content: bytes, *, size: int, grey: bool | None = None) -> Array
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         most = min(LIMITS.image_pixels, Image.MAX_IMAGE_PIXELS or LIMITS.image_pixels)
         raise SceneError(f"the picture has too many pixels: the limit is {most:,}") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise SceneError("this is not a PNG, JPEG or WebP picture; save it as one of those") from None
     except _DAMAGE:
         raise SceneError("this picture is damaged or cut off") from None

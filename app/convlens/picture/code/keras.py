@@ -126,7 +126,7 @@ class KerasScript(Script):
             groups=(layer.groups, 1),
             use_bias=(layer.has_bias, True),
         )
-        thinned = f"[:, ::{axes[0].stride}, ::{axes[1].stride}]" * (stride != 1 != dilation)
+        thinned = f"[:, ::{axes[0].stride}, ::{axes[1].stride}]" if stride != 1 != dilation else ""
         kernels = layer.kernels.transpose(2, 3, 1, 0)
         return self._loaded(layer, conv, _canvas(axes, x), kernels, layer.bias) + thinned
 

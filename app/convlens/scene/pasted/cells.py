@@ -15,8 +15,9 @@ from convlens.words import counted
 
 Row = list[str]
 
-_NOT_PLAIN = re.compile(r"[^0-9.eE+-]")
-_ELLIPSIS = re.compile(r"\.\.\.|[…⋯⋮⋱]|\\[cvdl]?dots")
+_NOT_PLAIN = re.compile(r"[^0-9.eE+ -]")
+_SAMPLED = 200
+_ELLIPSES = ("...", "…", "⋯", "⋮", "⋱", "dots")
 
 
 def require_rows(count: int) -> None:
@@ -24,7 +25,7 @@ def require_rows(count: int) -> None:
 
 
 def refuse_shortened(text: str) -> None:
-    if _ELLIPSIS.search(text):
+    if any(mark in text for mark in _ELLIPSES):
         raise SceneError(
             'the print-out is shortened with "...", so numbers are missing; print .tolist() to get them all'
         )
@@ -35,11 +36,8 @@ def read_cells(rows: Sequence[Row], mark: DecimalMark | None = None) -> Array:
     rows = _even(rows)
     LIMITS.require("reply_numbers", len(rows) * len(rows[0]), "the matrix has {} numbers")
     figures = list(chain.from_iterable(rows))
-    if not _NOT_PLAIN.search("".join(figures)):
-        with suppress(ValueError):
-            values = np.fromiter(map(float, figures), float, len(figures))
-            if np.isfinite(values).all():
-                return values.reshape(len(rows), -1)
+    if (values := _read_plain(figures, mark)) is not None:
+        return values.reshape(len(rows), -1)
     distinct = dict.fromkeys(figures)
     mark = mark or decimal_mark(distinct)
     known: dict[str, float] = {}
@@ -54,6 +52,18 @@ def read_cells(rows: Sequence[Row], mark: DecimalMark | None = None) -> Array:
             raise SceneError(f"{_place(rows, figures.index(figure))} {cause}")
         known[figure] = value
     return np.fromiter(map(known.__getitem__, figures), float, len(figures)).reshape(len(rows), -1)
+
+
+def _read_plain(figures: Row, mark: DecimalMark | None) -> Array | None:
+    """Quick, for the usual file, whose figures are all plain decimals. None for any other."""
+    text = " ".join(figures)
+    if "," in text and "." not in text and (mark or decimal_mark(figures[:_SAMPLED])) == ",":
+        text = text.replace(",", ".")
+    with suppress(ValueError):
+        if not _NOT_PLAIN.search(text) and len(plain := text.split(" ")) == len(figures):
+            values = np.fromiter(map(float, plain), float, len(plain))
+            return values if np.isfinite(values).all() else None
+    return None
 
 
 def filled_width(row: Row) -> int:

@@ -21,6 +21,7 @@ _SPELLINGS = str.maketrans(
 )
 _NARROW_GROUP = re.compile(r"(?<=\d)\u202f(?=\d{3}(?!\d))")
 _LONGEST = 400
+_DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 _PLAIN = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 # One mark before three digits: 1,234 is a different number in London and in Berlin.
@@ -64,7 +65,7 @@ def read_figure(figure: str, mark: DecimalMark | None = ".") -> float | None:
 
 
 def is_figure(figure: str) -> bool:
-    return read_figure(figure) is not None
+    return bool(_DIGIT.search(figure)) and read_figure(figure) is not None
 
 
 def decimal_mark(figures: Iterable[str]) -> DecimalMark | None:

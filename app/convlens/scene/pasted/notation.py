@@ -22,6 +22,7 @@ _START = re.compile(
     + _OPENING,
     re.IGNORECASE | re.MULTILINE,
 )
+_BEYOND_LISTS = re.compile(r"[^0-9.,eE\[\]\s+-]")
 _COMMENT = re.compile(r"(#|//|(?<![\d ])%|^```|^>>>|^Out\[\d+\]:)(?:(?<=[#/%`])[^\n]*)?", re.MULTILINE)
 _KEYWORD = re.compile(
     r"(?:, {0,8}\n? {0,80})?\b(?:dtype|device|requires_grad|grad_fn|shape|name)="
@@ -54,16 +55,18 @@ def read_notation(text: str) -> Array | None:
     """None if the text is not in brackets."""
     if _ENVIRONMENT.search(text):
         return _read_latex(text)
-    if not (any(bracket in text for bracket in _CLOSERS) and _START.search(text := _COMMENT.sub("", text))):
+    if not any(bracket in text for bracket in _CLOSERS):
         return None
-    text = _C_SUFFIX.sub("", _SCALAR.sub(r"\1", _KEYWORD.sub("", text)))
+    if _BEYOND_LISTS.search(text):
+        text = _C_SUFFIX.sub("", _SCALAR.sub(r"\1", _KEYWORD.sub("", _COMMENT.sub("", text))))
     if not (start := _START.search(text)):
         return None
     refuse_shortened(text[start.start() :])
     line_start = text.rfind("\n", 0, start.start() + 1) + 1
     _refuse_rows_before(text[:line_start])
     named = max(text.rfind(mark, line_start, start.end()) for mark in "=:") + 1
-    body = _MAKER.sub("", text[max(line_start, named) :]).strip().rstrip(";").strip()
+    body = text[max(line_start, named) :]
+    body = (_MAKER.sub("", body) if "(" in body else body).strip().rstrip(";").strip()
     before, after = _BEFORE.match(body[:200]), _AFTER.search(body[-200:])
     # In (1, 2) or (5), the opening number is a cell.
     before = before if before and before.end() < len(body[:200]) and body[before.end()] in _CLOSERS else None

@@ -13,7 +13,7 @@ from convlens.scene.pasted.figures import AmbiguousError, is_figure, quoted
 from convlens.scene.tensor import Array, to_lists
 
 # A Markdown rule, or a comment.
-_SKIPPED = re.compile(r"[ |:+=_-]*[=_-]{3}[ |:+=_-]*$|\s*(#(?![A-Z/0]+[!?]|N/A)|//|```)")
+_SKIPPED = re.compile(r"(?=[ |:+=_-]*$).*?[=_-]{3}|\s*(#(?![A-Z/0]+[!?]|N/A)|//|```)")
 _WORD = re.compile(r"[^\W\d_eE¼-¾⅐-⅞]|(?<![\d.,])[eE]")
 # Words that stand for a missing number, and so never for a heading.
 _MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|none|true|false|#.*", re.IGNORECASE)

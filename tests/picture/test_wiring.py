@@ -1,0 +1,50 @@
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from convlens.engine.network import INPUT
+from convlens.picture.wiring import WiringView
+from convlens.scene.examples import MENU
+from tests.support.scenes import run_of
+from tests.support.stacks import random_stack
+
+RNG = np.random.default_rng(8)
+SCENES = [name for names in MENU.values() for name in names if name != "tiny-vgg"] + [
+    {"input": [[5]]},
+    {"input": list(range(30)), "layers": [{"type": "dense", "units": 17}, {"type": "softmax"}]},
+    {"input": {"shape": [1, 1, 900]}, "layers": [{"type": "max_pool", "kernel": [1, 2]}]},
+    {"input": {"shape": [2, 5, 5]}, "layers": [{"type": "relu"}] * 30},
+    *(random_stack(RNG) for _ in range(12)),
+]
+
+
+@pytest.mark.parametrize("tall", [False, True])
+@pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene if isinstance(scene, str) else "")
+def test_any_cell_is_drawn_with_its_value(scene, tall):
+    run = run_of(scene)
+    for index in {INPUT, len(run.outputs) // 2 - 1, len(run.outputs) - 1}:
+        view, values = WiringView(run, index, tall=tall), run.values(index)
+        for position in (0, values.size - 1):
+            picture = ElementTree.fromstring(view.svg(run.cell_at(index, position)))
+            (result,) = picture.iterfind(".//*[@data-value]")
+            assert float(result.get("data-value")) == values.flat[position]
+
+
+def sentence(scene, index, cell):
+    return WiringView(run_of(scene), index).frame(cell).says[0]
+
+
+def test_sentences():
+    assert sentence("dilated", 0, (0, 1, 1)) == (
+        "This cell is wired to 9 of the 49 cells of the input (with holes, in a patch of 5×5)."
+    )
+    assert sentence("stride-two", INPUT, (0, 5, 2)) == "This cell is never read by a later layer."
+    padded = {"input": [[1]], "layers": [{"type": "conv", "weights": [[1]], "padding": 1}]}
+    assert sentence(padded, 0, (0, 0, 0)) == "This cell is wired to no input cell, only padding."
+
+
+def test_a_pattern_too_fine_to_see_stays_a_small_picture():
+    layers = [{"type": "conv", "weights": [[1]], "stride": 2}, {"type": "global_avg_pool"}]
+    run = run_of({"input": {"shape": [1, 600, 600]}, "layers": layers})
+    assert len(WiringView(run, 1).frame((0, 0, 0)).live) < 300_000
