@@ -64,5 +64,14 @@ function remember(atEnd) {
   }
 }
 
+// On a phone the picture is taller than the screen, so it scrolls to what the beat has just added.
+function bringIntoView({ detail }) {
+  if (!inLesson() || !player.walk.tall || detail.pointing) return;
+  const added = [...player.stage.svg.querySelectorAll(`.b${player.beat}`)].at(-1) ?? player.stage.svg.querySelector("text");
+  added.scrollIntoView({ block: "nearest", behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
+}
+
 player.addEventListener("show", show);
+player.addEventListener("move", bringIntoView);
+player.addEventListener("mount", () => inLesson() && player.beat === 0 && scrollTo(0, 0));
 show();

@@ -1,12 +1,9 @@
 // Loads projector mode on use.
 import { keyIsTaken } from "./controls.js";
 
-export function mount(button) {
-  const load = () => import("./present.js");
-  button.onclick = (event) => {
-    event.preventDefault();
-    load().then((mode) => mode.toggle());
-  };
-  addEventListener("keydown", (event) => /^p$/i.test(event.key) && !event.repeat && !keyIsTaken(event) && button.click());
-  if (document.body.matches(".present")) load();
-}
+const load = () => import("./present.js");
+const toggle = () => load().then((mode) => mode.toggle());
+
+document.querySelector("[data-present]").onclick = toggle;
+addEventListener("keydown", (event) => /^p$/i.test(event.key) && !event.repeat && !keyIsTaken(event) && toggle());
+if (document.body.matches(".present")) load();

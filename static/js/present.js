@@ -46,11 +46,12 @@ let toolsTimer;
 let leftByEscape = false;
 
 export async function toggle() {
-  const button = document.querySelector("[data-present]");
   const standsAlone = document.querySelector(".lesson") || location.pathname === `${body.dataset.root}/`;
+  if (!player.walk) return;
   if (!presenting() && !standsAlone) {
-    follow(button);
-    return location.assign(`${button.href}&present=1`);
+    const walkthrough = { href: `${body.dataset.root}/` };
+    follow(walkthrough);
+    return location.assign(`${walkthrough.href}&present=1`);
   }
   await styled;
   setMode(!presenting());

@@ -35,7 +35,7 @@ class Shelf:
 
     def find(self, name: str) -> LessonFile:
         if name in self.faults:
-            raise SceneError(f"the lesson has a mistake: {self.faults[name]}")
+            raise SceneError(self.faults[name])
         if found := next((each for each in self.course + self.own if each.name == name), None):
             return found
         raise LookupError(name)
@@ -55,7 +55,7 @@ def read_shelf(folder: Path | None = None) -> Shelf:
         name = _name(path)
         try:
             if seen.setdefault(name, path.name) != path.name:
-                raise SceneError(f'{path.name}: {seen[name]} already has the name "{name}"')
+                raise SceneError(f'in {path.name}: {seen[name]} already has the name "{name}"')
             (course if name in course else own)[name] = read_lesson(path)
         except SceneError as error:
             faults[name] = str(error)
@@ -67,7 +67,7 @@ def read_lesson(path: Path) -> LessonFile:
     try:
         return _read(path, path.stat().st_mtime_ns)
     except OSError as error:
-        raise SceneError(f"{path.name}: {error.strerror}") from None
+        raise SceneError(f"in {path.name}: {error.strerror}") from None
 
 
 @cache
@@ -92,13 +92,13 @@ def _read(path: Path, _changed: int) -> LessonFile:
         LIMITS.require("link_bytes", path.stat().st_size, "the file has {} bytes")
         lesson = Lesson.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:
-        raise SceneError(f"{path.name}{_placed(error)}") from None
+        raise SceneError(f"in {path.name}{_placed(error)}") from None
     except UnicodeDecodeError:
-        raise SceneError(f"{path.name}: save the file as UTF-8") from None
+        raise SceneError(f"in {path.name}: save the file as UTF-8") from None
     except RecursionError:
-        raise SceneError(f"{path.name}: its lists are nested too deeply") from None
+        raise SceneError(f"in {path.name}: its lists are nested too deeply") from None
     except ValueError as error:
-        raise SceneError(f"{path.name}: {error}") from None
+        raise SceneError(f"in {path.name}: {error}") from None
     return LessonFile(_name(path), path.name, lesson, path.parent == BUILT_IN)
 
 

@@ -142,7 +142,7 @@ class Showing:
 def check(file: LessonFile, store: Store) -> str:
     """The first mistake that only running the lesson's scenes can show; empty if there is none."""
     if unknown := [name for name in file.lesson.practice if name not in TOPICS]:
-        return f'{file.file_name}, practice: "{unknown[0]}" is not one of {", ".join(TOPICS)}'
+        return f'in {file.file_name}, practice: "{unknown[0]}" is not one of {", ".join(TOPICS)}'
     try:
         for slide in slides(file):
             showing = Showing(slide, slide.run(store))

@@ -55,7 +55,7 @@ class Slide:
         except _PlacedError:
             raise
         except SceneError as error:
-            raise _PlacedError(f"{self.file.file_name}, page {self.number}, {key}: {error}") from None
+            raise _PlacedError(f"in {self.file.file_name}, page {self.number}, {key}: {error}") from None
 
     def scene(self, store: Store) -> Scene:
         lesson, page = self.file.lesson, self.page

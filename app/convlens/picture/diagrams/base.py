@@ -37,7 +37,7 @@ class Diagram(View):
         return layer
 
 
-class Lattice(Grid):
+class Squares(Grid):
     """Empty square cells, ruled if they are large enough to tell apart."""
 
     def __init__(self, rows: int, columns: int, side: float) -> None:
@@ -46,11 +46,11 @@ class Lattice(Grid):
         self.width, self.height = columns * side, rows * side
         self.digits = side >= _SMALLEST_RULED
 
-    def rules(self) -> str:
-        return self._rules()
+    def rules(self, style: str = "rule") -> str:
+        return self.lattice.rules().replace("class='rule'", f"class='{style}'")
 
     def tinted(self, colour: str = "pos", opacity: float = 0.22) -> str:
-        return svg.path(self._area(), colour, f" fill-opacity='{opacity}'")
+        return svg.path(self.lattice.area(), colour, f" fill-opacity='{opacity}'")
 
     def blocks(self, rows: Iterable[int], columns: Iterable[int]) -> str:
         """The outline of every cell in one of these rows and one of these columns."""

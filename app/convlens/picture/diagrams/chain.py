@@ -8,10 +8,11 @@ from convlens.engine.conv import Conv
 from convlens.engine.field import receptive_field
 from convlens.engine.layer import Step
 from convlens.engine.network import INPUT
+from convlens.engine.pool import Pool
 from convlens.errors import SceneError
 from convlens.picture import svg
 from convlens.picture.colour import photo_png
-from convlens.picture.diagrams.base import Diagram, Lattice
+from convlens.picture.diagrams.base import Diagram, Squares
 from convlens.picture.grid import CELL, Grid
 from convlens.picture.layout import Box, column, padded, row
 from convlens.picture.numbers import Notation
@@ -89,6 +90,7 @@ class MapsDiagram(_Chain):
     def draw(self, step: Step) -> Frame:
         parts = [stack.draw(beat) for beat, stack in enumerate(self.stacks)]
         parts += (arrow.draw("→") for arrow in self.arrows)
+        parts += (self._pooling_windows(beat) for beat in range(1, self.beats))
         if self.kernels:
             parts += self.lands.draw("⊙"), self.kernels.draw(0)
         last = self.stacks[-1].grids[0]
@@ -101,6 +103,21 @@ class MapsDiagram(_Chain):
             for index, (before, after) in zip(self.indexes[1:], pairwise(shapes), strict=True)
         ]
         return Frame(parts, "", [], says)
+
+    def _pooling_windows(self, beat: int) -> str:
+        """Frames on the maps that a pooling layer reads, where its windows simply tile them."""
+        layer, grids = self.run.network.layers[self.indexes[beat]], self.stacks[beat - 1].grids
+        if not (isinstance(layer, Pool) and grids[0].digits):
+            return ""
+        rows, columns = layer.axes
+        if any(axis.extent != axis.size or axis.stride != axis.span for axis in layer.axes):
+            return ""
+        windows = (
+            svg.around(grid.part(rows.window(down), columns.window(across)), "ring")
+            for grid in grids
+            for down, across in np.ndindex(rows.outputs, columns.outputs)
+        )
+        return svg.from_beat(beat - 1, *windows)
 
 
 class _Stack:
@@ -122,7 +139,7 @@ class _Stack:
         room = (0, 0) if photo else (9 * CELL, height)
         self.grids = [Grid(len(each), len(each.T), notation, room, min(height, 340)) for each in self.planes]
         levelled = (row(grid, Box(0, pitch)) for grid in self.grids)
-        self.box = Titled(column(*levelled, gap=14), self.title)
+        self.box = Titled(column(*levelled, gap=26), self.title)
 
     def draw(self, beat: int) -> str:
         cells = (
@@ -144,32 +161,32 @@ class FieldDiagram(_Chain):
         side = min(CELL, (280 if self.tall else 420) / max(max(shape[1:]) for shape in shapes))
         if not self.tall:
             side = min(side, (_WIDTH - _GAP * len(shapes)) / sum(shape[2] for shape in shapes))
-        self.maps = [Lattice(shape[1], shape[2], side) for shape in shapes]
+        self.maps = [Squares(shape[1], shape[2], side) for shape in shapes]
         self.boxes = [
-            Titled(padded(lattice, bottom=48), self.title_of(index))
-            for lattice, index in zip(self.maps, self.indexes, strict=True)
+            Titled(padded(squares, bottom=48), self.title_of(index))
+            for squares, index in zip(self.maps, self.indexes, strict=True)
         ]
         return self.across(*self.boxes, gap=_GAP)
 
     def draw(self, step: Step) -> Frame:
         masks = receptive_field(self.run.network, self.index, step.cell)
         backdrop = "".join(
-            box.title(self.title_of(index), "bold") + lattice.blank("paper")
-            for box, lattice, index in zip(self.boxes, self.maps, self.indexes, strict=True)
+            box.title(self.title_of(index), "bold") + squares.blank("paper")
+            for box, squares, index in zip(self.boxes, self.maps, self.indexes, strict=True)
         )
         parts: list[str] = []
         says = ["How much of the input can this one cell see?"]
         later = None
-        for beat, (lattice, index) in enumerate(reversed(list(zip(self.maps, self.indexes, strict=True)))):
+        for beat, (squares, index) in enumerate(reversed(list(zip(self.maps, self.indexes, strict=True)))):
             rows, columns = _marked(masks[index])
             size, colour = (
                 dims(each[-1] - each[0] + 1 if each else 0 for each in (rows, columns)),
                 f"c{beat % 4}",
             )
-            marks = svg.text(lattice.middle[0], lattice.bottom + 30, size, f"num bold {colour}", 32)
+            marks = svg.text(squares.middle[0], squares.bottom + 30, size, f"num bold {colour}", 32)
             if rows:
-                patch = lattice.part(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))
-                marks += svg.path(lattice.blocks(rows, columns), colour, " fill-opacity='0.25'")
+                patch = squares.part(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))
+                marks += svg.path(squares.blocks(rows, columns), colour, " fill-opacity='0.25'")
                 marks += patch.outline(colour)
                 if later and not self.tall:
                     rays = svg.line((patch.right, patch.y), (later.x, later.y))

@@ -3,7 +3,7 @@
 from convlens.engine.counts import count
 from convlens.engine.layer import Step
 from convlens.picture import svg
-from convlens.picture.diagrams.base import Diagram, Lattice
+from convlens.picture.diagrams.base import Diagram, Squares
 from convlens.picture.layout import Box, column, row
 from convlens.picture.panels import Sign, Titled
 from convlens.picture.view import TALL_WIDTH, Frame
@@ -26,12 +26,12 @@ class CountsDiagram(Diagram):
         side = (105 if self.tall else 126) / max(*layer.plane, *self.shape[1:])
         kernel, filters = layer.weight_shape[2:], range(min(self.shape[0], _MOST_DRAWN))
         tap = min(side, (46 if self.tall else 60) / max(kernel))
-        self.inputs = [Lattice(*layer.plane, side) for _ in range(min(layer.channels, _MOST_DRAWN))]
-        self.maps = [Lattice(*self.shape[1:], side) for _ in filters]
+        self.inputs = [Squares(*layer.plane, side) for _ in range(min(layer.channels, _MOST_DRAWN))]
+        self.maps = [Squares(*self.shape[1:], side) for _ in filters]
         self.slices = [
-            [Lattice(*kernel, tap) for _ in range(min(layer.slices, _MOST_DRAWN))] for _ in filters
+            [Squares(*kernel, tap) for _ in range(min(layer.slices, _MOST_DRAWN))] for _ in filters
         ]
-        self.biases = [Lattice(1, 1, tap) if layer.has_bias else None for _ in filters]
+        self.biases = [Squares(1, 1, tap) if layer.has_bias else None for _ in filters]
         kernels = (
             row(*slices, bias, Box(0, each.height), gap=8)
             for slices, bias, each in zip(self.slices, self.biases, self.maps, strict=True)
@@ -66,21 +66,20 @@ class CountsDiagram(Diagram):
     def _pictures(self) -> str:
         parts = [stack.title(name, "bold") for stack, name in zip(self.stacks, self.names, strict=True)]
         parts += self.signs[0].draw("⊙"), self.signs[1].draw("→")
-        for channel, lattice in enumerate(self.inputs):
-            parts += lattice.tinted(f"c{channel}"), lattice.rules()
-        for slices, bias, lattice in zip(self.slices, self.biases, self.maps, strict=True):
-            parts += svg.from_beat(1, lattice.tinted()), lattice.rules()
+        for channel, squares in enumerate(self.inputs):
+            parts += squares.tinted(f"c{channel}"), squares.rules()
+        for slices, bias, squares in zip(self.slices, self.biases, self.maps, strict=True):
+            parts += svg.from_beat(1, squares.tinted()), squares.rules()
             for channel, each in enumerate(slices):
-                parts += each.tinted(f"c{channel}"), svg.from_beat(2, each.tinted(f"c{channel}", 0.5))
-                parts.append(each.rules())
+                parts += svg.from_beat(2, each.tinted(f"c{channel}", 0.35)), each.rules(f"ray c{channel}")
             if bias:
-                parts += svg.from_beat(2, bias.tinted("muted", 0.7)), bias.rules()
+                parts += svg.from_beat(2, bias.tinted("muted", 0.5)), bias.rules("ray ink")
         # One unit's connections: the window that it reads in every channel.
         rows, columns = self.layer.axes
         if not (rows.before or columns.before) and rows.span <= rows.size and columns.span <= columns.size:
             windows = (
-                lattice.part(rows.window(0), columns.window(0)).outline(f"c{channel}")
-                for channel, lattice in enumerate(self.inputs[: self.layer.slices])
+                squares.part(rows.window(0), columns.window(0)).outline(f"c{channel}")
+                for channel, squares in enumerate(self.inputs[: self.layer.slices])
             )
             parts.append(svg.from_beat(3, *windows, self.maps[0].cell(0, 0).outline("ink")))
         return "".join(parts)

@@ -11,7 +11,7 @@ from convlens.picture.view import Frame
 from convlens.words import counted, dims
 
 _WIDTH = 400
-_LARGEST_SIDE = 270
+_LARGEST_SIDE = 330
 # The sketch of each wiring is one row: this many inputs, under a window of this many.
 _INPUTS, _TAPS = 7, 3
 
@@ -66,7 +66,7 @@ class SharingDiagram(Diagram):
         (title, weights, working), side = self.ways[number], self.sides[number]
         heading, sketch, room, figures = self.parts[number]
         x, y = room.middle
-        square = svg.rect(x - side / 2, y - side / 2, side, side, "pos")
+        square = svg.rect(x - side / 2, y - side / 2, side, side, "pos" if side > 8 else "dot")
         if side < 8:
             square += f"<circle class='guide' cx='{x:g}' cy='{y:g}' r='16'/>"
         return "".join(

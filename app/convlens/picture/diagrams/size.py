@@ -3,7 +3,7 @@
 from convlens.engine.geometry import EMPTY, Axis
 from convlens.engine.layer import Step
 from convlens.picture import svg
-from convlens.picture.diagrams.base import Diagram, Lattice
+from convlens.picture.diagrams.base import Diagram, Squares
 from convlens.picture.grid import CELL
 from convlens.picture.layout import Box, column, padded
 from convlens.picture.panels import Sign, Titled
@@ -21,8 +21,8 @@ class SizeDiagram(Diagram):
     def lay_out(self) -> Box:
         self.axes = rows, columns = self.convolution().axes
         side = min(CELL, (250 if self.tall else 352) / max(rows.extent, columns.extent))
-        self.canvas = Lattice(rows.extent, columns.extent, side)
-        self.map = Lattice(rows.outputs, columns.outputs, side)
+        self.canvas = Squares(rows.extent, columns.extent, side)
+        self.map = Squares(rows.outputs, columns.outputs, side)
         self.titles = Titled(self.canvas, "Input 00×00"), Titled(self.map, "Output 00×00")
         self.arrow = Sign(44 if self.tall else 110)
         self.formulas = [_Formula(axis, self.tall) for axis in dict.fromkeys(self.axes)]
@@ -36,7 +36,7 @@ class SizeDiagram(Diagram):
         backdrop = [
             self.titles[0].title(f"Input {given}", "bold") + self._canvas() + self.arrow.draw("→"),
             svg.group("u2", svg.text(*self.map.middle, "?", "muted bold", 48)) + svg.from_beat(2, output),
-            "".join(formula.draw() for formula in self.formulas),
+            svg.from_beat(1, *(formula.draw() for formula in self.formulas)),
         ]
         moves = columns.outputs - 1
         says = [
@@ -51,6 +51,7 @@ class SizeDiagram(Diagram):
         canvas, (rows, columns) = self.canvas, self.axes
         own = ((axis.own != EMPTY).nonzero()[0].tolist() for axis in self.axes)
         read = (axis.places().ravel().tolist() for axis in self.axes)
+        shaded = canvas.blocks(*read) if canvas.digits else ""
         radius = min(5, canvas.across / 4)
         dots = "".join(
             f"M{svg.at(x)} {svg.at(y)}h0"
@@ -63,7 +64,7 @@ class SizeDiagram(Diagram):
             (
                 svg.around(canvas, "hatch"),
                 svg.path(canvas.blocks(*own), "paper"),
-                svg.from_beat(1, svg.path(canvas.blocks(*read), "pos", " fill-opacity='0.14'")),
+                svg.from_beat(1, svg.path(shaded, "pos", " fill-opacity='0.14'")),
                 canvas.rules(),
                 svg.from_beat(
                     1, svg.path(dots, "link up", f" stroke-width='{svg.at(2 * radius)}'"), last.outline("c1")

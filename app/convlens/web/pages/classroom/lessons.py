@@ -11,7 +11,7 @@ from convlens.course.showing import Showing, check
 from convlens.course.slide import Slide, Spot
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
-from convlens.scene.links import scene_token
+from convlens.scene.links import carried_token
 from convlens.web.addresses import local, scene_address
 from convlens.web.pages.walking import Cursor, FrameRange, frames_reply, modes, wants_tall
 from convlens.web.render import render
@@ -118,5 +118,5 @@ async def _show(request: Request, slide: Slide, tall: bool) -> tuple[str, Showin
     shared = services(request)
     scene = slide.scene(shared.store)
     with slide.blaming("scene"):
-        opened = await shared.open(slide.token or scene_token(scene, shared.store), scene)
+        opened = await shared.open(slide.token or carried_token(scene), scene)
     return opened.token, Showing(slide, opened.run, tall=tall)

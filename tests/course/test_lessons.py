@@ -1,0 +1,113 @@
+"""The course's own lessons: they run, they type no figure, and they teach the right ones."""
+
+import re
+
+import numpy as np
+import pytest
+from scipy.signal import correlate2d
+from scipy.special import softmax
+
+from convlens.course.shelf import built_in
+from convlens.course.showing import Showing, check
+from convlens.course.slide import Slide, Spot, slides
+from convlens.scene.store import Store
+
+LESSONS = built_in()
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    return Store(tmp_path_factory.mktemp("data"))
+
+
+def shown(store, name, number, pick=0):
+    slide = Slide(LESSONS[name], number, pick)
+    return Showing(slide, slide.run(store))
+
+
+def last_words(showing):
+    return showing.narrate(showing.last, showing.view.frame(showing.last).says)[-1]
+
+
+def test_the_lessons_keep_their_addresses():
+    assert list(LESSONS) == [
+        "filters",
+        "stride-and-padding",
+        "many-maps",
+        "channels",
+        "counting",
+        "relu-and-pooling",
+        "stacking",
+        "flatten-and-dense",
+        "softmax",
+        "whole-network",
+    ]
+
+
+@pytest.mark.parametrize("file", LESSONS.values(), ids=LESSONS)
+def test_each_lesson_runs_asks_and_offers_a_change(file, store):
+    assert check(file, store) == ""
+    assert any(page.question for page in file.lesson.pages)
+    assert any(page.change for page in file.lesson.pages)
+    assert file.lesson.practice
+
+
+@pytest.mark.parametrize("file", LESSONS.values(), ids=LESSONS)
+def test_no_figure_is_typed_into_the_prose(file):
+    for page in file.lesson.pages:
+        texts = [page.title, page.text, *page.say.values()]
+        texts += (text for sentences in page.at.values() for text in sentences.values())
+        if question := page.question:
+            texts += question.ask, question.why, question.answer, *question.choices
+        texts += (page.change and page.change.say) or ()
+        assert [text for text in texts if re.search(r"\d", re.sub(r"\{.*?\}", "", text))] == []
+
+
+@pytest.mark.parametrize(
+    ("place", "answer", "words"),
+    [
+        (("filters", 4), "3", "It scores 3,"),
+        (("stride-and-padding", 6), "29×29", "29×29: 28 moves"),
+        (("stride-and-padding", 6, 1), None, "To get 28×28, it takes a 5×5 kernel"),
+        (("many-maps", 3), f"{3 * (9 + 1)}", f"{3 * 25 * 9} connections"),
+        (("channels", 2), "1", "4, 0, 0, 4"),
+        (("channels", 3), "0", "Add first: −1. Then ReLU: 0. ReLU on each channel would give 5"),
+        (("counting", 1), f"{2 * 3 * 9 + 3}", f"{2 * 3 * 25 * 9:,} connections"),
+        (("counting", 3), "17", f"{29 * 29 * 16:,} connections"),
+        (("counting", 4, 1), None, f"needs {32 * 32 * 29 * 29:,}"),
+        (("relu-and-pooling", 6), None, "0, 1, 0, 1"),
+        (("relu-and-pooling", 7), "It changes", "1, 1, 1, 1"),
+        (("stacking", 3), "8×8", "8×8"),
+        (("softmax", 1), None, f"about {softmax([3, 2, -1])[0]:.1%}"),
+        (("whole-network", 4), None, "answers “3”"),
+    ],
+)
+def test_the_figures_are_the_right_ones(store, place, answer, words):
+    showing = shown(store, *place)
+    assert (showing.question and showing.question.answer) == answer
+    assert words in last_words(showing)
+
+
+def test_each_kernel_peaks_where_its_sentence_says(store):
+    for pick, peaks in enumerate(([[0, 0], [3, 0]], [[3, 3]], [[0, 3]])):
+        showing = shown(store, "filters", 5, pick)
+        expected = correlate2d(showing.run.input[0], showing.slide.page.change.values[pick], "valid")
+        assert np.array_equal(showing.view.values[0], expected)
+        assert np.argwhere(expected == expected.max()).tolist() == peaks
+
+
+def test_a_clicker_meets_every_slide_and_comes_back_the_same_way():
+    series = list(LESSONS.values())
+    every = [slide for file in series for slide in slides(file)]
+    for direction, order in ((1, every), (-1, every[::-1])):
+        led = [slide.neighbour(direction, series) for slide in order]
+        assert led.pop() is None
+        assert [(spot.lesson, spot.page, spot.pick or 0) for spot in led] == [
+            (slide.file.name, slide.number, slide.pick) for slide in order[1:]
+        ]
+
+
+def test_a_page_opens_before_its_reveal_and_a_pick_after(store):
+    showing, series = shown(store, "filters", 4), [LESSONS["filters"]]
+    opening, picked = (showing.walk(Spot("filters", 4, pick), series, str, str) for pick in (None, 0))
+    assert (opening.sentence, picked.sentence) == (showing.question.ask, showing.question.why)
