@@ -24,7 +24,8 @@ class Run:
         with np.errstate(all="ignore"):
             changed = with_changes(given.reshape(network.input_shape), network.blueprint.changes)
             self.input: Array = changed.astype(network.blueprint.dtype, copy=False)
-            require_finite(self.input, "the input overflows")
+            if self.input.dtype != given.dtype or network.blueprint.preprocess:
+                require_finite(self.input, "the input overflows")
             for layer in network.layers:
                 try:
                     output = layer.forward(self.inputs(layer.index))
@@ -65,7 +66,7 @@ class Run:
 
 
 def require_finite(values: Array, complaint: str = "overflows") -> Array:
-    if not np.isfinite(values).all():
+    if np.count_nonzero(np.isfinite(values)) < values.size:
         largest = float(np.finfo(values.dtype).max)
         raise SceneError(f"{complaint}: a value passes ±{largest:.1e}, the largest {values.dtype}")
     return values

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from PIL import Image
 
 from convlens.errors import SceneError
-from convlens.scene.changes import Changes
+from convlens.scene.changes import Changes, check_changes, with_changes
 from convlens.scene.examples import DATA
 from convlens.scene.images import EMBEDDED, embedded_pixels
 from convlens.scene.layers import LayerSpec, SoftmaxSpec
@@ -66,7 +66,11 @@ def resolves_quickly(scene: Scene, store: Store) -> bool:
 
 def _from_picture(pixels: Array, scene: Scene, model: Model | None) -> Blueprint:
     if not (model or scene.preprocess):
-        return Blueprint(pixels / 255, scene.layers, pixels=pixels, channel_names=_colours(pixels, "rgb"))
+        values = pixels / 255
+        if scene.changes:
+            check_changes(scene.changes, pixels.shape, "the input")
+            pixels = np.rint(with_changes(values, scene.changes).clip(0, 1) * 255).astype(np.uint8)
+        return Blueprint(values, scene.layers, pixels=pixels, channel_names=_colours(pixels, "rgb"))
     wanted = model.input_shape if model else (None, None, None)
     if len(wanted) != 3:
         raise SceneError("the model takes a vector, not a picture; send its numbers as a list")

@@ -4,7 +4,15 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, PlainSerializer, PlainValidator, TypeAdapter, ValidationError, WithJsonSchema
+from pydantic import (
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    TypeAdapter,
+    ValidationError,
+    WithJsonSchema,
+)
 
 from convlens.words import counted
 
@@ -106,7 +114,13 @@ Values = Annotated[_Read, _schema(1, 2, 3)]
 Weights = Annotated[_Read, _schema(2, 3, 4)]
 PerChannel = Annotated[_Read, _schema(0, 1)]
 
+
+def _outgoing(array: Array, info: SerializationInfo) -> Any:
+    """In float64, so that a float32 cell reads the same in an output as in its step."""
+    if info.mode_is_json():
+        return array.tolist()
+    return array.astype(np.float64) if array.dtype == np.float32 else array
+
+
 # What the engine sends back, and has already checked.
-Computed = Annotated[
-    Array, PlainValidator(np.asarray), PlainSerializer(lambda array: array.tolist()), _schema(1, 2, 3, 4)
-]
+Computed = Annotated[Array, PlainValidator(np.asarray), PlainSerializer(_outgoing), _schema(1, 2, 3, 4)]

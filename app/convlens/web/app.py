@@ -9,18 +9,17 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from convlens import __version__
-from convlens.limits import LIMITS
 from convlens.settings import Settings
 from convlens.templating import STATIC
 from convlens.web.api import models, one_call, scenes
 from convlens.web.assets import KeptFiles
+from convlens.web.body_limit import BodyLimit
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
 from convlens.web.pages import classroom, exports, inspect, networks, practice, walkthrough, workbench
-from convlens.web.problems import ExplainTooLarge, handle_problems
+from convlens.web.problems import handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
 from convlens.web.sub_path import UnderSubPath
@@ -53,11 +52,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         lifespan=_lifespan,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.services = Services(settings)
     handle_problems(app)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=LIMITS.body_bytes)
-    app.add_middleware(ExplainTooLarge)
+    app.add_middleware(BodyLimit)
     app.add_middleware(OwnSiteOnly, settings=settings)
     if settings.origins:
         app.add_middleware(
@@ -70,8 +69,8 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.add_middleware(SecurityHeaders)
     if settings.root_path:
         app.add_middleware(UnderSubPath, root=settings.root_path)
-    for router in ROUTERS:
-        app.include_router(router)
+    # One flat list, since FastAPI matches included routers one by one, at several times the cost.
+    app.router.routes += [route for router in ROUTERS for route in router.routes]
     app.get("/healthz", tags=["Server"])(healthz)
     app.get("/docs", include_in_schema=False)(_api_page)
     # Any hash is served, so that a page which outlives an upgrade still finds its files.

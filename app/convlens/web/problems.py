@@ -4,10 +4,8 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from convlens.errors import BusyError, SceneError, StoreFullError
-from convlens.limits import LIMITS
 from convlens.scene.messages import describe
 from convlens.web.render import render
 
@@ -41,27 +39,3 @@ def refuse(request: Request, status: int, message: str, headers: dict[str, str] 
     response = render(request, "problem.html", {"message": message}, status=status)
     response.headers.update(headers or {})
     return response
-
-
-class ExplainTooLarge:
-    """Replaces the framework's plain-text 413, which no exception handler sees."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        too_large = False
-
-        async def send_unless_too_large(message: Message) -> None:
-            nonlocal too_large
-            too_large = too_large or message.get("status") == 413
-            if not too_large:
-                await send(message)
-
-        await self.app(scope, receive, send_unless_too_large)
-        if too_large:
-            message = (
-                f"the request is too large: the limit is {LIMITS.body_bytes:,} bytes "
-                f"(CONVLENS_MAX_BODY_BYTES), or {LIMITS.model_bytes:,} for a model (CONVLENS_MAX_MODEL_BYTES)"
-            )
-            await refuse(Request(scope), 413, message)(scope, receive, send)

@@ -66,7 +66,7 @@ class Services:
     async def run(self, scene: Scene) -> Run:
         """The run of a scene sent in a request. Only one that is slow to repeat is kept."""
         if resolves_quickly(scene, self.store):
-            network = await self.network(scene)
+            network = Network(resolve(scene, self.store))
             if network.work <= LIGHT_WORK:
                 return Run(network)
             network.trim_to_limits()

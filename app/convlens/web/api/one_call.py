@@ -1,6 +1,5 @@
 """/conv, /pool and /head: a small scene each, in one call."""
 
-from collections.abc import Sequence
 from typing import Literal, cast
 
 import numpy as np
@@ -31,6 +30,8 @@ from convlens.web.services import services
 
 router = api_router("One layer")
 
+# Copying these over with what a request holds saves checking its numbers a second time.
+_SCENE, _CONV = Scene(input=np.zeros(1)), ConvSpec(type="conv")
 _RELU, _SOFTMAX = ActivationSpec(type="relu"), SoftmaxSpec(type="softmax")
 
 
@@ -76,7 +77,7 @@ class HeadReply(BaseModel):
 async def conv(body: ConvRequest, request: Request) -> ConvReply:
     """One convolution, with each channel's subtotals and the result after ReLU."""
     options = {name: getattr(body, name) for name in body.model_fields_set - {"input"}}
-    run = await _run(request, body.input, [ConvSpec(type="conv", **options), _RELU])
+    run = await _run(request, body.input, [_CONV.model_copy(update=options), _RELU])
     layer = cast(Convolution, run.network.layers[0])
     output, relu = run.outputs
     numbers = output.size * (layer.slices + 2)
@@ -114,7 +115,7 @@ async def head(body: HeadRequest, request: Request) -> HeadReply:
     return HeadReply(flat=flat, logits=logits, probabilities=probabilities)
 
 
-async def _run(request: Request, given: Input, layers: Sequence[LayerSpec]) -> Run:
-    run = await services(request).run(Scene(input=given, layers=list(layers)))
+async def _run(request: Request, given: Input, layers: list[LayerSpec]) -> Run:
+    run = await services(request).run(_SCENE.model_copy(update={"input": given, "layers": layers}))
     run.network.require_whole()
     return run

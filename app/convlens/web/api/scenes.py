@@ -23,6 +23,7 @@ from convlens.web.api.common import (
     require_reply,
     with_example,
 )
+from convlens.web.api.json_route import json_response
 from convlens.web.services import services
 
 router = api_router("Scenes")
@@ -135,7 +136,7 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
     numbers = run.network.layers[index].step_size
     require_reply(numbers)
     step = cast(AnyStep, run.step(index, cell))
-    reply = ExplainReply(step=step).model_dump_json().encode()
+    reply = bytes(json_response(ExplainReply(step=step)).body)
     if body.receptive_field:
         shared, network = services(request), run.network
         masks = await shared.do(field_work(network, index), lambda: receptive_field(network, index, cell))
