@@ -67,8 +67,11 @@ function remember(atEnd) {
 // On a phone the picture is taller than the screen, so it scrolls to what the beat has just added.
 function bringIntoView({ detail }) {
   if (!inLesson() || !player.walk.tall || detail.pointing) return;
-  const added = [...player.stage.svg.querySelectorAll(`.b${player.beat}`)].at(-1) ?? player.stage.svg.querySelector("text");
-  added.scrollIntoView({ block: "nearest", behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
+  const { svg } = player.stage;
+  const parts = [...svg.querySelectorAll(`.b${player.beat}`)];
+  // A channel's sum is also copied to the card far below, but its working is what the sentence is about.
+  const added = parts.find((part) => part.dataset.subtotal) ?? parts.at(-1) ?? svg;
+  added.scrollIntoView({ block: added === svg ? "start" : "nearest", behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
 }
 
 player.addEventListener("show", show);

@@ -119,6 +119,12 @@ async function showCode() {
   dialog.showModal();
 }
 
+function closeDialog() {
+  // Focus would linger in the closed dialog for a frame, and a quick next click would be lost.
+  document.activeElement.blur();
+  dialog.close();
+}
+
 function showTools() {
   body.classList.add("pointing");
   clearTimeout(toolsTimer);
@@ -134,7 +140,7 @@ function actionFor(event) {
   leftByEscape = presenting() ? key === "Escape" : leftByEscape && key === "Shift";
   if (!presenting()) return null;
   if (blanked()) return key === "Shift" ? null : () => blank(false);
-  if (dialog.open) return action && (() => dialog.close());
+  if (dialog.open) return action && closeDialog;
   if (keyIsTaken(event)) return null;
   return event.repeat && ![...FORWARD, ...BACKWARD].includes(key) ? action && (() => {}) : action?.act;
 }

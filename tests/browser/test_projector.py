@@ -92,6 +92,8 @@ def test_the_list_of_keys_gives_way_to_the_clicker(page):
     press(page, "PageDown")
     expect(page.get_by_role("dialog")).to_be_hidden()
     expect(stage).to_have_attribute("data-cell", "0,1,2")
+    press(page, "?", "PageDown", "PageDown")
+    expect(stage).to_have_attribute("data-cell", "0,1,3")
 
 
 def test_on_localhost_the_code_gives_way_to_advice(page):

@@ -47,7 +47,9 @@ class Shelf:
 
 def read_shelf(folder: Path | None = None) -> Shelf:
     """A file in `folder` is read again whenever it has changed."""
-    course, own, faults = dict(built_in()), {}, {}
+    course = dict(built_in())
+    own: dict[str, LessonFile] = {}
+    faults = {}
     if folder and not folder.is_dir():
         faults[""] = "the lessons folder (CONVLENS_LESSONS_DIR) is not there"
     seen: dict[str, str] = {}

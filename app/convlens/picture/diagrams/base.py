@@ -14,6 +14,7 @@ from convlens.picture.grid import CELL, Grid
 from convlens.picture.numbers import Notation
 from convlens.picture.panels import MapPanel
 from convlens.picture.view import View
+from convlens.scene.tensor import Shape
 
 _NO_NUMBERS = Notation(np.zeros(1))
 _SMALLEST_RULED = 5
@@ -40,7 +41,8 @@ class Diagram(View):
 class Squares(Grid):
     """Empty square cells, ruled if they are large enough to tell apart."""
 
-    def __init__(self, rows: int, columns: int, side: float) -> None:
+    def __init__(self, plane: Shape, side: float) -> None:
+        rows, columns = plane
         super().__init__(rows, columns, _NO_NUMBERS, (CELL, CELL))
         self.across = self.down = self.cell_width = self.cell_height = side
         self.width, self.height = columns * side, rows * side

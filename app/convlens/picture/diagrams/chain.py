@@ -161,7 +161,7 @@ class FieldDiagram(_Chain):
         side = min(CELL, (280 if self.tall else 420) / max(max(shape[1:]) for shape in shapes))
         if not self.tall:
             side = min(side, (_WIDTH - _GAP * len(shapes)) / sum(shape[2] for shape in shapes))
-        self.maps = [Squares(shape[1], shape[2], side) for shape in shapes]
+        self.maps = [Squares(shape[1:], side) for shape in shapes]
         self.boxes = [
             Titled(padded(squares, bottom=48), self.title_of(index))
             for squares, index in zip(self.maps, self.indexes, strict=True)

@@ -26,12 +26,10 @@ class CountsDiagram(Diagram):
         side = (105 if self.tall else 126) / max(*layer.plane, *self.shape[1:])
         kernel, filters = layer.weight_shape[2:], range(min(self.shape[0], _MOST_DRAWN))
         tap = min(side, (46 if self.tall else 60) / max(kernel))
-        self.inputs = [Squares(*layer.plane, side) for _ in range(min(layer.channels, _MOST_DRAWN))]
-        self.maps = [Squares(*self.shape[1:], side) for _ in filters]
-        self.slices = [
-            [Squares(*kernel, tap) for _ in range(min(layer.slices, _MOST_DRAWN))] for _ in filters
-        ]
-        self.biases = [Squares(1, 1, tap) if layer.has_bias else None for _ in filters]
+        self.inputs = [Squares(layer.plane, side) for _ in range(min(layer.channels, _MOST_DRAWN))]
+        self.maps = [Squares(self.shape[1:], side) for _ in filters]
+        self.slices = [[Squares(kernel, tap) for _ in range(min(layer.slices, _MOST_DRAWN))] for _ in filters]
+        self.biases = [Squares((1, 1), tap) if layer.has_bias else None for _ in filters]
         kernels = (
             row(*slices, bias, Box(0, each.height), gap=8)
             for slices, bias, each in zip(self.slices, self.biases, self.maps, strict=True)

@@ -21,8 +21,8 @@ class SizeDiagram(Diagram):
     def lay_out(self) -> Box:
         self.axes = rows, columns = self.convolution().axes
         side = min(CELL, (250 if self.tall else 352) / max(rows.extent, columns.extent))
-        self.canvas = Squares(rows.extent, columns.extent, side)
-        self.map = Squares(rows.outputs, columns.outputs, side)
+        self.canvas = Squares((rows.extent, columns.extent), side)
+        self.map = Squares(self.shape[1:], side)
         self.titles = Titled(self.canvas, "Input 00×00"), Titled(self.map, "Output 00×00")
         self.arrow = Sign(44 if self.tall else 110)
         self.formulas = [_Formula(axis, self.tall) for axis in dict.fromkeys(self.axes)]
