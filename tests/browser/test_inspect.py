@@ -20,7 +20,8 @@ def wired(page, layer):
     cells = layer_map(page, layer).evaluate(
         """grid => {
             const [x, y, across, down, , , rows, columns] = grid.dataset.box.split(" ").map(Number);
-            const area = document.querySelector(`[data-wired="${grid.dataset.source} ${grid.dataset.channel}"]`);
+            const { source, channel } = grid.dataset;
+            const area = document.querySelector(`[data-wired="${source} ${channel}"]`);
             const cells = [];
             for (let row = 0; row < rows; row++) for (let column = 0; column < columns; column++) {
                 const centre = new DOMPoint(x + (column + 0.5) * across, y + (row + 0.5) * down);

@@ -190,7 +190,7 @@ def test_files_that_cannot_be_used(content, cause):
         parse_matrix(content)
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning", "ignore::DeprecationWarning")
 def test_any_mutation_gives_values_or_a_message():
     rng = random.Random(1)
     texts = [case["text"] for case in PASTED] + [text for text, _ in READINGS + REFUSALS]

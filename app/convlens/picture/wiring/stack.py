@@ -40,6 +40,11 @@ class Stack(Box):
         self.is_colour_photo = self.pixels is not None and len(self.pixels) == 3
         self.maps = self.shape[0] if len(self.shape) == 3 and not self.is_colour_photo else 1
         self.title = "Input" if index == INPUT else network.layers[index].title
+        if index != INPUT and any(
+            feed.number == index for later in network.layers[index + 2 :] for feed in later.feeds
+        ):
+            # A skip connection that is too long for a wire goes by this name.
+            self.title += f" “{svg.clipped(network.layers[index].name, 12)}”"
 
         def panel() -> MapPanel:
             return MapPanel(self.shape, view.notation_of(index), room.digits, "", heat_side=room.heat_side)

@@ -140,14 +140,14 @@ class WiringView(View):
         line = [
             each for each in self.stacks.values() if self.line_of[each.index] == self.line_of[target.index]
         ]
-        (x, _), (to_x, _), top = source.middle, target.middle, min(each.y for each in line) - 16
+        x, (to_x, _), top = source.x + 0.85 * source.width, target.middle, min(each.y for each in line) - 16
         if is_level:
             route = f"M{x:.0f} {source.y - 2:.0f}V{top:.0f}H{to_x:.0f}V{target.y - 2:.0f}"
             return svg.path(route + "m-6-7l6 7l6-7", f"bypass {style}")
         # Too far for a wire, so both ends carry the source's name.
         name = "the input" if source.index == INPUT else self.run.network.layers[source.index].name
         look = f"strong {'muted' if style == 'idle' else style}"
-        return svg.text(to_x, target.y - 7, f"from {svg.clipped(name)}", look, 15)
+        return svg.text(to_x, target.y - 7, f"from {svg.clipped(name, 12)}", look, 15)
 
     def _sentence(self, cell: Cell, masks: dict[int, Array]) -> str:
         layers, parts = self.run.network.layers, []

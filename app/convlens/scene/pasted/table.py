@@ -108,6 +108,8 @@ def _split(lines: list[str], separator: str) -> list[Row]:
 
 
 def _split_line(line: str, separator: str) -> Row:
+    if not any(mark in line for mark in " \t\"'".replace(separator, "")):
+        return line.split(separator)
     try:
         cells = (
             next(csv.reader([line], delimiter=separator, skipinitialspace=True))

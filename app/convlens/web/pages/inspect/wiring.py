@@ -17,8 +17,8 @@ from convlens.web.services import LIGHT_WORK, services
 router = APIRouter(include_in_schema=False)
 
 # Marking one layer, and one of its cells, take about as long as this many multiply-adds.
-_LAYER_COST, _CELL_COST = 2_000_000, 50
-_BATCH_WORK = 6 * LIGHT_WORK
+_LAYER_COST, _CELL_COST = 3_000_000, 50
+_BATCH_WORK = 12 * LIGHT_WORK
 
 
 class WiringFrames(FrameRange):
@@ -42,7 +42,7 @@ async def wiring(request: Request, cursor: CursorQuery) -> Response:
         )
         return render(request, "inspect/wiring.html", {"opened": opened, "walk": walk})
 
-    return await shared.do(2 * _frame_work(run), page)
+    return await shared.do(3 * _frame_work(run), page)
 
 
 @router.get("/wiring/frames")
@@ -57,7 +57,8 @@ async def frames(request: Request, asked: Annotated[WiringFrames, Query()]) -> R
         view = WiringView(run, asked.layer, tall=asked.tall)
         return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
 
-    return await shared.do(asked.count * _frame_work(run), batch)
+    # The layout, and the frame that the player already holds, each cost about one frame more.
+    return await shared.do((asked.count + 2) * _frame_work(run), batch)
 
 
 def _telling(cursor: SceneCursor, run: Run) -> SceneCursor:
