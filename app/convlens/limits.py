@@ -12,6 +12,7 @@ class Limits(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="CONVLENS_MAX_")
 
     body_bytes: PositiveInt = 16 * MEGABYTE
+    nesting: PositiveInt = 64
     link_bytes: PositiveInt = 1 * MEGABYTE
     layers: PositiveInt = 1000
     side: PositiveInt = 4096
@@ -28,7 +29,7 @@ class Limits(BaseSettings):
     questions: PositiveInt = 1000
     store_bytes: PositiveInt = 2000 * MEGABYTE
     cache_bytes: PositiveInt = 600 * MEGABYTE
-    queue: PositiveInt = 8
+    queue: PositiveInt = 16
 
     def require(self, limit: str, amount: int, claim: str) -> None:
         """Refuse an amount past a limit. `claim` says what was asked, with {} for the amount."""

@@ -84,7 +84,7 @@ async def test_a_refusal_names_the_layer_and_the_cause(client, body, message):
         ),
         (b'{"input": [1], "\\ud800": 1}', "not valid JSON"),
         (b'{"input": ', "not valid JSON"),
-        (b'{"input": ' + b"[" * 100_000, "nested too deeply"),
+        (b'{"input": ' + b"[" * 100_000, "nested 100,001 deep"),
         (b"\xff\xfe\xfd", "not valid JSON"),
         (b"", "no body"),
     ],

@@ -30,7 +30,7 @@ async def test_a_link_opens_at_its_cell(client):
         ({"scene": "../schema"}, "link is damaged"),
         ({"scene": "1h.../../x"}, "server has no scene"),
         ({"scene": token(" " * 2_000_000)}, "expands to at least"),
-        ({"scene": token("[" * 5000)}, "not valid JSON"),
+        ({"scene": token("[" * 5000)}, "nested 5,000 deep"),
         ({"scene": "padded", "layer": 4}, "no layer 4"),
         ({"scene": "padded", "layer": "x"}, "should be a valid integer"),
         ({"scene": "padded", "cell": "0,9,9"}, "its shape is 1×5×5"),

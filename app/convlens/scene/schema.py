@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag, Val
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.changes import Changes
+from convlens.scene.json_text import read_json
 from convlens.scene.layers import Count, LayerSpec, Name, Seed, Strict
 from convlens.scene.messages import describe
 from convlens.scene.preprocess import Preprocess
@@ -75,7 +76,8 @@ class Scene(Strict):
 
 def read_scene(source: bytes | str | dict[str, Any]) -> Scene:
     """A scene from JSON text or a dict, or a SceneError that says what is wrong with it."""
+    text = source.encode(errors="replace") if isinstance(source, str) else source
     try:
-        return Scene.model_validate(source) if isinstance(source, dict) else Scene.model_validate_json(source)
+        return Scene.model_validate(read_json(text) if isinstance(text, bytes) else text)
     except ValidationError as error:
         raise SceneError(describe(error.errors())) from None

@@ -13,7 +13,7 @@ _RETRY_SECONDS = "3"
 
 
 def handle_problems(app: FastAPI) -> None:
-    for kind in (SceneError, StoreFullError, BusyError, RequestValidationError, HTTPException):
+    for kind in (SceneError, StoreFullError, BusyError, MemoryError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _answer)
 
 
@@ -21,12 +21,16 @@ async def _answer(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():
             return refuse(request, 422, describe(error.errors()))
+        case HTTPException(status_code=400) if isinstance(error.__cause__, OSError):
+            return refuse(request, 507, "the server's disk is full or read-only, so the upload was not kept")
         case HTTPException(status_code=400):
-            return refuse(request, 422, f"the body is damaged, or nested too deeply ({error.detail})")
+            return refuse(request, 422, f"the body is damaged: {error.detail}")
         case HTTPException(status_code=404):
             return refuse(request, 404, "there is nothing at this address")
         case HTTPException():
             return refuse(request, error.status_code, error.detail, dict(error.headers or {}))
+        case MemoryError():
+            return refuse(request, 507, "the server does not have the memory for a scene this large")
         case BusyError():
             return refuse(request, 503, str(error), {"Retry-After": _RETRY_SECONDS})
     return refuse(request, 507 if isinstance(error, StoreFullError) else 422, str(error))

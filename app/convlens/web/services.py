@@ -63,16 +63,23 @@ class Services:
             return Network(resolve(scene, self.store))
         return await self.heavy(lambda: Network(resolve(scene, self.store)))
 
-    async def run(self, scene: Scene) -> Run:
-        """The run of a scene sent in a request. Only one that is slow to repeat is kept."""
+    async def run(self, scene: Scene, vet: Callable[[Network], None] = lambda _: None) -> Run:
+        """The run of a scene sent in a request. Only one that is slow to repeat is kept.
+
+        `vet` may refuse the scene from its shapes: before it is run, unless a file must be read to know them.
+        """
         if resolves_quickly(scene, self.store):
             network = Network(resolve(scene, self.store))
             if network.work <= LIGHT_WORK:
+                vet(network)
                 return Run(network)
             network.trim_to_limits()
             if not scene.model:
                 network.require_whole()
-        return (await self.open(_fingerprint(scene), scene)).run
+            vet(network)
+        run = (await self.open(_fingerprint(scene), scene)).run
+        vet(run.network)
+        return run
 
     async def open(self, token: str, scene: Scene | None = None) -> Opened:
         """The scene and run behind a link's token. Pass `scene` if it is already at hand."""

@@ -13,9 +13,9 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
 
 from convlens.errors import SceneError
+from convlens.scene.json_text import read_json
 
 
 class JsonRoute(APIRoute):
@@ -44,9 +44,6 @@ def _read(model: type[BaseModel], body: bytes) -> BaseModel:
     if not body:
         raise SceneError("the request has no body")
     try:
-        return model.model_validate(from_json(body))
+        return model.model_validate(read_json(body))
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
-    except ValueError as error:
-        cause = str(error).replace("recursion limit exceeded", "it is nested too deeply")
-        raise SceneError(f"this is not valid JSON: {cause}") from None

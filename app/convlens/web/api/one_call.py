@@ -1,5 +1,6 @@
 """/conv, /pool and /head: a small scene each, in one call."""
 
+from math import prod
 from typing import Literal, cast
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import BaseModel, StrictBool
 
 from convlens.engine.conv import Convolution
 from convlens.engine.layer import MOVE_COST
+from convlens.engine.network import Network
 from convlens.engine.run import Run, require_finite
 from convlens.scene.layers import (
     ActivationSpec,
@@ -80,15 +82,13 @@ async def conv(body: ConvRequest, request: Request) -> ConvReply:
     run = await _run(request, body.input, [_CONV.model_copy(update=options), _RELU])
     layer = cast(Convolution, run.network.layers[0])
     output, relu = run.outputs
-    numbers = output.size * (layer.slices + 2)
-    require_reply(numbers)
 
     def reply() -> ConvReply:
         with np.errstate(all="ignore"):
             sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
         return ConvReply(output=output, channel_sums=sums, relu=relu)
 
-    return await services(request).do(layer.work + MOVE_COST * numbers, reply)
+    return await services(request).do(layer.work + MOVE_COST * output.size * layer.slices, reply)
 
 
 @router.post("/pool")
@@ -101,7 +101,6 @@ async def pool(body: PoolRequest, request: Request) -> PoolReply:
         else AvgPoolSpec(type="avg_pool", count_include_pad=body.count_include_pad, **options)
     )
     (output,) = (await _run(request, body.input, [spec])).outputs
-    require_reply(output.size)
     return PoolReply(output=output)
 
 
@@ -111,11 +110,17 @@ async def head(body: HeadRequest, request: Request) -> HeadReply:
     dense = DenseSpec(type="dense", weights=body.weights, bias=body.bias)
     run = await _run(request, body.input, [FlattenSpec(type="flatten", order=body.order), dense, _SOFTMAX])
     flat, logits, probabilities = run.outputs
-    require_reply(flat.size + 2 * logits.size)
     return HeadReply(flat=flat, logits=logits, probabilities=probabilities)
 
 
 async def _run(request: Request, given: Input, layers: list[LayerSpec]) -> Run:
-    run = await services(request).run(_SCENE.model_copy(update={"input": given, "layers": layers}))
+    run = await services(request).run(
+        _SCENE.model_copy(update={"input": given, "layers": layers}), _vet_reply
+    )
     run.network.require_whole()
     return run
+
+
+def _vet_reply(network: Network) -> None:
+    """These routes send every layer's output, and a convolution's subtotals too."""
+    require_reply(sum(prod(layer.shape) * (1 + getattr(layer, "slices", 0)) for layer in network.layers))

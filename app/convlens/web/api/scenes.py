@@ -1,5 +1,6 @@
 """/forward, /steps, /explain and /links."""
 
+from math import prod
 from typing import Literal, cast
 
 import numpy as np
@@ -93,17 +94,19 @@ class LinkReply(BaseModel):
 @router.post("/forward")
 async def forward(body: ForwardRequest, request: Request) -> ForwardReply:
     """Every layer's output."""
-    run = await services(request).run(body)
+    sent = slice(None if body.outputs == "all" else -1, None)
+    run = await services(request).run(
+        body, lambda network: require_reply(sum(prod(layer.shape) for layer in network.layers[sent]))
+    )
     run.network.require_whole()
-    first = 0 if body.outputs == "all" else len(run.outputs) - 1
-    require_reply(sum(output.size for output in run.outputs[first:]))
+    with_output = range(len(run.outputs))[sent]
     return ForwardReply(
         layers=[
             LayerOutput(
                 name=layer.name,
                 type=layer.type,
                 shape=list(layer.shape),
-                output=output if layer.index >= first else None,
+                output=output if layer.index in with_output else None,
             )
             for layer, output in zip(run.network.layers, run.outputs, strict=True)
         ]
