@@ -44,6 +44,13 @@ def test_sentences():
     assert sentence(padded, 0, (0, 0, 0)) == "This cell is wired to no input cell, only padding."
 
 
+def test_a_concatenated_cell_lights_only_the_branch_that_it_came_from():
+    layers = [{"type": "relu"}, {"type": "concat", "from": ["input", "relu"]}]
+    view = WiringView(run_of({"input": [[1, 2]], "layers": layers}), 1)
+    assert "bypass c0" in view.frame((0, 0, 1)).live
+    assert "bypass idle" in view.frame((1, 0, 1)).live
+
+
 def test_a_pattern_too_fine_to_see_stays_a_small_picture():
     layers = [{"type": "conv", "weights": [[1]], "stride": 2}, {"type": "global_avg_pool"}]
     run = run_of({"input": {"shape": [1, 600, 600]}, "layers": layers})

@@ -11,7 +11,7 @@ from convlens.engine.run import Run
 from convlens.engine.seeded import seeded_bias, seeded_input, seeded_weights
 from convlens.errors import SceneError
 from convlens.scene.blueprint import resolve
-from convlens.scene.links import open_token, scene_token
+from convlens.scene.links import open_token, scene_token, token_with_changes
 from convlens.scene.schema import read_scene
 from convlens.scene.store import Store
 from tests.support.scenes import CASES
@@ -51,7 +51,11 @@ def test_seeds_give_the_same_numbers():
         assert seeded_bias(12, case["seed"]).tolist() == case["values"]
 
 
-def test_typed_cells_do_not_store_their_scene_again():
+def test_typed_cells_do_not_store_their_scene_again(store):
+    typed = open_token(LINKS["stored with typed cells"]["token"], store)
+    for token in (scene_token(typed, store), token_with_changes(LINKS["stored"]["token"], typed)):
+        assert open_token(token, store).changes == {"0,2,1": 5000}
+        assert token.count(".") == 2
     assert LINKS["stored with typed cells"]["token"].startswith(LINKS["stored"]["token"] + ".")
 
 

@@ -241,6 +241,6 @@ def test_what_is_not_one_number(text):
 
 
 def test_a_comma_before_three_digits_is_thousands_only_in_a_count():
-    assert parse_number("13,456", whole=True) == 13456
+    assert parse_number("13,456", whole=True) == parse_number("13.456", whole=True) == 13456
     with pytest.raises(SceneError, match=r"could be 13\.456 or 13456"):
         parse_number("13,456")

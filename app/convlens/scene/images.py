@@ -33,6 +33,10 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
+# Pillow has a cap of its own, which must not undercut a limit that was raised on purpose.
+if Image.MAX_IMAGE_PIXELS:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, LIMITS.image_pixels)
+
 
 def store_image(
     content: bytes, store: Store, *, size: int | None = None, grey: bool | None = None
@@ -74,8 +78,8 @@ def read_pixels(content: bytes, *, size: int, grey: bool | None = None) -> Array
     except SceneError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        most = min(LIMITS.image_pixels, Image.MAX_IMAGE_PIXELS or LIMITS.image_pixels)
-        raise SceneError(f"the picture has too many pixels: the limit is {most:,}") from None
+        limit = f"{LIMITS.image_pixels:,} (CONVLENS_MAX_IMAGE_PIXELS)"
+        raise SceneError(f"the picture has too many pixels: the limit is {limit}") from None
     except UnidentifiedImageError:
         raise SceneError("this is not a PNG, JPEG or WebP picture; save it as one of those") from None
     except _DAMAGE:

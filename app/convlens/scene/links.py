@@ -26,9 +26,15 @@ def scene_token(scene: Scene, store: Store) -> str:
         return token
     # Typed cells travel in the link, so that typing into a large matrix stores it only once.
     bare, changes = split_changes(scene)
-    if changes and len(tail := _spelt(zlib.compress(changes))) <= _LONGEST_CHANGES:
+    if tail := _changes_tail(changes):
         return f"1h.{store.put('scene', zlib.compress(bare.to_json()))}.{tail}"
     return "1h." + store.put("scene", packed)
+
+
+def token_with_changes(stored: str, scene: Scene) -> str | None:
+    """For a scene that differs from a stored token's in its changes alone. None if no link holds them."""
+    tail = _changes_tail(split_changes(scene)[1])
+    return tail and f"1h.{stored.split('.')[1]}.{tail}"
 
 
 def carried_token(scene: Scene) -> str:
@@ -48,10 +54,16 @@ def open_token(token: str, store: Store) -> Scene:
     if form == "1h":
         identity, dot, tail = payload.partition(".")
         scene = read_scene(_fetch(identity, store))
-        return join_changes(scene, _unpack(tail)) if dot else scene
+        # The link's changes replace any that were stored with the scene.
+        return join_changes(split_changes(scene)[0], _unpack(tail)) if dot else scene
     if form != "1":
         raise SceneError("this link is damaged, or was made by a newer release of convlens")
     return read_scene(_unpack(payload))
+
+
+def _changes_tail(changes: bytes) -> str | None:
+    tail = _spelt(zlib.compress(changes))
+    return tail if changes and len(tail) <= _LONGEST_CHANGES else None
 
 
 def _spelt(packed: bytes) -> str:

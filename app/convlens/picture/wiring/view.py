@@ -113,6 +113,9 @@ class WiringView(View):
             source = self.stacks[number]
             # A branch that goes around the chosen layer carries nothing to or from the chosen cell.
             is_wired = number in masks and layer.index in masks and not number < self.index < layer.index
+            if is_wired and layer.type == "concat" and style == BEFORE:
+                parts = zip(layer.feeds, layer.reads(masks[layer.index]), strict=True)
+                is_wired = any(feed.number == number and part.any() for feed, part in parts)
             if number != layer.index - 1 or self.line_of[number] != self.line_of[layer.index]:
                 yield self._bypass(source, target, style if is_wired else "idle")
             elif is_wired and (beams := "".join(self._beams(layer, source, target, lit, style))):

@@ -44,7 +44,11 @@ def parse_number(text: str, *, whole: bool = False) -> float:
     figure = tidy(text).strip()
     if not figure:
         raise SceneError("type a number, such as −3, 0.5 or 1/2")
-    value = read_figure(figure.removeprefix("≈").removeprefix("=").strip(), "." if whole else None)
+    digits = figure.removeprefix("≈").removeprefix("=").strip()
+    # 3.000 is 3 as a program prints it, but 1.350 can only be a whole number as 1350.
+    if whole and _EITHER.fullmatch(digits) and not digits.endswith(".000"):
+        digits = digits.replace(".", ",")
+    value = read_figure(digits, "." if whole else None)
     if value is None:
         raise SceneError(f"{quoted(figure)} is not a number; write one as −3, 0.5 or 1/2")
     return value + 0.0  # Adding zero turns −0 into 0.
