@@ -9,10 +9,13 @@ export function mount(form) {
   let slow;
   onDrop(form, ([file]) => putFile(input, file));
   document.addEventListener("paste", ({ clipboardData: { files } }) => form.isConnected && files.length && putFile(input, files[0]));
-  form.addEventListener("htmx:before:request", () => (slow = setTimeout(notify, SLOW_MS, "Running the network…")));
+  form.addEventListener("htmx:before:request", () => {
+    // The request holds the file by now. Emptying the field lets the same file be chosen again.
+    form.reset();
+    slow = setTimeout(notify, SLOW_MS, "Running the network…");
+  });
   form.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
     clearTimeout(slow);
-    form.reset();
     if (ctx.response?.status < 400) return notify("");
     const refusal = new DOMParser().parseFromString(ctx.text ?? "", "text/html").querySelector("[role=alert]");
     notify(refusal?.textContent ?? "The picture did not reach the server. Try again.", 8000);

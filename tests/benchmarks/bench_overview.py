@@ -15,7 +15,8 @@ REDRAW = """
 window.timeRedraw = async (action) => {
     const plan = () => document.querySelector(".plan");
     const old = plan(), start = performance.now();
-    await new Promise((arrived) => {
+    await new Promise((arrived, failed) => {
+        setTimeout(failed, 30_000, new Error("nothing was redrawn"));
         const watch = new MutationObserver(() => plan() !== old && (watch.disconnect(), arrived()));
         watch.observe(document.body, {childList: true, subtree: true});
         action();
@@ -37,12 +38,15 @@ STROKE = """([clientX, clientY]) => timeRedraw(() => document.querySelector("can
 
 
 def measure():
-    with running_server() as server, chromium() as browser, measured_page(browser) as (page, _, sizes):
+    with running_server() as server, chromium() as browser, measured_page(browser) as (page, devtools, sizes):
         page.add_init_script(REDRAW)
         page.goto(f"{server.url}/overview?scene=tiny-vgg", wait_until="networkidle")
         yield Figure(
             "Tiny VGG's overview, cold cache", sum(sizes) / 1000, "kB", "CNN Explainer: 1,698 kB", at_most=250
         )
+
+        # Recording every request slows the page that is being timed.
+        devtools.send("Network.disable")
 
         def frames(script, arguments):
             times = []

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from html import escape
 from itertools import pairwise, product
 from math import sqrt
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
@@ -56,7 +59,7 @@ class Overview:
 
     def body(self) -> str:
         columns = self.plan.columns
-        wires = "".join(self._wires(*pair) for pair in pairwise(columns))
+        wires = "".join(_wires(left.mosaic, right.mosaic, right.links) for left, right in pairwise(columns))
         best = max(self.plan.answers, key=lambda answer: answer.share, default=None)
         answers = [self._answer(slot, each, each is best) for slot, each in enumerate(self.plan.answers)]
         return "".join([wires, self._photo(), *map(self._column, columns), *answers])
@@ -98,20 +101,6 @@ class Overview:
         )
         faint = " opacity='0.35'" * (len(target.links) > 3)
         return svg.path(outline, "ray c0", f" data-skip='{source.mosaic.layer} {target.mosaic.layer}'{faint}")
-
-    def _wires(self, left: Column, right: Column) -> str:
-        source, target = left.mosaic, right.mosaic
-        wires = []
-        for link in (each for each in right.links if each.source == source.layer):
-            pairs = _wired(link, source, target)
-            wires += [
-                _wire(source.edge(start, right=True), target.edge(end, right=False)) for start, end in pairs
-            ]
-            if not pairs:
-                # The maps that a concat appends may lie beyond those on show.
-                middle = source.edge(len(source.maps) // 2, right=True)
-                wires.append(_wire(middle, (target.x, target.y + target.height)))
-        return svg.path("".join(wires), "rule", " stroke-width='0.55'" * (len(wires) > 30))
 
     def _photo(self) -> str:
         if not self.plan.has_photo:
@@ -179,6 +168,22 @@ def overview_svg(run: Run, *, per_layer: bool = False, head: str = "") -> str:
         f"role='img' aria-label='The maps of every layer'>{head}{overview.head()}"
         f"<g transform='translate(0 {overview.head_height})'>{overview.body()}</g></svg>"
     )
+
+
+# A new picture, or a stroke on the pad, changes every map but no wire.
+@cached(LRUCache(512), key=lambda *parts: repr(parts), lock=Lock())
+def _wires(source: Mosaic, target: Mosaic, links: list[Link]) -> str:
+    wires = []
+    for link in (each for each in links if each.source == source.layer):
+        pairs = _wired(link, source, target)
+        wires += [
+            _wire(source.edge(start, right=True), target.edge(end, right=False)) for start, end in pairs
+        ]
+        if not pairs:
+            # The maps that a concat appends may lie beyond those on show.
+            middle = source.edge(len(source.maps) // 2, right=True)
+            wires.append(_wire(middle, (target.x, target.y + target.height)))
+    return svg.path("".join(wires), "rule", " stroke-width='0.55'" * (len(wires) > 30))
 
 
 def _wired(link: Link, source: Mosaic, target: Mosaic) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ import ast
 import csv
 import json
 import re
+from itertools import dropwhile
 from typing import Any
 
 from convlens.errors import SceneError
@@ -11,6 +12,8 @@ from convlens.errors import SceneError
 _LONGEST = 200
 _SYNSET = re.compile(r"^n\d{8}[\s,;:]+")
 _NUMBERED = re.compile(r"""["']?([0-9]{1,9})["']?(\s*[:,;\t=]\s*|[.)]\s+|\s+)(\S.*)""")
+_FENCE_OR_COMMENT = re.compile(r"^(```|// ).*$", re.MULTILINE)
+_NAME_HEADING = re.compile(r"name|label|class|category", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff\ud800-\udfff]")
 
 
@@ -23,10 +26,10 @@ def decode_labels(content: bytes) -> str:
 
 def read_labels(text: str) -> list[str]:
     """One a line (perhaps after a number or synset), one row, or a JSON or Python list or dict."""
-    text = text.strip().removeprefix("\ufeff")
+    text = _FENCE_OR_COMMENT.sub("", text.removeprefix("\ufeff")).strip()
     literal = re.sub(r"^\w+\s*=\s*(?=[\[{(])", "", text)
     is_literal = re.match(r"""[\[{(]\s*(["'\[\]{}]|[0-9]+\s*[,:])""", literal)
-    found = _from_data(_parsed(literal)) if is_literal else _from_lines(text)
+    found = _from_data(_parsed(literal)) if is_literal else _from_table(text) or _from_lines(text)
     labels = [_UNPRINTABLE.sub("", " ".join(_SYNSET.sub("", each).split())) for each in found]
     for number, label in enumerate(labels):
         if not 0 < len(label) <= _LONGEST:
@@ -72,6 +75,28 @@ def _name(value: Any) -> str:
     if not isinstance(name, str | int):
         raise SceneError("each label should be a piece of text")
     return str(name)
+
+
+def _from_table(text: str) -> list[str] | None:
+    """A spreadsheet with a header, a column of class numbers and a column of names, in any order."""
+    for separator in "\t;,":
+        try:
+            rows = [row for row in csv.reader(text.splitlines(), delimiter=separator) if any(row)]
+        except csv.Error:
+            continue
+        # A title above the header has fewer cells.
+        rows = list(dropwhile(lambda row: sum(map(bool, row)) < 2, rows))
+        if len(rows) < 3 or len({len(row) for row in rows}) > 1:
+            continue
+        columns = [(heading, cells) for heading, *cells in zip(*rows, strict=True)]
+        numbered = [
+            each for each in columns if all(re.fullmatch(r" *[0-9]{1,9}([.,]0)? *", cell) for cell in each[1])
+        ]
+        named = [each for each in columns if each not in numbered and _NAME_HEADING.search(each[0])]
+        if numbered and named and not numbered[0][0].strip()[:1].isdigit():
+            numbers = (int(float(cell.replace(",", "."))) for cell in numbered[0][1])
+            return _in_order(list(zip(numbers, named[0][1], strict=True)))
+    return None
 
 
 def _from_lines(text: str) -> list[str]:
