@@ -67,6 +67,20 @@ async def test_typing_in_a_large_matrix_stores_it_once(bench, tmp_path):
     np.testing.assert_array_equal(reopened.input, values)
 
 
+async def test_a_stored_scenes_link_holds_every_typed_cell(bench):
+    values, kernel = np.random.default_rng(2).normal(size=(2, 1, 18, 18))
+    await bench.start({"input": values, "layers": [{"type": "conv", "weights": kernel[0]}]})
+    await bench.edit("set", "5", tensor="weights", index="0,0,17,1")
+    await bench.edit("set", "6", tensor="bias", index="0")
+    kernel[0, 17, 1] = 5
+    # Past the point at which the changes are written out.
+    for position in range(103):
+        values.flat[position] = position
+        await bench.edit("set", str(position), index=f"0,{position // 18},{position % 18}")
+    reopened = await bench.services.run(open_token(bench.token, bench.services.store))
+    assert reopened.outputs[0].item() == pytest.approx((values * kernel).sum() + 6)
+
+
 @pytest.mark.parametrize(
     ("index", "text", "expected"),
     [

@@ -140,10 +140,11 @@ player.addEventListener("mount", () => {
 // Frames fetched between two keystrokes would be thrown away, and would hold up the next edit.
 const { frames } = player.host;
 player.host.frames = async (url) => {
-  const [{ walk }, rest] = [player, editedAt + REST_MS - performance.now()];
-  if (rest > 0 && player.frame) {
+  const { walk, position } = player;
+  const editing = () => busy() || document.activeElement.id === "cell" || performance.now() < editedAt + REST_MS;
+  while (editing() && walk === player.walk && position === player.position && player.frame) {
     await new Promise((resume) => {
-      setTimeout(resume, rest);
+      setTimeout(resume, REST_MS);
       player.addEventListener("move", resume, { once: true, signal: AbortSignal.timeout(REST_MS) });
     });
   }

@@ -11,7 +11,7 @@ from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.picture.walk import Walk
 from convlens.scene.changes import index_of, key_of
-from convlens.scene.links import scene_token
+from convlens.scene.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
 from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, scene_walk
 from convlens.web.pages.workbench.panel import Panel
@@ -52,7 +52,10 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
         draft = Draft(opened.scene, opened.run, selected)
         apply(asked, content, draft, shared.store, filter_index)
         scene = draft.scene()
-        return scene_token(scene, shared.store), scene, draft.selected
+        # Finding a large scene's id again would take far longer than the edit.
+        quick = is_stored(opened.token) and _noted_a_change(asked, draft)
+        token = token_with_changes(opened.token, scene) if quick else None
+        return token or scene_token(scene, shared.store), scene, draft.selected
 
     before, after = Panel(opened, selected), selected
     if asked.do != "show":
@@ -91,6 +94,13 @@ def _selected(opened: Opened, cursor: Cursor) -> int:
     """The layer whose options are open. It may lie past a fault, where the stage cannot follow."""
     count = len(opened.scene.layers) or len(opened.run.network.layers)
     return max(INPUT, min(cursor.layer or 0, count - 1))
+
+
+def _noted_a_change(asked: Edit, draft: Draft) -> bool:
+    """A typed cell either joins its tensor's changes, or writes the tensor out and leaves none."""
+    if asked.do != "set" or asked.tensor == "bias":
+        return False
+    return "changes" in (draft.fields if asked.tensor == "input" else draft.layer)
 
 
 def _may_be_large(asked: Edit) -> bool:
