@@ -101,7 +101,8 @@ document.addEventListener("keydown", (event) => {
   else if (presenting && (key === "." || key === "b")) blank();
 }, true);
 
-document.addEventListener("click", (event) => {
+// On the window, so that the controls which are also links have had their say.
+addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#page=']");
   document.body.classList.remove("blank");
   if (event.target.closest("[data-present]")) present(true);

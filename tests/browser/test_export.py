@@ -1,6 +1,7 @@
 """The Export dialog, and exported pictures in a browser."""
 
 import io
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -33,16 +34,23 @@ def softened(content):
 )
 def test_an_svg_looks_the_same_in_chromium_and_resvg(new_page, tmp_path, example, options):
     scene = convlens.load(example, title="Größe σ Ядро" if example == "padded" else "A title")
-    wanted = softened(scene.figure("png", **options))
-    size = {"width": wanted.shape[1] // 2, "height": wanted.shape[0] // 2}
+    path = scene.save(tmp_path / "step.svg", **options)
+    size = {side: int(ElementTree.parse(path).getroot().get(side)) for side in ("width", "height")}
     page = new_page(viewport=size, device_scale_factor=2, offline=True)
-    page.goto(scene.save(tmp_path / "step.svg", **options).as_uri())
+    page.goto(path.as_uri())
     assert page.evaluate(
         "document.fonts.ready.then(fonts => [...fonts].some(font => font.status === 'loaded'))"
     )
-    difference = np.abs(softened(page.screenshot()) - wanted).max(axis=2)
-    # One wrong digit differs by over 100, in a few hundred pixels.
-    assert difference.mean() < 1.5 and (difference > 70).sum() < 20, (difference.mean(), difference.max())
+    assert look_alike(page.screenshot(), scene.figure("png", width=2 * size["width"], **options))
+
+
+def look_alike(first, second):
+    difference = np.abs(softened(first) - softened(second)).max(axis=2)
+    return difference.mean() < 1.5 and (difference > 70).sum() < 20
+
+
+def test_the_comparison_sees_one_wrong_digit():
+    assert not look_alike(*(convlens.Scene([1], title=title).figure("png") for title in ("8", "3")))
 
 
 def open_dialog(page, address):

@@ -104,3 +104,23 @@ def test_the_browser_opens_only_from_a_terminal_on_a_desktop(monkeypatch, termin
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     monkeypatch.setattr(os, "environ", variables)
     assert at_a_desktop() is opens
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_the_browser_is_sent_to_the_address(tmp_path):
+    (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "opened $1" >&2\n')
+    browser.chmod(0o700)
+    desktop = {name: value for name, value in os.environ.items() if name != "SSH_CONNECTION"}
+    desktop |= {"DISPLAY": ":0", "BROWSER": str(browser)}
+    screen, terminal = os.openpty()
+    with subprocess.Popen(
+        [*SERVE, "--port", "0"], env=desktop, stdout=terminal, stderr=subprocess.PIPE
+    ) as process:
+        try:
+            address = process.stderr.readline().decode().removeprefix("opened ").strip()
+            assert address.rstrip("/") in os.read(screen, 200).decode()
+            assert httpx.get(address).status_code == 200
+        finally:
+            process.terminate()
+            os.close(screen)
+            os.close(terminal)

@@ -36,7 +36,7 @@ PROGRAMS = ("curl", "cat", "mkdir", "head", "cp")
 PRELUDE = f"""
 set -euo pipefail
 python() {{ {shlex.quote(sys.executable)} "$@"; }}
-curl() {{ command curl --fail-with-body --no-progress-meter --noproxy 127.0.0.1 "$@"; }}
+curl() {{ command curl --fail --no-progress-meter --noproxy 127.0.0.1 "$@"; }}
 convlens() {{
   if [ "$1" = serve ]; then python {shlex.quote(str(Path(__file__).with_name("serve_once.py")))} "$@"
   else python -m convlens "$@"; fi
@@ -119,7 +119,7 @@ def has_examples(page):
     return any(found[2] not in NOT_CODE for found in FENCE.finditer(page.read_text("utf-8")))
 
 
-@pytest.mark.parametrize("page", filter(has_examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
 def test_a_page_works_as_written(reader, page):
     text, printed, end = page.read_text("utf-8"), None, 0
     blocks = list(FENCE.finditer(text))

@@ -121,3 +121,10 @@ def test_importing_is_light():
     check = "import sys, convlens.cli; assert not {'numpy', 'pydantic', 'fastapi', 'PIL'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
     assert {"Scene", "load"} <= set(dir(convlens))
+
+
+def test_a_saved_scene_carries_its_picture(tmp_path, data_dir):
+    Image.fromarray(np.uint8([[0, 51], [255, 102]])).save(tmp_path / "a.png")
+    path = convlens.Scene(tmp_path / "a.png", [{"type": "relu"}]).save(tmp_path / "a.json")
+    assert convlens.load(path).output().tolist() == [[[0, 0.2], [1, 0.4]]]
+    assert not data_dir.exists()

@@ -1,5 +1,6 @@
 """/figure, and the files behind the Export dialog."""
 
+import asyncio
 import base64
 import io
 import json
@@ -9,6 +10,7 @@ from PIL import Image
 
 import convlens
 from convlens.course.shelf import built_in
+from convlens.limits import LIMITS
 from tests.support.scenes import example_json
 
 pytestmark = pytest.mark.anyio
@@ -80,3 +82,13 @@ async def test_every_lesson_can_be_saved(client):
         reply = await client.get(f"/export/lesson/{name}")
         assert reply.status_code == 200 and reply.text.endswith("</html>\n")
     assert (await client.get("/export/lesson/none")).status_code == 404
+
+
+async def test_many_exports_leave_room_for_other_work(client, monkeypatch):
+    monkeypatch.setattr(LIMITS, "queue", 2)
+    gifs = [client.post("/api/v1/figure?format=gif&width=100", json=SCENE) for _ in range(4)]
+    large = {"input": {"shape": [1, 2000, 2000]}, "layers": [{"type": "global_avg_pool"}]}
+    *replies, other = await asyncio.gather(*gifs, client.post("/api/v1/forward", json=large))
+    assert sorted(reply.status_code for reply in replies) == [200, 200, 503, 503]
+    assert other.status_code == 200
+    assert len({reply.content for reply in replies if reply.status_code == 200}) == 1

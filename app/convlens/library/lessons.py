@@ -6,7 +6,7 @@ from pathlib import Path
 from convlens.course.offline import lesson_file
 from convlens.course.shelf import LessonFile, read_lesson, read_shelf
 from convlens.errors import SceneError
-from convlens.library.scene import write
+from convlens.library.saving import write
 from convlens.library.sources import HeldStore
 from convlens.picture.export.styles import Theme
 from convlens.settings import Settings

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from html import escape
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 from urllib.parse import urlencode
@@ -16,6 +15,8 @@ from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.library.explanation import Explanation
+from convlens.library.notebook import Walkthrough
+from convlens.library.saving import format_of, write
 from convlens.library.sources import (
     HeldStore,
     Place,
@@ -31,7 +32,7 @@ from convlens.limits import LIMITS
 from convlens.picture.export.files import export
 from convlens.picture.export.gif import describe_sample
 from convlens.picture.export.offline import landings_that_fit, walkthrough
-from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Part, Parts, Subject, joined
+from convlens.picture.export.options import Format, Look, Part, Parts, Subject, joined
 from convlens.picture.export.styles import Theme
 from convlens.scene import schema
 from convlens.scene.blueprint import resolve
@@ -146,7 +147,7 @@ class Scene:
             if self._scene.model:
                 self._store.keep()
             return write(path, iter([Part(scene_file(self._scene, self._store), 1)]))
-        return write(path, self._parts(_format_of(path), layer, cell, options), progress)
+        return write(path, self._parts(format_of(path), layer, cell, options), progress)
 
     def gif_landings(
         self, layer: LayerKey | None = None, cell: CellKey | None = None, landings: int | None = None
@@ -176,7 +177,7 @@ class Scene:
         *,
         height: int = 600,
         theme: Theme = "light",
-    ) -> "Walkthrough":
+    ) -> Walkthrough:
         """For a notebook: the walkthrough, opened at a cell. A large scene keeps a part of each layer."""
         subject = self._subject(layer, cell)
         landings = landings_that_fit(subject.run, min(_NOTEBOOK_FRAMES, LIMITS.frames))
@@ -244,24 +245,6 @@ class Scene:
         return export(subject, look)
 
 
-class Walkthrough:
-    """An offline file in a frame of its own, so that no two in a notebook share a script or a key."""
-
-    def __init__(self, page: str, height: int) -> None:
-        self._page, self._height = page, operator.index(height)
-
-    def __repr__(self) -> str:
-        return "<convlens walkthrough: trust the notebook to see it>"
-
-    def _repr_html_(self) -> str:
-        return (
-            '<iframe title="convlens walkthrough" sandbox="allow-scripts" allowfullscreen '
-            f'style="box-sizing:border-box;width:100%;height:{self._height}px;'
-            'border:1px solid #8884;border-radius:8px" '
-            f'srcdoc="{escape(self._page)}"></iframe>'
-        )
-
-
 def load(source: StrPath, *, input: Input | None = None, size: int | None = None, **fields: Any) -> Scene:
     """Open a scene file, an ONNX file, a link or an example.
 
@@ -278,25 +261,3 @@ def load(source: StrPath, *, input: Input | None = None, size: int | None = None
     loaded = Scene.__new__(Scene)
     loaded._open(amended(scene, **fields) if fields else scene, store, place)
     return loaded
-
-
-def _format_of(path: Path) -> str:
-    ending = path.suffix.lower().removeprefix(".")
-    if ending not in MEDIA_TYPES:
-        raise SceneError(
-            f"{path.name} must end in one of {', '.join(f'.{each}' for each in MEDIA_TYPES)} or .json"
-        )
-    return ending
-
-
-def write(path: Path, parts: Parts, progress: Callable[[float], None] | None = None) -> Path:
-    """A file that is already there is replaced only once the new one is whole."""
-    # Fails before the slow part, if the folder is missing.
-    path.parent.stat()
-    pieces = []
-    for part in parts:
-        pieces.append(part.content)
-        if progress:
-            progress(part.done)
-    path.write_bytes(b"".join(pieces))
-    return path

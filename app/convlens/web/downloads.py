@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from urllib.parse import quote
+from weakref import WeakKeyDictionary
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
 from convlens.errors import BusyError
+from convlens.limits import LIMITS
 from convlens.picture.export.files import export, file_name
 from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Part, Parts, Subject, joined
 from convlens.picture.export.raster import RasterProcess
@@ -20,27 +22,45 @@ _LIGHT_FORMATS = ("svg", "tex", "txt")
 rasteriser = RasterProcess()
 
 
+class _Line:
+    """The files being made share one place in the queue, so that they cannot crowd other work out."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self.waiting = 0
+
+    async def next_part(self, shared: Services, parts: Parts, *, begun: bool) -> Part | None:
+        """A file that has begun waits out a full queue."""
+        self.waiting += 1
+        try:
+            async with self._turn:
+                while True:
+                    try:
+                        return await shared.heavy(lambda: next(parts, None))
+                    except BusyError:
+                        if not begun:
+                            raise
+                        await asyncio.sleep(_RETRY_SECONDS)
+        finally:
+            self.waiting -= 1
+
+
+_lines: WeakKeyDictionary[Services, _Line] = WeakKeyDictionary()
+
+
 async def started(request: Request, parts: Parts) -> AsyncIterator[Part]:
     """The first part is made before any reply starts, so that a refusal is an ordinary one."""
     shared = services(request)
-    first = await shared.heavy(lambda: next(parts))
+    line = _lines.setdefault(shared, _Line())
+    if line.waiting >= LIMITS.queue:
+        raise BusyError("the server is busy with other exports; try again in a few seconds")
 
-    async def in_turns() -> AsyncIterator[Part]:
-        part: Part | None = first
+    async def in_turns(part: Part | None) -> AsyncIterator[Part]:
         while part is not None:
             yield part
-            part = await _next_part(shared, parts)
+            part = await line.next_part(shared, parts, begun=True)
 
-    return in_turns()
-
-
-async def _next_part(shared: Services, parts: Parts) -> Part | None:
-    """A file that has begun waits out a full queue."""
-    while True:
-        try:
-            return await shared.heavy(lambda: next(parts, None))
-        except BusyError:
-            await asyncio.sleep(_RETRY_SECONDS)
+    return in_turns(await line.next_part(shared, parts, begun=False))
 
 
 async def figure_reply(request: Request, subject: Subject, look: Look) -> Response:

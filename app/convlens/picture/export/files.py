@@ -10,8 +10,8 @@ from convlens.picture.export.options import Look, Part, Parts, Subject
 from convlens.picture.export.raster import Rasteriser, rasterise
 from convlens.picture.export.stills import still
 
-# Sharp on a high-density screen, and on a projector.
-_PNG_SCALE = 2
+# Sharp on a high-density screen, and on a projector. A very wide picture needs less.
+_PNG_SCALE, _PNG_WIDTH = 2, 3200
 _PNG_PIXELS = 17_000_000
 
 
@@ -30,7 +30,8 @@ def export(subject: Subject, look: Look, rasteriser: Rasteriser = rasterise) -> 
             yield Part(still(subject, look)[0].encode(), 1)
         case "png":
             svg, sheet = still(subject, look)
-            yield Part(rasteriser(svg, sheet.pixels(_PNG_SCALE, _PNG_PIXELS)), 1)
+            scale = max(1, min(_PNG_SCALE, _PNG_WIDTH / sheet.width))
+            yield Part(rasteriser(svg, sheet.pixels(scale, _PNG_PIXELS)), 1)
 
 
 def file_name(subject: Subject, look: Look) -> str:
