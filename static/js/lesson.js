@@ -70,8 +70,9 @@ function bringIntoView({ detail }) {
   const { svg } = player.stage;
   const parts = [...svg.querySelectorAll(`.b${player.beat}`)];
   // A channel's sum is also copied to the card far below, but its working is what the sentence is about.
-  const added = parts.find((part) => part.dataset.subtotal) ?? parts.at(-1) ?? svg;
-  added.scrollIntoView({ block: added === svg ? "start" : "nearest", behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
+  const subtotal = parts.find((part) => part.dataset.subtotal);
+  const [added, block] = subtotal ? [subtotal, "end"] : parts.length ? [parts.at(-1), "nearest"] : [svg, "start"];
+  added.scrollIntoView({ block, behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
 }
 
 player.addEventListener("show", show);

@@ -32,7 +32,8 @@ def fills_screen(page, full):
 def test_one_key_leads_in_and_out_and_a_reload_keeps_the_place(page):
     fetched = []
     page.on("request", lambda request: fetched.append(request.url.rpartition("/")[2]))
-    page.goto(LANDING, wait_until="networkidle")
+    page.goto(LANDING)
+    page.wait_for_load_state("networkidle")
     assert not {"present.js", "present.css"} & set(fetched)
     press(page, "p")
     expect(page).to_have_url(PRESENTING)
@@ -41,7 +42,7 @@ def test_one_key_leads_in_and_out_and_a_reload_keeps_the_place(page):
         expect(page.locator(part)).to_be_hidden()
     press(page, "ArrowRight")
     expect(page).to_have_url(re.compile("cell=0,1,3.*beat=0"))
-    page.reload(wait_until="networkidle")
+    page.reload()
     expect(at(page, 0, [0, 1, 3])).to_have_attribute("data-beat", "0")
     expect(page.locator(".top")).to_be_hidden()
     press(page, "p")
@@ -130,7 +131,7 @@ def test_there_is_a_way_on_and_out_without_keys(new_page, touch):
 
 
 def test_the_workbench_presents_its_scene(page):
-    page.goto(LANDING.replace("/", "/workbench"), wait_until="networkidle")
+    page.goto(LANDING.replace("/", "/workbench"))
     page.get_by_role("button", name="Present").click()
     expect(page).to_have_url(re.compile(r"/\?scene=two-filters.*present=1"))
     at(page, 0, [0, 1, 2])

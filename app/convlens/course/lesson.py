@@ -6,7 +6,7 @@ from pydantic import Field, StrictInt, model_validator
 
 from convlens.scene.layers import Name, Strict
 
-Text = Annotated[str, Field(min_length=1, max_length=2000)]
+Text = Annotated[str, Field(max_length=2000)]
 Beat = Literal["first", "1", "2", "3", "4", "5", "last"]
 Sentences = dict[Beat, Text]
 # An index below zero counts from the end, so that a page can follow a change of shape.
