@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.axe import violations
 from tests.support.server import running_server
 from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cells
 
@@ -174,3 +175,4 @@ def test_the_api_page_works_offline_under_the_policy(page):
     page.get_by_text("/api/v1/conv").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("channel_sums")
+    assert violations(page) == []
