@@ -109,12 +109,6 @@ class Grid(Box):
     def blank(self, style: str = "empty") -> str:
         return self.lattice.blank(style)
 
-    def _area(self) -> str:
-        return self.lattice.area()
-
-    def _rules(self) -> str:
-        return self.lattice.rules()
-
     def outline(self, style: str) -> str:
         """A frame around the cells, or around each of them where dilation parts them."""
         if self.digits and not self.lattice.solid:

@@ -27,6 +27,11 @@ def clipped(words: str, most: int = 18) -> str:
     return words if len(words) <= most else words[: most - 1] + "…"
 
 
+def clipped_name(name: str, most: int = 18) -> str:
+    """Layers' names are paths, which differ at the end."""
+    return name if len(name) <= most else "…" + name[1 - most :]
+
+
 def at(coordinate: float) -> str:
     return f"{round(coordinate, 2):g}"
 

@@ -30,7 +30,7 @@ class CombineView(CellwiseView):
             Source(
                 operand.layer,
                 operand.cell[0] * (len(self.shape) == 3),
-                svg.clipped(operand.name),
+                svg.clipped_name(operand.name),
                 f"c{place}",
             )
             for place, operand in enumerate(cast(MergeStep, step).operands[:_MOST_MAPS])
@@ -40,7 +40,10 @@ class CombineView(CellwiseView):
         feeds = self.layer.feeds
         widest = widest_of(self.notation, *map(self.notation_of, self.source_layers()))
         self.tally = Tally(
-            self.layer.title, [f"+ {svg.clipped(feed.name, 12)}" for feed in feeds], widest, len(feeds) + 1
+            self.layer.title,
+            [f"+ {svg.clipped_name(feed.name, 16)}" for feed in feeds],
+            widest,
+            len(feeds) + 1,
         )
         return self.tally
 
@@ -49,7 +52,7 @@ class CombineView(CellwiseView):
         symbol = "+" if self.layer.type == "add" else "×"
         terms = [self.notation_of(operand.layer)(operand.value) for operand in operands]
         lines = [
-            Line(f"{symbol} " * bool(place) + svg.clipped(operand.name, 12), term, style=f"c{place}")
+            Line(f"{symbol} " * bool(place) + svg.clipped_name(operand.name, 16), term, style=f"c{place}")
             for place, (operand, term) in enumerate(zip(operands, terms, strict=True))
         ]
         sign = relation([*terms, value])
@@ -67,20 +70,20 @@ class CombineView(CellwiseView):
 
 class ConcatView(CellwiseView):
     noun = "Stacked map"
-    longest_source_title = "n" * 12 + ", map 00 of 00"
+    longest_source_title = "n" * 16 + ", map 00 of 00"
 
     def source_layers(self) -> list[int]:
         return [self.index]
 
     def sources(self, step: Step) -> list[Source]:
         (origin,) = cast(MergeStep, step).operands
-        title = self.map_title(f"{svg.clipped(origin.name, 12)}, map", origin.cell[0], origin.layer)
+        title = self.map_title(f"{svg.clipped_name(origin.name, 16)}, map", origin.cell[0], origin.layer)
         return [Source(origin.layer, channel_of(origin.cell), title.removesuffix(", map"), "c0")]
 
     def make_card(self) -> Box:
         starts = cast(Concat, self.layer).starts
         self.spans = [
-            f"{start + 1}{f'–{end}' * (end > start + 1)}: {svg.clipped(feed.name, 12)}"
+            f"{start + 1}{f'–{end}' * (end > start + 1)}: {svg.clipped_name(feed.name, 16)}"
             for feed, start, end in zip(self.layer.feeds, starts, starts[1:], strict=False)
         ]
         self.tally = Tally(
