@@ -4,7 +4,6 @@ import asyncio
 import json
 import time
 import zlib
-from urllib.parse import urlencode
 
 
 class Connection:
@@ -37,13 +36,14 @@ class Connection:
             self._streams[1].close()
 
 
-def request(path, *, body=None, form=None, compressed=True):
-    head = f"{'GET' if body is form is None else 'POST'} {path} HTTP/1.1\r\nHost: localhost\r\n"
-    head += "Accept-Encoding: gzip\r\n" * compressed
-    if body is form is None:
+def request(path, *, body=None, text=None):
+    """A GET, or a POST of `body` as JSON or of `text` as it is."""
+    head = f"{'GET' if body is text is None else 'POST'} {path} HTTP/1.1\r\n"
+    head += "Host: localhost\r\nAccept-Encoding: gzip\r\n"
+    if body is text is None:
         return f"{head}\r\n".encode()
-    kind, text = ("json", json.dumps(body)) if form is None else ("x-www-form-urlencoded", urlencode(form))
-    return f"{head}Content-Type: application/{kind}\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode()
+    kind, text = ("application/json", json.dumps(body)) if text is None else ("text/plain", text)
+    return f"{head}Content-Type: {kind}\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode()
 
 
 async def request_rate(port, requests, seconds, connections=16):
