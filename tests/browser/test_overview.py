@@ -169,3 +169,12 @@ def test_the_dialogs_are_accessible(page):
         page.get_by_role("link", name=link).click()
         expect(page.locator("dialog[open]")).to_be_visible()
         assert violations(page) == []
+
+
+def test_the_headers_links_follow_a_new_picture(page):
+    page.goto("/overview?scene=tiny-vgg&layer=0", wait_until="networkidle")
+    page.set_input_files("[name=file]", {"name": "new.png", "mimeType": "image/png", "buffer": photo()})
+    page.wait_for_url(lambda url: "tiny-vgg" not in url)
+    edit = page.get_by_role("link", name="Edit")
+    edit.focus()
+    assert edit.get_attribute("href").partition("?")[2] == page.url.partition("?")[2]
