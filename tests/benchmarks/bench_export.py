@@ -1,5 +1,6 @@
 """Exports: time against the number of frames, sizes, and what a long GIF costs other visitors."""
 
+import statistics
 import subprocess
 import sys
 import threading
@@ -16,10 +17,21 @@ from tests.support.server import running_server
 _MOST_GROWTH = 5
 
 
+def _processor_ms(make, landings):
+    """An export runs on one thread, whose own time does not depend on what else the machine does."""
+    start = time.thread_time()
+    make(landings)
+    return (time.thread_time() - start) * 1000
+
+
 def _growth(name, make, few):
-    short, long = (median_ms(lambda landings=landings: make(landings), 3) for landings in (few, 4 * few))
+    short, long = (
+        statistics.median(_processor_ms(make, landings) for _ in range(3)) for landings in (few, 4 * few)
+    )
     baseline = f"{short:,.0f} ms for {few} landings, {long:,.0f} ms for {4 * few}"
-    return Figure(f"{name}: time for 4 times the landings", long / short, "×", baseline, at_most=_MOST_GROWTH)
+    return Figure(
+        f"{name}: processor time for 4 times the landings", long / short, "×", baseline, at_most=_MOST_GROWTH
+    )
 
 
 def _page_ms(client, until):
