@@ -33,7 +33,7 @@ def strength(share: float) -> float:
 def heat_png(values: Array, limit: float | None = None, side: int = _LARGEST_SIDE) -> bytes:
     """A map as a PNG with a pixel per cell, or per block of cells if it is longer than `side`."""
     limit = float(np.abs(values).max()) if limit is None else limit
-    shares = _shrink(values, side) / (limit or 1)
+    shares = _peaks(values, side) / (limit or 1)
     levels = np.rint(np.sign(shares) * np.minimum(np.abs(shares), 1) ** 0.8 * _LEVELS) + _LEVELS
     encode = _small_levels_png if levels.size <= _SMALL_MAP else _levels_png
     return encode(levels.astype(np.uint8).tobytes(), levels.shape[::-1])
@@ -61,6 +61,16 @@ def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) 
 
 def data_uri(png: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
+
+
+def _peaks(values: Array, side: int) -> Array:
+    """Each block's value furthest from zero, so that a lone strong cell is not lost."""
+    for axis, size in enumerate(values.shape):
+        if size > side:
+            starts = np.arange(0, size, -(-size // side))
+            high, low = np.maximum.reduceat(values, starts, axis), np.minimum.reduceat(values, starts, axis)
+            values = np.where(high >= -low, high, low)
+    return values
 
 
 def _shrink(values: Array, side: int) -> Array:

@@ -54,6 +54,15 @@ def printed(value: float, decimals: int | None = None, noise: float = 0.0) -> Pr
     return Printed(_signed(f"{size:.{decimals}f}", value), False, value)
 
 
+@lru_cache(maxsize=20_000)
+def printed_single(value: float, decimals: int | None = None, noise: float = 0.0) -> Printed:
+    """A float32 is a short decimal if it is the float32 nearest to one, as a weight of 0.29 is."""
+    short = float(f"{value:.4g}")
+    if abs(short) < 1e4 and float(np.float32(short)) == value and printed(short).exact:
+        return printed(short)
+    return printed(value, decimals, noise)
+
+
 def decimals_for(size: float) -> int:
     """Enough decimals for two or three significant digits; more than 4 means powers of ten."""
     return sum(size < bound for bound in (1000, 100, 0.2, 0.02, 0.002))
@@ -74,8 +83,8 @@ Printer = Callable[[float, int | None, float], Printed]
 class Notation:
     """One way to print all of a tensor's values, and the largest of them for the colour scale."""
 
-    def __init__(self, values: Array, noise: float = 0.0, printer: Printer = printed) -> None:
-        self.print = printer
+    def __init__(self, values: Array, noise: float = 0.0, printer: Printer | None = None) -> None:
+        self.print = printer or (printed_single if values.dtype == np.float32 else printed)
         low, high = float(values.min()), float(values.max())
         self.limit = max(-low, high)
         self.noise = noise
@@ -94,4 +103,4 @@ class Notation:
         )
         with np.errstate(over="ignore"):
             products = np.nan_to_num(np.outer(mine, theirs))
-        return Notation(products, min(self.noise * other.limit, 1e-9))
+        return Notation(products, min(self.noise * other.limit, 1e-9), self.print)

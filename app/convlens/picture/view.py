@@ -91,7 +91,7 @@ class View(ABC):
         """Where the cursor is, for the transport."""
         noun = "Entry" if len(cell) == 1 else "Landing" if self.tables() else "Cell"
         count = f"{noun} {self.run.position_of(self.index, cell) + 1:,} of {prod(self.shape):,}"
-        return count if len(cell) == 1 else f"{count} · row {cell[1]}, col {cell[2]}"
+        return f"{count} · #{cell[0]}" if len(cell) == 1 else f"{count} · row {cell[1]}, col {cell[2]}"
 
     def tables(self) -> list[dict[str, list[int]]] | None:
         """For a sliding window, each axis's geometry, from which the player marks cells."""
@@ -139,7 +139,7 @@ class View(ABC):
 
     def map_title(self, noun: str, channel: int, index: int | None = None) -> str:
         shape = self.shape if index is None else self.run.network.shape(index)
-        return f"{noun} {channel + 1} of {shape[0]}" if len(shape) == 3 and shape[0] > 1 else noun
+        return f"{noun} {channel + 1:,} of {shape[0]:,}" if len(shape) == 3 and shape[0] > 1 else noun
 
     def output_map(self, channel: int, noun: str) -> str:
         """The output panel's backdrop."""

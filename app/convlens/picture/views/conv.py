@@ -136,7 +136,7 @@ class ConvView(SlidingView):
             return None
         labels = ["+ bias" if layer.has_bias else "+ B", self.activation.title if self.activation else ""]
         if self.ranked:
-            labels.append(f"+ other {layer.slices}")
+            labels.append(f"+ other {layer.slices:,}")
         listed = min(layer.slices, _RANKED_LINES + 1)
         adds = layer.slices > 1 or layer.has_bias
         return Tally(
@@ -238,7 +238,7 @@ class ConvView(SlidingView):
             lines.append(Line("+ " * bool(place) + name, self.subtotal(step, slot), beat, colour))
         if rest := layer.slices - len(order):
             others = float(np.delete(step.sums, order).sum())
-            lines.append(Line(f"+ other {rest}", self._term(others), self.sum_beat, "muted"))
+            lines.append(Line(f"+ other {rest:,}", self._term(others), self.sum_beat, "muted"))
         if layer.has_bias:
             lines.append(Line("+ bias", self._term(step.bias), hooks=f" data-bias='{step.cell[0]}'"))
         if len(lines) > 1:

@@ -35,7 +35,11 @@ class DenseView(View):
             svg.clipped(self.class_name(unit) or "", 10) for unit in range(self.shape[0] * self.labelled)
         )
         name_room = max((svg.text_width(name, svg.LABEL) for name in names), default=0)
-        wiring = row(self.inputs, Box(90 if self.ranked else 150, 0), padded(self.output, right=name_room))
+        wiring = row(
+            self.inputs,
+            Box(90 if self.ranked else 150, 0),
+            padded(self.output, right=name_room + 14 * self.labelled),
+        )
 
         terms = _RANKED_TERMS if self.ranked else layer.entries
         if self.ranked:
@@ -56,7 +60,7 @@ class DenseView(View):
         place_room = svg.text_width(f"#{layer.entries}", svg.SMALL) + 8
         table = padded(row(first, self.signs[0], second, self.signs[1], third), left=place_room)
 
-        labels = [f"+ other {layer.entries}" if self.ranked else "Products"]
+        labels = [f"+ other {layer.entries:,}" if self.ranked else "Products"]
         self.tally = Tally(
             "Weighted sum", labels, widest_of(self.notation) + "0", 2 + self.ranked + layer.has_bias
         )
@@ -101,7 +105,7 @@ class DenseView(View):
         lines = [Line(f"These {len(order)}" if self.ranked else "Products", listed, 1)]
         if self.ranked:
             rest = self.notation(float(np.delete(step.products, order).sum()))
-            lines.append(Line(f"+ other {self.layer.entries - len(order)}", rest, 1, "muted"))
+            lines.append(Line(f"+ other {self.layer.entries - len(order):,}", rest, 1, "muted"))
         if self.layer.has_bias:
             lines.append(Line("+ bias", self.notation(step.bias), hooks=f" data-bias='{unit}'"))
         sign = relation([value, *(line.number for line in lines if line.number)])
@@ -145,7 +149,7 @@ class DenseView(View):
             cell = self.output.cell((unit,))
             parts.append(
                 svg.text(
-                    cell.right + 12,
+                    cell.right + 26,
                     cell.middle[1],
                     svg.clipped(self.class_name(unit) or "", 10),
                     "start muted",

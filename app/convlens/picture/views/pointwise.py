@@ -61,7 +61,9 @@ class ActivationView(CellwiseView):
         guides = svg.line(self._point(step.input, 0), (x, y)) + svg.line((x, y), self._point(0, step.value))
         dot = f"<circle class='point' cx='{x:.1f}' cy='{y:.1f}' r='8'/>"
         terms = [given, value, *([printed(self.layer.spec.slope)] if self.layer.type == "leaky_relu" else [])]
-        formula = f"{self._formula(given)} {relation(terms)}"
+        # However the cell was rounded, a negative one gives exactly 0.
+        sign = "=" if self.layer.type == "relu" and step.input < 0 else relation(terms)
+        formula = f"{self._formula(given)} {sign}"
         level = self.card.bottom - _FORMULA_HEIGHT / 2
         split = self.card.middle[0] + (svg.text_width(formula, 26) - svg.text_width(value.text, 28)) * 0.46
         figure = svg.number((split + 9, level), value, "start bold", 28, 200, value.text)

@@ -7,6 +7,7 @@ import numpy as np
 from convlens.engine.head import SoftmaxStep
 from convlens.engine.layer import Step
 from convlens.picture import svg
+from convlens.picture.answers import percent
 from convlens.picture.grid import CELL, Grid, Mover
 from convlens.picture.layout import Box, column, padded, row
 from convlens.picture.numbers import Notation, Printed, printed, relation
@@ -88,12 +89,12 @@ class SoftmaxView(View):
         movers = [] if self.ranked else [Mover(frame, 0, CELL)]
         name = f"“{label}”" if (label := self.class_name(entry)) else f"entry {entry}"
         shifted = " Taking the largest logit from all of them first changes no share." * bool(step.shift)
+        spoken = percent(step.value).replace("≈", "about ")
         says = [
             f"Logits are scores of any size and sign. The one for {name} is {logit.spoken}.",
             f"The exponential makes each one positive: {exponential.spoken} for {name}.{shifted}",
             f"The exponentials add up to {total.spoken}.",
-            f"The share of {name} is its exponential over their sum: {_percent(step.value).spoken}%. "
-            "All shares add up to 1.",
+            f"The share of {name} is its exponential over their sum: {spoken}. All shares add up to 1.",
         ]
         return Frame([self.keep(entries[-1], lambda: self._table(step, entries))], live, movers, says)
 
@@ -121,10 +122,7 @@ class SoftmaxView(View):
         start, share = self.grids[0].cell(line, 0), float(self.values[entry])
         level, length = start.middle[1], share * (self.bars.width - 118)
         bar = svg.rect(self.bars.x, level - 13, max(length, 1.5), 26, "bar", 3)
-        percent = _percent(share)
-        figure = svg.number(
-            (self.bars.x + length + 10, level), percent, "start strong", svg.DIGITS, 110, f"{percent.marked}%"
-        )
+        figure = svg.text(self.bars.x + length + 10, level, percent(share), "num start strong", svg.DIGITS)
         start.cell_width = start.across = start.width = self.bars.right - start.x
         return "".join(
             (
@@ -142,7 +140,7 @@ class SoftmaxView(View):
             lines.insert(
                 0,
                 (
-                    f"other {self.shape[0] - len(entries)}",
+                    f"other {self.shape[0] - len(entries):,}",
                     float(np.delete(step.exponentials, entries).sum()),
                     1,
                 ),
@@ -152,12 +150,3 @@ class SoftmaxView(View):
             parts.append(svg.from_beat(beat, svg.number((x, y), printed(value), "bold", 26, grid.width + 40)))
             y += CELL
         return "".join(parts)
-
-
-def _percent(share: float) -> Printed:
-    exact = printed(share * 100)
-    return (
-        exact
-        if exact.exact and share and len(exact.text) <= 4
-        else Printed(f"{share * 100:.1f}", False, share * 100)
-    )
