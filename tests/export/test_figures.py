@@ -114,6 +114,18 @@ def test_each_gif_frame_is_the_picture_of_its_step(example, theme):
         assert np.abs(shown - wanted).mean() < 1 and np.abs(shown - wanted).max() < 60
 
 
+def test_every_tint_in_a_gif_is_exact():
+    scene, look = convlens.load("two-channels"), {"width": 700, "caption": False}
+    gif = Image.open(io.BytesIO(scene.figure("gif", landings=9, **look)))
+    for number, (row, column) in enumerate(np.ndindex(3, 3), gif.n_frames - 9):
+        gif.seek(number)
+        wanted = pixels(scene.figure("png", 0, (0, row, column), **look))
+        packed = wanted @ (1, 256, 65536)
+        colours, counts = np.unique(packed, return_counts=True)
+        flat = np.isin(packed, colours[counts > 300])
+        assert (np.asarray(gif.convert("RGB")) == wanted)[flat].all(axis=1).mean() > 0.999
+
+
 def test_a_long_layer_is_sampled_as_stated():
     small, large = run_of("two-filters"), run_of("tiny-vgg")
     assert list(sample(Subject.at(small, None, 0, None))) == list(range(32))

@@ -20,7 +20,9 @@ _UNBROKEN = 6
 _BEAT_MS, _LANDING_MS, _REST_MS = 1500, 800, 3000
 _USUAL_WIDTH, _MOST_PIXELS = 1200, 4_000_000
 # Fewer shades on the edges of letters compress better; heat maps and photos need them all.
-_COLOURS, _HEAT_COLOURS = 64, 255
+_COLOURS, _HEAT_COLOURS = 64, 224
+# A colour that covers this many pixels is a tint, and not the edge of a letter.
+_FLAT_AREA = 150
 _LEAVE_IN_PLACE = 1
 
 
@@ -83,16 +85,17 @@ def gif(subject: Subject, look: Look, rasterise: Rasteriser) -> Parts:
 
 
 class _Writer:
-    """Takes frames as rows of packed RGBA, and writes the pixels that changed, in one shared palette."""
+    """Takes frames as rows of packed RGBA, and writes the pixels that changed."""
 
     def __init__(self, keys: Sequence[Array], colours: int) -> None:
-        self._palette = _palette(np.concatenate(keys), colours)
-        self._clear = len(self._palette)
+        palette = _palette(np.concatenate(keys), colours)
+        # The clear entry repeats the first, so that no colour is ever nearest to it.
+        self._palette, self._clear = np.concatenate([palette, palette[:1]]), len(palette)
         self._shown: Array = np.zeros_like(keys[0])
 
     def header(self) -> bytes:
         screen = Image.new("P", self._shown.shape[::-1])
-        screen.putpalette(self._palette.tobytes() + bytes(3))
+        screen.putpalette(self._palette.tobytes())
         return b"".join(GifImagePlugin.getheader(screen, info={"loop": 0})[0])
 
     def frame(self, pixels: Array, milliseconds: int) -> bytes:
@@ -101,20 +104,30 @@ class _Writer:
         changed[0, 0] |= not changed.any()
         self._shown = pixels
         indexes = np.full(pixels.shape, self._clear, np.uint8)
-        indexes[changed] = self._nearest(pixels[changed])
+        distinct, counts = np.unique(pixels[changed], return_counts=True)
+        palette = np.concatenate([self._palette, self._new_tints(distinct, counts)])
+        indexes[changed] = _nearest(_rgb(distinct), palette)[np.searchsorted(distinct, pixels[changed])]
         rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
         patch = Image.fromarray(indexes[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+        patch.putpalette(palette.tobytes())
         corner = (int(columns[0]), int(rows[0]))
+        own_table = len(palette) > len(self._palette)
         options = {"duration": milliseconds, "transparency": self._clear, "disposal": _LEAVE_IN_PLACE}
-        return b"".join(GifImagePlugin.getdata(patch, corner, **options))
+        return b"".join(GifImagePlugin.getdata(patch, corner, include_color_table=own_table, **options))
 
-    def _nearest(self, pixels: Array) -> Array:
-        """Pillow's own mapping drops two bits of each channel, which turns white paper grey."""
-        distinct = np.unique(pixels)
-        colours, palette = _rgb(distinct).astype(np.float32), self._palette.astype(np.float32)
-        distances = (palette**2).sum(axis=1) - 2 * colours @ palette.T
-        nearest: Array = distances.argmin(axis=1)[np.searchsorted(distinct, pixels)]
-        return nearest
+    def _new_tints(self, distinct: Array, counts: Array) -> Array:
+        """The flat colours that the shared palette lacks. A tint stands for a value, so it must be exact."""
+        tints = _rgb(distinct[np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= _FLAT_AREA)]])
+        known = (tints[:, None] == self._palette).all(axis=2).any(axis=1)
+        new: Array = tints[~known][: 256 - len(self._palette)]
+        return new
+
+
+def _nearest(colours: Array, palette: Array) -> Array:
+    """Pillow's own mapping drops two bits of each channel, which turns white paper grey."""
+    colours, palette = colours.astype(np.int32), palette.astype(np.int32)
+    nearest: Array = ((palette**2).sum(axis=1) - 2 * colours @ palette.T).argmin(axis=1)
+    return nearest
 
 
 def _palette(pixels: Array, size: int) -> Array:
