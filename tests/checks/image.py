@@ -30,34 +30,36 @@ def buildah(*arguments):
     ).stdout.strip()
 
 
+# buildah cannot run on a read-only root, so the image's files are entered in a mount namespace of their own.
+ENTER = """
+root=$1 data=$2 scratch=$3 user=$4; shift 4
+mount --bind -o ro "$root" "$root"
+mount --bind "$data" "$root/data"; mount --bind "$scratch" "$root/tmp"
+mount --rbind /dev "$root/dev"; mount --rbind /proc "$root/proc"
+exec chroot --userspec "$user:$user" "$root" env -i "$@"
+"""
+
+
 @contextmanager
 def container():
-    """A fresh container, whose root file system is mounted read-only."""
     name = buildah("from", IMAGE)
-    root = buildah("mount", name)
-    for needed in ("run/.containerenv", "etc/hosts", "etc/hostname", "etc/resolv.conf"):
-        Path(root, needed).touch()
-    subprocess.run(["mount", "--bind", "-o", "ro", root, root], check=True)
     try:
-        yield name
+        yield buildah("mount", name)
     finally:
-        subprocess.run(["umount", root], check=True)
         buildah("rm", name)
 
 
 def serve_once(config, volumes, port, job):
-    with container() as name:
-        inside = [*BUILDAH, "run", "--isolation", "chroot", *volumes, "-e", f"CONVLENS_PORT={port}"]
-        inside += ["-e", "CONVLENS_HOST=127.0.0.1", name, "--"]
+    with container() as root:
+        inside = ["unshare", "--mount", "sh", "-ec", ENTER, "enter", root, *volumes, config["User"]]
+        inside += [*config["Env"], f"CONVLENS_PORT={port}", "CONVLENS_HOST=127.0.0.1"]
         written = subprocess.run([*inside, "touch", "/var/tmp/file"], capture_output=True, text=True)
         assert "Read-only file system" in written.stderr, written.stderr
         with running_server(port=port, command=[*inside, *config["Entrypoint"], *config["Cmd"]]) as server:
             result = job(server.url)
             subprocess.run([*inside, *config["Healthcheck"]["Test"][1:]], check=True)
-            processes = psutil.Process(server.process.pid).children(recursive=True)
-            main = next(each for each in processes if each.name() == "convlens")
-            assert main.uids().effective == USER
-            main.terminate()
+            assert psutil.Process(server.process.pid).uids().effective == USER
+            server.process.terminate()
             assert server.process.wait(10) == 0
     return result
 
@@ -68,7 +70,7 @@ config = json.loads(buildah("inspect", "--type", "image", IMAGE))["Docker"]["con
 with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as scratch:
     for folder in (data, scratch):
         os.chown(folder, USER, USER)
-    volumes, port = ["-v", f"{data}:/data", "-v", f"{scratch}:/tmp"], free_port()
+    volumes, port = [data, scratch], free_port()
     link = serve_once(config, volumes, port, do_main_job)
     serve_once(config, volumes, port, lambda _: httpx.get(link).raise_for_status())
 print("The image serves as non-root on a read-only root, stops on SIGTERM, and keeps its data in the volume.")
