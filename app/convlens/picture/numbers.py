@@ -57,8 +57,8 @@ def printed(value: float, decimals: int | None = None, noise: float = 0.0) -> Pr
 @lru_cache(maxsize=20_000)
 def printed_single(value: float, decimals: int | None = None, noise: float = 0.0) -> Printed:
     """A float32 is a short decimal if it is the float32 nearest to one, as a weight of 0.29 is."""
-    short = float(f"{value:.4g}")
-    if abs(short) < 1e4 and float(np.float32(short)) == value and printed(short).exact:
+    short = round(value, min(4, 2 if decimals is None else decimals))
+    if abs(short) < 100 and float(np.float32(short)) == value:
         return printed(short)
     return printed(value, decimals, noise)
 
