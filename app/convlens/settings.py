@@ -1,5 +1,6 @@
 """How a server is set up. Each field has a CONVLENS_* variable."""
 
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -28,6 +29,6 @@ class Settings(BaseSettings):
     def origins(self) -> list[str]:
         return [origin.rstrip("/").lower() for origin in self.allowed_origins.replace(",", " ").split()]
 
-    @property
+    @cached_property
     def root_path(self) -> str:
         return urlsplit(self.public_url or "").path.rstrip("/")

@@ -34,6 +34,12 @@ export function writeAddress() {
   history.replaceState(history.state, "", cursorAddress());
 }
 
+// Changing the address is slow enough to hold a frame up.
+export function writeAddressOncePainted() {
+  timer ??= setTimeout(writeAddress, SETTLE_MS);
+  requestAnimationFrame(() => setTimeout(() => timer && writeAddress()));
+}
+
 // For the moment before another page replaces this one.
 export function flushAddress() {
   if (timer && player.walk) history.replaceState(history.state, "", cursorAddress());
@@ -48,9 +54,8 @@ export function forgetAddress() {
 player.addEventListener("move", ({ detail }) => {
   changes = changes.filter((time) => time > performance.now() - WINDOW_MS);
   const hurried = detail.pointing || (player.playing && player.speed > 2);
-  timer ??= setTimeout(writeAddress, SETTLE_MS);
-  // Changing the address is slow enough to wait until the step is painted.
-  if (!hurried && changes.length < MOST_CHANGES) requestAnimationFrame(() => setTimeout(() => timer && writeAddress()));
+  if (!hurried && changes.length < MOST_CHANGES) writeAddressOncePainted();
+  else timer ??= setTimeout(writeAddress, SETTLE_MS);
 });
 player.addEventListener("playing", () => timer && writeAddress());
 

@@ -68,7 +68,8 @@ function showPlaying() {
   document.querySelector(".sentence")?.setAttribute("aria-live", player.playing ? "off" : "polite");
 }
 
-player.addEventListener("mount", () => {
+player.addEventListener("mount", ({ detail }) => {
+  if (detail.kept) return;
   showPlaying();
   if (byId("speed")) byId("speed").value = player.speed;
   const stop = document.querySelector(".stop.current");

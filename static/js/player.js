@@ -22,19 +22,21 @@ class Player extends EventTarget {
   host = null;
 
   // Takes over the stage that is in the document now, if there is one.
-  mount() {
+  // Given a walk of the same layer with other numbers, it keeps the stage and repaints it.
+  mount(walk) {
     const element = document.querySelector("[data-stage]");
     const queued = this.#queued ?? [];
     this.#queued = null;
     this.frames?.close();
-    this.walk = element && JSON.parse(document.getElementById("walk-data").textContent);
+    this.walk = walk ?? (element && JSON.parse(document.getElementById("walk-data").textContent));
     if (!this.walk) return this.pause();
     this.position = this.walk.position;
     this.beat = this.walk.beat;
     this.pinned = false;
     this.frames = new Frames(this.walk, this.host, () => this.#waiting && this.frame && this.show());
-    this.stage = new Stage(element, this.walk, this.frame);
-    this.dispatchEvent(new Event("mount"));
+    if (walk) this.stage.svg.setAttribute("viewBox", `0 0 ${walk.size.join(" ")}`);
+    else this.stage = new Stage(element, this.walk, this.frame);
+    this.dispatchEvent(new CustomEvent("mount", { detail: { kept: Boolean(walk) } }));
     this.show();
     this.frames.want(this.position);
     for (const move of queued) move();

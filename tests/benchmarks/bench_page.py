@@ -32,8 +32,7 @@ HOVERS = """async () => {
 
 # A stall is a frame in which the stage lacks its numbers, or play waits for the next layer.
 PLAY = """async (speed) => {
-    const main = document.querySelector("script[type=module]").src;
-    const {player} = await import(main.replace("main.js", "player.js"));
+    const player = await thePlayer();
     let stalls = 0, moves = 0, waited = 0;
     player.addEventListener("move", () => moves++);
     player.speed = speed;

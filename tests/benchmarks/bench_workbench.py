@@ -23,7 +23,8 @@ TIME_AN_EDIT = """async (text) => {
     field.value = text;
     field.dispatchEvent(new Event("input", {bubbles: true}));
     await rest(150);
-    const swapped = new Promise((done) => addEventListener("htmx:after:swap", done, {once: true}));
+    const player = await thePlayer();
+    const swapped = new Promise((done) => player.addEventListener("mount", done, {once: true}));
     const start = performance.now();
     field.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter", bubbles: true}));
     await swapped;

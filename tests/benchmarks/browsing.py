@@ -15,6 +15,8 @@ window.timeToPaint = (action) => new Promise((done) => requestAnimationFrame(() 
     channel.port2.postMessage(0);
 }));
 window.press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+window.thePlayer = async () =>
+    (await import(document.querySelector("script[type=module]").src.replace("main.js", "player.js"))).player;
 window.rest = (ms) => new Promise((done) => setTimeout(done, ms));
 """
 

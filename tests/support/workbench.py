@@ -51,7 +51,7 @@ class Bench:
 
     def _read(self, reply):
         self.page = reply.raise_for_status().text
-        if reply.headers.get("HX-Retarget") == "#walk":
+        if reply.headers["Content-Type"] == "application/json":
             self.token = reply.headers["Convlens-Scene"]
             return
         self.token, layer = re.search(r'data-token="(.*?)" data-selected="(.*?)"', self.page).groups()

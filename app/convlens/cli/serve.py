@@ -61,11 +61,14 @@ def _stop(*_: object) -> NoReturn:
 
 
 def _share_cores(workers: int) -> None:
-    """Must come before NumPy is imported, since BLAS starts a thread per core in every worker."""
+    """Must come before NumPy is imported, since BLAS starts a thread per core in every worker.
+
+    A core is left for the event loop, so that one user's large model does not hold up the rest.
+    """
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if "OMP_NUM_THREADS" not in os.environ:
         for variable in _BLAS_THREADS:
-            os.environ.setdefault(variable, str(max(1, cores // workers)))
+            os.environ.setdefault(variable, str(max(1, cores // workers - 1)))
 
 
 def _listen(host: str, port: int) -> socket.socket:

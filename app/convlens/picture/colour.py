@@ -3,6 +3,7 @@
 import base64
 import io
 from functools import lru_cache
+from math import copysign
 
 import numpy as np
 from PIL import Image
@@ -30,13 +31,24 @@ def strength(share: float) -> float:
     return float(min(1.0, abs(share)) ** 0.8)
 
 
+# A table, since a power of every cell takes longer than drawing it.
+_STEPS = 1000
+_LEVEL_OF = np.array(
+    [
+        _LEVELS + round(copysign(strength(step / _STEPS), step) * _LEVELS)
+        for step in range(-_STEPS, _STEPS + 1)
+    ],
+    np.uint8,
+)
+
+
 def heat_png(values: Array, limit: float | None = None, side: int = _LARGEST_SIDE) -> bytes:
     """A map as a PNG with a pixel per cell, or per block of cells if it is longer than `side`."""
     limit = float(np.abs(values).max()) if limit is None else limit
     shares = _peaks(values, side) / (limit or 1)
-    levels = np.rint(np.sign(shares) * np.minimum(np.abs(shares), 1) ** 0.8 * _LEVELS) + _LEVELS
+    levels = _LEVEL_OF.take(((shares + 1) * _STEPS + 0.5).astype(np.intp), mode="clip")
     encode = _small_levels_png if levels.size <= _SMALL_MAP else _levels_png
-    return encode(levels.astype(np.uint8).tobytes(), levels.shape[::-1])
+    return encode(levels.tobytes(), levels.shape[::-1])
 
 
 def _levels_png(levels: bytes, size: tuple[int, int]) -> bytes:
@@ -80,5 +92,5 @@ def _shrink(values: Array, side: int) -> Array:
 
 def _png(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
+    image.save(file, "PNG", compress_level=1)
     return file.getvalue()

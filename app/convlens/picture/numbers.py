@@ -12,7 +12,8 @@ from convlens.scene.tensor import Array
 ROUNDING = 1e-13
 _EXACT_DECIMALS = 6
 _EXACT_CHARACTERS = 8
-_SAMPLE = 200
+# A larger tensor is judged by a sample and its extremes.
+_READ_WHOLE, _SAMPLE = 200, 48
 
 
 class Printed(NamedTuple):
@@ -88,7 +89,7 @@ class Notation:
         low, high = float(values.min()), float(values.max())
         self.limit = max(-low, high)
         self.noise = noise
-        sample = values.flat[:: values.size // _SAMPLE | 1].tolist()
+        sample = values.flat[:: 1 if values.size <= _READ_WHOLE else values.size // _SAMPLE | 1].tolist()
         self.sample = sorted({*sample, low, high}, key=abs)
         self.decimals = decimals_for(abs(self.sample[len(self.sample) * 9 // 10]))
         self.widest = max((self(value).text for value in self.sample), key=len)

@@ -1,11 +1,11 @@
 """A stretch of one layer that the player can step through: what the walk templates render."""
 
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import orjson
 from markupsafe import Markup
 
 from convlens.engine.layer import Cell
@@ -95,11 +95,17 @@ class Walk:
 
     @property
     def data(self) -> Markup:
-        """All that the player needs, as JSON that is safe inside a script element."""
+        """The state as JSON that is safe inside a script element."""
+        return Markup(compact_json(self.state).replace("</", "<\\/").replace("<!--", "\\u003c!--"))
+
+    @property
+    def state(self) -> dict[str, Any]:
+        """All that the player needs."""
         view, near = self.view, range(self.position - 1, self.position + 3)
-        data = {
+        return {
             "layer": self.layer,
             "shape": view.shape,
+            "size": (view.width, view.height),
             "columns": view.output.grid.columns,
             "beats": view.beats,
             "position": self.position,
@@ -114,11 +120,10 @@ class Walk:
             "axes": view.tables(),
             "batch": self.batch(self.sent or (each for each in near if each in self.span)),
         }
-        return Markup(compact_json(data).replace("</", "<\\/").replace("<!--", "\\u003c!--"))
 
 
 def compact_json(data: object) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    return orjson.dumps(data).decode()
 
 
 def _pieces(frame: Frame) -> list[str]:

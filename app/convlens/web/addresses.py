@@ -1,6 +1,7 @@
 """The addresses of pages."""
 
-from urllib.parse import urlencode
+from functools import lru_cache
+from urllib.parse import quote_plus
 
 from fastapi import Request
 
@@ -10,14 +11,18 @@ from convlens.web.services import services
 
 def local(request: Request, path: str, **query: object) -> str:
     """An address on this server, under its sub-path. Options that are None are left out."""
-    options = {
-        name: ",".join(map(str, value)) if isinstance(value, tuple | list) else value
+    options = "&".join(
+        f"{name}={_quoted(','.join(map(str, value)) if isinstance(value, tuple | list) else str(value))}"
         for name, value in query.items()
         if value is not None
-    }
-    return (
-        services(request).settings.root_path + path + (f"?{urlencode(options, safe=',')}" if options else "")
     )
+    return services(request).settings.root_path + path + (f"?{options}" if options else "")
+
+
+@lru_cache(maxsize=256)
+def _quoted(value: str) -> str:
+    """A page repeats its scene's token in dozens of links."""
+    return quote_plus(value, safe=",")
 
 
 def public(request: Request, address: str) -> str:

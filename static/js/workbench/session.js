@@ -1,5 +1,5 @@
 // Sends edits one at a time, each on top of the one before, and swaps in the page that comes back.
-import { addressWith, writeAddress } from "../address.js";
+import { addressWith, writeAddressOncePainted } from "../address.js";
 import { persistentFetch } from "../connection.js";
 import { player } from "../player.js";
 import { Timeline } from "./undo.js";
@@ -55,15 +55,23 @@ async function send(fields, body) {
   const text = await response.text();
   const { walk, position, beat, pinned } = player;
   const scene = (bench().dataset.token = response.headers.get("Convlens-Scene"));
-  for (const link of bench().querySelectorAll(".layers a")) link.href = addressWith(link.href, { scene });
-  const target = document.querySelector(response.headers.get("HX-Retarget"));
   editedAt = performance.now();
-  await htmx.swap({ text, target, sourceElement: document.body, swap: "outerMorph" });
+  if (response.headers.get("Content-Type") === "application/json") repaint(JSON.parse(text), scene);
+  else await htmx.swap({ text, target: byId("page"), sourceElement: document.body, swap: "outerMorph" });
   if (player.walk.layer === walk.layer && `${player.walk.shape}` === `${walk.shape}`) {
     if (position !== start) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
     if (pinned) player.pin(true);
   }
-  writeAddress();
+}
+
+function repaint({ walk, thumbnails }, scene) {
+  for (const link of bench().querySelectorAll(".layers a, #walk a")) {
+    link.setAttribute("href", link.getAttribute("href").replace(/scene=[^&]*/, `scene=${scene}`));
+  }
+  bench().querySelectorAll(".strip img").forEach((image, index) => {
+    if (image.getAttribute("src") !== thumbnails[index]) image.src = thumbnails[index];
+  });
+  player.mount(walk);
 }
 
 function enqueue(job) {
@@ -134,7 +142,7 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
 
 player.addEventListener("mount", () => {
   const named = new URLSearchParams(location.search).get("scene");
-  if (bench() && named && named !== token()) writeAddress();
+  if (bench() && (busy() || (named && named !== token()))) writeAddressOncePainted();
 });
 
 // Frames fetched between two keystrokes would be thrown away, and would hold up the next edit.

@@ -9,7 +9,7 @@ from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Place, apply, as_text
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
-from convlens.picture.walk import Walk
+from convlens.picture.walk import Walk, compact_json
 from convlens.scene.changes import index_of, key_of
 from convlens.scene.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
@@ -71,11 +71,13 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
     walk, panel = _walk(request, opened, cursor, selected), Panel(opened, selected)
     # The next edit is likelier than a step, and would make any other frame useless.
     walk.sent = [walk.position]
-    # Most typed numbers leave the panel as it is, and the walk alone is quicker to draw.
-    alone = asked.do == "set" and panel.traits == before.traits
-    template = "walk/walk.html" if alone else "workbench/fragment.html"
-    response = render(request, template, {"opened": opened, "walk": walk, "panel": panel})
-    response.headers.update({"Convlens-Scene": opened.token, "HX-Retarget": "#walk" if alone else "#page"})
+    if asked.do == "set" and panel.traits == before.traits:
+        response = _repaint(walk)
+    else:
+        response = render(
+            request, "workbench/fragment.html", {"opened": opened, "walk": walk, "panel": panel}
+        )
+    response.headers["Convlens-Scene"] = opened.token
     return response
 
 
@@ -83,6 +85,16 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
 async def numbers(request: Request, asked: Annotated[PlaceAt, Query()]) -> Response:
     opened = await _open(request, asked)
     return PlainTextResponse(as_text(asked, Draft(opened.scene, opened.run, _selected(opened, asked))))
+
+
+def _repaint(walk: Walk) -> Response:
+    """Most typed numbers change only the pictures, and patching those is quicker than a swap."""
+    thumbnails = [
+        walk.thumbnail_source(stop.index, each.channel) for stop in walk.stops for each in stop.thumbnails
+    ]
+    return Response(
+        compact_json({"walk": walk.state, "thumbnails": thumbnails}), media_type="application/json"
+    )
 
 
 async def _open(request: Request, cursor: SceneCursor) -> Opened:
