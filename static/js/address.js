@@ -34,11 +34,8 @@ export function writeAddress() {
   history.replaceState(history.state, "", cursorAddress());
 }
 
-// Changing the address is slow enough to hold a frame up.
-export function writeAddressOncePainted() {
-  timer ??= setTimeout(writeAddress, SETTLE_MS);
-  requestAnimationFrame(() => setTimeout(() => timer && writeAddress()));
-}
+// Changing the address is slow enough to hold a frame up, so it waits for this.
+export const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
 
 // For the moment before another page replaces this one.
 export function flushAddress() {
@@ -54,22 +51,30 @@ export function forgetAddress() {
 player.addEventListener("move", ({ detail }) => {
   changes = changes.filter((time) => time > performance.now() - WINDOW_MS);
   const hurried = detail.pointing || (player.playing && player.speed > 2);
-  if (!hurried && changes.length < MOST_CHANGES) writeAddressOncePainted();
-  else timer ??= setTimeout(writeAddress, SETTLE_MS);
+  timer ??= setTimeout(writeAddress, SETTLE_MS);
+  if (!hurried && changes.length < MOST_CHANGES) painted().then(() => timer && writeAddress());
 });
 player.addEventListener("playing", () => timer && writeAddress());
 
+// Share and Export offer the page and the picture on show, where those are not the plain walkthrough.
+function whatIsOnShow() {
+  const plain = ["/", "/workbench"].includes(location.pathname.slice(document.body.dataset.root.length));
+  const here = player.walk ? cursorAddress({ present: undefined }) : location.pathname + location.search;
+  return { page: plain ? undefined : here, picture: player.walk?.picture ?? undefined };
+}
+
 // A link marked data-follow takes the scene and the cursor along. It is filled in as it is about to be used.
 export function follow(link) {
-  const { scene } = document.querySelector("[data-scene]")?.dataset ?? {};
-  const here = new URL(player.walk.address, location.href).searchParams;
-  const cursor = { scene: scene ?? here.get("scene"), layer: player.walk.layer, cell: player.cell, channel: here.get("channel") ?? undefined };
-  link.href = addressWith(link.href, cursor);
+  const { walk } = player;
+  const here = new URL(walk?.address ?? location.href, location.href).searchParams;
+  const scene = document.querySelector("[data-scene]")?.dataset.scene ?? here.get("scene");
+  const cursor = { ...(scene && { scene }), layer: walk?.layer, cell: walk ? player.cell : undefined, channel: here.get("channel") ?? undefined };
+  link.href = addressWith(link.href, link.matches("[data-dialog]") ? { ...cursor, ...whatIsOnShow() } : cursor);
 }
 
 for (const type of ["pointerover", "focusin", "click"]) {
   document.addEventListener(type, ({ target }) => {
-    const link = player.walk && target.closest?.("a[data-follow], a[data-step]");
+    const link = target.closest?.("a[data-follow], a[data-step]");
     if (!link) return;
     if (!link.dataset.step) return follow(link);
     const position = player.position + Number(link.dataset.step);

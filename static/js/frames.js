@@ -38,7 +38,11 @@ export class Frames {
       if (!this.#held.has(at)) return [at, Math.min(last, position + 2 * ahead, at + LARGEST_BATCH - 1)];
     }
     for (let at = position; at >= Math.max(first, position - behind); at--) {
-      if (!this.#held.has(at)) return [Math.max(first, position - 3 * behind, at - LARGEST_BATCH + 1), at];
+      if (this.#held.has(at)) continue;
+      // Only as far back as the gap goes: a server may send just the start of a batch.
+      let start = at;
+      while (start > Math.max(first, position - 3 * behind, at - LARGEST_BATCH + 1) && !this.#held.has(start - 1)) start--;
+      return [start, at];
     }
     return null;
   }

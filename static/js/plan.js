@@ -253,13 +253,3 @@ document.addEventListener("click", (event) => {
   document.body.appendChild(opener).click();
   opener.remove();
 });
-
-// Without a stage there is no cursor to follow, but the header's links still need the scene on show.
-for (const type of ["pointerover", "focusin", "click"]) {
-  document.addEventListener(type, ({ target }) => {
-    const link = !player.walk && current && target.closest?.("a[data-follow]");
-    if (!link) return;
-    const scene = new URL(current.element.dataset.address, location.href).searchParams.get("scene");
-    link.href = addressWith(link.href, { scene, layer: undefined, cell: undefined, channel: undefined });
-  }, true);
-}

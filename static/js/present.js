@@ -1,5 +1,5 @@
 // Projector mode: the stage and its sentence alone, with the keys that a lecture needs.
-import { cursorAddress, follow, writeAddress } from "./address.js";
+import { addressWith, cursorAddress, follow, writeAddress } from "./address.js";
 import { notify, persistentFetch } from "./connection.js";
 import { keyIsTaken } from "./controls.js";
 import { player } from "./player.js";
@@ -46,12 +46,11 @@ let toolsTimer;
 let leftByEscape = false;
 
 export async function toggle() {
-  const standsAlone = document.querySelector(".lesson") || location.pathname === `${body.dataset.root}/`;
-  if (!player.walk) return;
+  const standsAlone = document.querySelector(".lesson, .wiring-page") || location.pathname === `${body.dataset.root}/`;
   if (!presenting() && !standsAlone) {
-    const walkthrough = { href: `${body.dataset.root}/` };
+    const walkthrough = element("a", { href: `${body.dataset.root}/` });
     follow(walkthrough);
-    return location.assign(`${walkthrough.href}&present=1`);
+    return location.assign(addressWith(walkthrough.href, { present: 1 }));
   }
   await styled;
   setMode(!presenting());

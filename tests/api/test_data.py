@@ -45,3 +45,8 @@ async def test_summary_names_a_faulty_layer(client):
     reply = await client.post("/api/v1/summary", json=VGG_16 | {"input": {"shape": [3, 8, 8]}})
     assert reply.status_code == 422
     assert "layer 23 (max_pool)" in reply.json()["detail"]
+
+
+async def test_a_misspelt_image_option_is_refused(client):
+    reply = await client.post("/api/v1/images", files={"file": b"x"}, data={"gray": "true"})
+    assert (reply.status_code, reply.json()["detail"][:20]) == (422, 'unknown field "gray"')

@@ -2,6 +2,10 @@ import pytest
 
 from tests.support.server import chromium, running_server
 
+_DEAD_SVG = (
+    "[...document.querySelectorAll('svg, svg *')].filter(e => e instanceof HTMLElement).map(e => e.tagName)"
+)
+
 
 @pytest.fixture(scope="package")
 def server():
@@ -34,6 +38,8 @@ def new_page(browser, server):
     open_page.faults = faults
     yield open_page
     for context in contexts:
+        # A morph can rebuild SVG as HTML elements, which draw nothing and raise no error.
+        faults += [fault for page in context.pages for fault in page.evaluate(_DEAD_SVG)]
         context.close()
     assert faults == []
 

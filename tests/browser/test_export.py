@@ -109,3 +109,18 @@ def test_exporting_needs_no_javascript(new_page):
     page = new_page(java_script_enabled=False)
     page.goto("/export?scene=padded&cell=0,1,1")
     assert downloaded(page, "This step as PNG") == convlens.load("padded").figure("png", 0, (0, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("address", "words"),
+    [("/course/counting/1", "Parameters"), ("/wiring?scene=whole-network&layer=2&cell=0,1,1", "This cell")],
+)
+def test_share_and_export_offer_what_is_on_show(page, address, words):
+    page.goto(address)
+    expect(page.locator("[data-stage]")).to_contain_text(words)
+    page.get_by_role("link", name="Export").click()
+    assert words in page.request.get(page.locator("dialog img").get_attribute("src")).text()
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Share", exact=True).click()
+    page.goto(page.locator("#share-link").input_value())
+    expect(page.locator("[data-stage]")).to_contain_text(words)

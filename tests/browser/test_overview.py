@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.axe import scrolls_sideways, violations
 from tests.support.networks import deep_scene, photo
-from tests.support.scenes import run_of
+from tests.support.scenes import example_json
 from tests.support.stage import at
 
 
@@ -47,7 +47,8 @@ def test_a_cell_of_a_map_opens_on_the_stage_and_the_overview_stays(page):
     expect(page.locator(".loupe")).to_contain_text("Map 7 of 10")
     page.mouse.click(*point_of(mosaic(page, 9), 6, 4.5 / 13, 9.5 / 13))
     value = at(page, 9, (6, 4, 9)).locator("[data-value]").get_attribute("data-value")
-    assert float(value) == run_of("tiny-vgg").outputs[9][6, 4, 9]
+    asked = {**example_json("tiny-vgg"), "layer": 9, "cell": [6, 4, 9]}
+    assert float(value) == page.request.post("/api/v1/explain", data=asked).json()["step"]["value"]
     expect(page.locator(".chosen")).to_be_in_viewport()
     expect(page.locator("[data-heading].current")).to_contain_text("Max pool")
 
@@ -178,3 +179,11 @@ def test_the_headers_links_follow_a_new_picture(page):
     edit = page.get_by_role("link", name="Edit")
     edit.focus()
     assert edit.get_attribute("href").partition("?")[2] == page.url.partition("?")[2]
+
+
+def test_present_works_before_a_cell_is_chosen(page):
+    page.goto("/overview?scene=digits", wait_until="networkidle")
+    page.get_by_role("button", name="Present").click()
+    expect(page.locator(".present [data-stage]")).to_be_visible()
+    page.goto("/overview?scene=digits&present=1")
+    expect(page.locator(".present [data-stage]")).to_be_visible()

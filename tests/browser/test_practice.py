@@ -39,6 +39,7 @@ def test_a_mistake_is_named_and_the_stage_replays_the_working(page):
     page.locator("#speed").select_option("2")
     expect(page.locator("[data-sentence]")).to_contain_text("only then does ReLU")
     expect(page.locator("[data-value]")).to_have_attribute("data-value", "13")
+    expect(page.locator("[data-value]")).to_be_visible()
 
     page.reload()
     expect(page.locator("#verdict")).to_contain_text("ReLU comes before the sum")

@@ -79,6 +79,19 @@ def test_a_fast_typist_on_a_slow_network_loses_nothing(page):
     assert np.concatenate(typed).tolist() == list(range(-9, 17))
 
 
+@pytest.mark.parametrize("delay", [0, 60])
+def test_typing_goes_on_into_the_next_filter(page, delay):
+    open_bench(page, "depthwise", layer="1")
+    slow_network(page, delay)
+    page.locator("[data-type=weights]").click()
+    page.keyboard.type("11 12 13 21 22 23\n", delay=20)
+    settled(page)
+    place = {"scene": page.locator("#bench").get_attribute("data-token"), "layer": 1}
+    for tensor, typed in (("weights", [11, 12, 21, 22]), ("bias", [13, 23])):
+        text = page.request.get("/workbench/numbers", params=place | {"tensor": tensor}).text()
+        assert list(map(int, re.findall(r"\d+", text))) == typed
+
+
 def test_keys_move_as_in_a_spreadsheet(page):
     open_bench(page, "channels-add")
     click_cell(page, grid(page, "input", 0), 0, 1)

@@ -92,3 +92,13 @@ async def test_many_exports_leave_room_for_other_work(client, monkeypatch):
     assert sorted(reply.status_code for reply in replies) == [200, 200, 503, 503]
     assert other.status_code == 200
     assert len({reply.content for reply in replies if reply.status_code == 200}) == 1
+
+
+@pytest.mark.parametrize("picture", ["maps", "size", "counts", "sharing", "field", "wiring", "other"])
+async def test_any_picture_of_any_layer_gives_a_figure_or_a_message(client, picture):
+    statuses = set()
+    for layer in range(-1, 6):
+        asked = {"scene": "whole-network", "layer": layer, "picture": picture}
+        statuses.add((await client.get("/export/step.svg", params=asked)).status_code)
+    assert statuses <= {200, 422}
+    assert (200 in statuses) == (picture != "other")

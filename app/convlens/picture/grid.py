@@ -87,6 +87,7 @@ class Grid(Box):
         padding: Array | None = None,
         hooks: str = "",
         png: bytes | None = None,
+        mark_rounding: bool = True,
     ) -> str:
         """`role` and `hooks` tell the player what pointing at a cell means. NaN leaves a cell blank."""
         limit = self.notation.limit if limit is None else limit
@@ -95,7 +96,7 @@ class Grid(Box):
         else:
             body = self._heat(png or heat_png(np.nan_to_num(values), limit), padding)
         rounded = svg.text(self.right + 12, self.y + 7, "≈", "muted", 19) * (
-            "data-full" in body and not self._is_part
+            mark_rounding and "data-full" in body and not self._is_part
         )
         return self.tagged(role, body, style=style, hooks=hooks) + rounded
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
+from convlens.picture.catalogue import name_of
 from convlens.picture.strip import Stop, strip, thumbnail_uri
 from convlens.picture.view import Frame, View
 
@@ -105,6 +106,7 @@ class Walk:
         return {
             "layer": self.layer,
             "shape": view.shape,
+            "picture": name_of(view),
             "size": (view.width, view.height),
             "columns": view.output.grid.columns,
             "beats": view.beats,

@@ -20,7 +20,8 @@ def render(request: Request, template: str, context: Mapping[str, Any], *, statu
         "root": root,
         "static": root + STATIC_PATH,
         "examples": EXAMPLE_MENU,
-        "present": request.query_params.get("present") == "1",
+        # Projector mode shows only a stage, so a page without one stays as it is.
+        "present": request.query_params.get("present") == "1" and "walk" in context,
         "embed": request.query_params.get("embed") == "1",
     }
     return HTMLResponse(TEMPLATES.get_template(template).render(shared | dict(context)), status)

@@ -1,6 +1,6 @@
 // One field that floats over the stage's cells and moves as a spreadsheet's does.
 import { player } from "../player.js";
-import { bench, byId, edit, numbersAt, token } from "./session.js";
+import { bench, busy, byId, edit, numbersAt, session, token } from "./session.js";
 import { findAgain, scan, sheets, spotAt, spotUnder, textOf } from "./sheets.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
@@ -151,7 +151,21 @@ function beside(down, across, { sheet, row, column } = spot) {
 function inNextSheet(direction) {
   const all = sheets().filter((sheet) => !ECHOES.includes(sheet.role) || sheet.element === spot.sheet.element);
   const at = all.findIndex((sheet) => sheet.element === spot.sheet.element);
-  return at >= 0 && all[at + direction] ? scan(all[at + direction], direction) : null;
+  const next = at >= 0 && all[at + direction];
+  const leavesFilter = spot.sheet.tensor !== "input" && (!next || next.tensor === "input");
+  return (at >= 0 && leavesFilter && inNextFilter(direction)) || (next ? scan(next, direction) : null);
+}
+
+// The stage shows one filter or dense output at a time, so the cursor moves on with the typist.
+function inNextFilter(direction) {
+  const { shape, first, last } = player.walk;
+  const position = player.position + direction * (shape.length === 3 ? player.perMap : 1);
+  if (position < first || position > last) return null;
+  commit();
+  spot = null;
+  player.go(position);
+  const own = sheets().filter((each) => each.tensor !== "input" && !ECHOES.includes(each.role));
+  return scan(own.at(direction > 0 ? 0 : -1), direction);
 }
 
 function following(direction) {
@@ -164,8 +178,8 @@ function target({ key, shiftKey }) {
   const direction = shiftKey ? -1 : 1;
   const started = runStart;
   if (key === "Tab" || (key === " " && !inText)) {
-    const next = following(direction);
-    runStart = next?.sheet.element === spot.sheet.element && next.row === spot.row ? (started ?? spot.column) : null;
+    const [from, next] = [spot, following(direction)];
+    runStart = next?.sheet.element === from.sheet.element && next.row === from.row ? (started ?? from.column) : null;
     return next;
   }
   if (key === "Enter") {
@@ -233,10 +247,11 @@ function follow() {
     else showValue();
   } else if (typed) {
     byId("cell-editor").classList.add("named");
-  } else {
+  } else if (!busy()) {
     field().blur();
   }
 }
 
 player.addEventListener("show", follow);
+session.addEventListener("settled", follow);
 addEventListener("resize", follow);

@@ -1,5 +1,5 @@
 // Sends edits one at a time, each on top of the one before, and swaps in the page that comes back.
-import { addressWith, writeAddressOncePainted } from "../address.js";
+import { addressWith, painted, writeAddress } from "../address.js";
 import { persistentFetch } from "../connection.js";
 import { player } from "../player.js";
 import { Timeline } from "./undo.js";
@@ -62,6 +62,9 @@ async function send(fields, body) {
     if (position !== start) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
     if (pinned) player.pin(true);
   }
+  // The last edit has not settled until a reload would find it.
+  if (waiting === 1) await painted();
+  writeAddress();
 }
 
 function repaint({ walk, thumbnails }, scene) {
@@ -142,7 +145,7 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
 
 player.addEventListener("mount", () => {
   const named = new URLSearchParams(location.search).get("scene");
-  if (bench() && (busy() || (named && named !== token()))) writeAddressOncePainted();
+  if (bench() && !busy() && named && named !== token()) writeAddress();
 });
 
 // Frames fetched between two keystrokes would be thrown away, and would hold up the next edit.

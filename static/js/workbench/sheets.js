@@ -39,10 +39,11 @@ function inputCells(grid, grids) {
   };
 }
 
+// The filter is the cursor's, so that typing can go on into one whose frame is still on its way.
 function weightCells(grid) {
-  if (grid.entries) return (row) => [Number(grid.filter), Number(grid.entries.split(",")[row])];
+  if (grid.entries) return (row) => [player.cell[0], Number(grid.entries.split(",")[row])];
   const turned = "turned" in grid;
-  return within([Number(grid.filter), Number(grid.slice)], upTo(grid.rows, turned), upTo(grid.columns, turned));
+  return within([player.cell[0], Number(grid.slice)], upTo(grid.rows, turned), upTo(grid.columns, turned));
 }
 
 // A dense layer's weights drawn as maps: `votes` is the first cell's entry, and the step per row and per column.
@@ -56,7 +57,7 @@ function biasSheet(element) {
   const [end, base] = ["x", "y"].map((name) => Number(element.querySelector("text").getAttribute(name)));
   const [width, height] = [Math.max(64, element.textContent.length * 18), 40];
   const box = { x: end + 10 - width, y: base - 30, across: width, down: height, width, height };
-  return { ...box, element, rows: 1, columns: 1, role: "bias", tensor: "bias", indexAt: () => [Number(element.dataset.bias)] };
+  return { ...box, element, rows: 1, columns: 1, role: "bias", tensor: "bias", indexAt: () => [player.cell[0]] };
 }
 
 // In the order that Tab takes. Each has `indexAt(row, column)`, which is null on padding.
@@ -103,6 +104,7 @@ export function spotUnder({ target, clientX, clientY }) {
 
 // The number as the stage holds it, in full. A heat map holds none.
 export function textOf({ sheet, row, column }) {
+  if (!player.frame) return undefined;
   const figure = sheet.tensor === "bias" ? sheet.element.querySelector("text") : figureIn({ ...sheet, row, column });
   return (figure?.dataset.full ?? figure?.textContent)?.replace("−", "-");
 }

@@ -46,6 +46,8 @@ class Subject:
     beat: int | None = None
     # Among many channels, the one that gets the first lane.
     channel: int | None = None
+    # A diagram or the receptive field, in place of the layer's own view.
+    picture: str | None = None
 
     @classmethod
     def at(

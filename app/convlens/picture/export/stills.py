@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from convlens.engine.layer import Cell
 from convlens.picture import svg
+from convlens.picture.catalogue import picture_called
 from convlens.picture.export.options import Look, Subject
 from convlens.picture.export.sheet import Sheet
 from convlens.picture.overview import overview_svg
@@ -19,7 +20,8 @@ class Steps:
 
     def __init__(self, subject: Subject, look: Look, cells: Iterable[Cell]) -> None:
         self._subject = subject
-        self.view: View = view_of(subject.run, subject.layer, focus=subject.channel)
+        draw = picture_called(subject.picture) if subject.picture else view_of
+        self.view: View = draw(subject.run, subject.layer, focus=subject.channel)
         sentences = {sentence for cell in cells for sentence in self.view.frame(cell).says}
         self.sheet = Sheet(self.view.svg(subject.cell), list(sentences), look)
 

@@ -35,10 +35,12 @@ class DenseView(View):
             svg.clipped(self.class_name(unit) or "", 10) for unit in range(self.shape[0] * self.labelled)
         )
         name_room = max((svg.text_width(name, svg.LABEL) for name in names), default=0)
+        # The outputs' labels must not read as part of the table beside them.
+        name_room += 60 * self.labelled
         wiring = row(
             self.inputs,
             Box(90 if self.ranked else 150, 0),
-            padded(self.output, right=name_room + 14 * self.labelled),
+            padded(self.output, right=name_room),
         )
 
         terms = _RANKED_TERMS if self.ranked else layer.entries

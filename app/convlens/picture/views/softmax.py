@@ -47,9 +47,9 @@ class SoftmaxView(View):
         self.parts.append(("exponentials", "exp", Notation(step.exponentials, printer=_each_alone)))
         self.grids = [Grid(lines, 1, notation, _ROOM) for _, _, notation in self.parts]
         self.headings = [
-            Titled(grid, title) for grid, (_, title, _) in zip(self.grids, self.parts, strict=True)
+            Titled(grid, f"{title} ≈") for grid, (_, title, _) in zip(self.grids, self.parts, strict=True)
         ]
-        self.output = MapPanel((lines,), Notation(self.values, printer=_each_alone), _ROOM, "Share")
+        self.output = MapPanel((lines,), Notation(self.values, printer=_each_alone), _ROOM, "Share ≈")
         self.arrows = [Sign(44 if self.tall else 70) for _ in self.grids]
         self.bars = Box(220 if self.tall else 440, lines * CELL)
         entries = self.ranking if self.ranked else range(lines)
@@ -106,15 +106,15 @@ class SoftmaxView(View):
             zip(self.grids, self.headings, self.parts, strict=True)
         ):
             values = getattr(step, field)[entries, None]
-            cells = grid.draw(values, field, style="strong")
+            cells = grid.draw(values, field, style="strong", mark_rounding=False)
             parts += (
-                heading.title(title, "bold"),
+                heading.title(title + " ≈" * (not grid.exact(values)), "bold"),
                 grid.blank(),
                 svg.from_beat(min(place, 1), cells),
             )
         shares, grid = self.values[entries, None], self.output.grid
-        parts += self.output.heading.title("Share", "bold"), grid.blank()
-        parts.append(svg.from_beat(3, grid.draw(shares, "output", style="bold")))
+        parts += self.output.heading.title("Share" + " ≈" * (not grid.exact(shares)), "bold"), grid.blank()
+        parts.append(svg.from_beat(3, grid.draw(shares, "output", style="bold", mark_rounding=False)))
         parts += (self._line(line, entry) for line, entry in enumerate(entries))
         return "".join(parts) + self._sum(step, entries)
 

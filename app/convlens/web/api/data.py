@@ -5,10 +5,12 @@ from typing import Annotated
 from fastapi import File, Form, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
+from convlens.errors import SceneError
 from convlens.scene.images import DEFAULT_SIZE, store_image
 from convlens.scene.pasted import parse_matrix
 from convlens.scene.tensor import Computed
 from convlens.web.api.common import Problem, api_router
+from convlens.web.api.json_route import json_response
 from convlens.web.services import services
 
 router = api_router("Data")
@@ -43,8 +45,7 @@ async def parse(request: Request) -> Response:
 
     def reply() -> Response:
         values = parse_matrix(content)
-        text = ParseReply(values=values, shape=list(values.shape)).model_dump_json()
-        return Response(text, media_type="application/json")
+        return json_response(ParseReply(values=values, shape=list(values.shape)))
 
     return await services(request).do(len(content) * _BYTE_COST, reply)
 
@@ -59,6 +60,8 @@ async def images(
     grey: Annotated[bool | None, Form(description="By default, only a grey file is grey.")] = None,
 ) -> ImageReply:
     """Keep a picture's pixels. Its id then stands in a scene as `{"input": {"image": id}}`."""
+    if unknown := next((name for name in await request.form() if name not in ("file", "size", "grey")), None):
+        raise SceneError(f'unknown field "{unknown[:60]}"; the fields are file, size and grey')
     shared = services(request)
     identity, shape = await shared.heavy(
         lambda: store_image(file.file.read(), shared.store, size=size, grey=grey)

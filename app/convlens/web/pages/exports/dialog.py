@@ -20,32 +20,40 @@ from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Subject
 from convlens.scene.examples import HOME
 from convlens.web.addresses import local
 from convlens.web.downloads import download, figure_reply, rasteriser, started
-from convlens.web.pages.walking import CursorQuery, SceneCursor
+from convlens.web.pages.walking import SceneCursor
 from convlens.web.render import render
 from convlens.web.services import services
 
 router = APIRouter(include_in_schema=False)
 
 
-class FileQuery(SceneCursor, Look):
+class PictureCursor(SceneCursor):
+    picture: str | None = None
+
+
+class FileQuery(PictureCursor, Look):
     # An unticked box sends nothing.
     caption: bool = False
     progress: bool = Field(False, description="Send the file as events, each with the share that is done.")
 
 
-async def _subject(request: Request, cursor: SceneCursor) -> tuple[str, Subject]:
+async def _subject(request: Request, cursor: PictureCursor) -> tuple[str, Subject]:
     shared = services(request)
     opened = await shared.open(cursor.scene or shared.settings.home_scene or HOME)
     layer, cell = cursor.locate(opened.run.network)
-    return opened.token, Subject(opened.run, opened.scene.title, layer, cell, cursor.beat, cursor.channel)
+    return opened.token, Subject(
+        opened.run, opened.scene.title, layer, cell, cursor.beat, cursor.channel, cursor.picture
+    )
 
 
 @router.get("/export")
-async def dialog(request: Request, cursor: CursorQuery) -> Response:
+async def dialog(request: Request, cursor: Annotated[PictureCursor, Query()]) -> Response:
     token, subject = await _subject(request, cursor)
     place = {"scene": token, "layer": subject.layer, "cell": ",".join(map(str, subject.cell))}
     if subject.channel is not None:
         place["channel"] = subject.channel
+    if subject.picture:
+        place["picture"] = subject.picture
     context = {
         "place": place,
         "preview": local(request, "/export/step.svg", **place, caption=1),

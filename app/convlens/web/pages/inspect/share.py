@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
+from pydantic import Field
 
 from convlens.picture.code import FRAMEWORKS, NUMBERS_FILE, Framework, needs_numbers_file, script
 from convlens.picture.code.script import Script
@@ -23,16 +24,24 @@ _NUMBER_COST, _CHARACTER_COST = 20_000, 1_000_000
 _BUNDLED_MODELS = (None, "digits")
 
 
+class ShareQuery(SceneCursor):
+    # The lesson, trail or other page that is on show: an address on this server, and never on another.
+    page: str | None = Field(None, pattern=r"^/[A-Za-z0-9][!-~]*$")
+
+
 class CodeQuery(SceneCursor):
     framework: Framework
 
 
 @router.get("/share")
-async def share(request: Request, cursor: CursorQuery) -> Response:
+async def share(request: Request, cursor: Annotated[ShareQuery, Query()]) -> Response:
     opened = await _open(request, cursor)
     layer, cell = cursor.locate(opened.run.network)
     landing = {"scene": opened.token, "layer": layer, "cell": cell}
-    address = local(request, "/", **landing, channel=cursor.channel)
+    address = cursor.page or local(request, "/", **landing, channel=cursor.channel)
+    embedded = local(request, "/", **landing, channel=cursor.channel, embed=1)
+    if cursor.page and cursor.page.startswith((local(request, "/course/"), local(request, "/wiring?"))):
+        embedded = f"{cursor.page}{'&' if '?' in cursor.page else '?'}embed=1"
     scene, shared = opened.scene, services(request)
     has_stored_model = scene.model not in _BUNDLED_MODELS
     context = {
@@ -40,7 +49,7 @@ async def share(request: Request, cursor: CursorQuery) -> Response:
         "in_dialog": "hx-request" in request.headers,
         "address": address,
         "qr": await shared.do(len(address) * _CHARACTER_COST, lambda: qr_code(request, address)),
-        "embed_url": public(request, local(request, "/", **landing, channel=cursor.channel, embed=1)),
+        "embed_url": public(request, embedded),
         "needs_this_server": is_stored(opened.token) or stored_picture(scene) or has_stored_model,
         "has_stored_model": has_stored_model,
         "file_url": local(request, "/share/scene.json", scene=opened.token),

@@ -16,7 +16,7 @@ from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.web.addresses import local
 from convlens.web.pages.networks.pictures import reopened, takes_pictures, with_picture
-from convlens.web.pages.walking import SceneCursor, scene_walk
+from convlens.web.pages.walking import SceneCursor, modes, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -37,6 +37,8 @@ class OverviewCursor(SceneCursor):
 async def overview(request: Request, cursor: Annotated[OverviewCursor, Query()]) -> Response:
     shared = services(request)
     opened = await shared.open(cursor.scene or shared.settings.home_scene or FIRST_SCENE)
+    if cursor.layer is None and "present" in modes(request):
+        return RedirectResponse(local(request, "/", scene=opened.token, present=1))
     return await _page(request, opened, cursor)
 
 
