@@ -115,6 +115,7 @@ def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> 
         factory=True,
         workers=settings.workers,
         access_log=False,
+        server_header=False,
         log_level="warning",
         log_config=logs,
         backlog=_BACKLOG,

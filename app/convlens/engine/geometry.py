@@ -172,8 +172,10 @@ def on_canvas(maps: Array, axes: Axes, fill: float = 0) -> Array:
 def gather(maps: Array, rows: Array, columns: Array, fill: float = 0) -> Array:
     """The cells of C×H×W maps at these rows and columns, with `fill` wherever one is EMPTY."""
     cells: Array = maps[:, rows[:, None], columns]
-    cells[:, rows == EMPTY] = fill
-    cells[:, :, columns == EMPTY] = fill
+    if EMPTY in rows.tolist():
+        cells[:, rows == EMPTY] = fill
+    if EMPTY in columns.tolist():
+        cells[:, :, columns == EMPTY] = fill
     return cells
 
 

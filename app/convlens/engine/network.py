@@ -1,7 +1,6 @@
 """The graph of a scene, worked out from shapes alone."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import count
 from math import prod
 
@@ -28,6 +27,8 @@ class Network:
         check_changes(blueprint.changes, self.input_shape, "the input")
         self.layers: list[Layer] = []
         self.fault = blueprint.fault
+        # The cost of a run up to the input's end, and up to each layer's.
+        self._work_so_far = [MOVE_COST * prod(self.input_shape)]
         previous = Feed(INPUT, "input", self.input_shape)
         feeds = {"input": previous}
         for index, (spec, name) in enumerate(
@@ -44,6 +45,7 @@ class Network:
             if layer.type == "log" and layer.feed.number != INPUT:
                 self.layers[layer.feed.number].keep_tiny_values()
             self.layers.append(layer)
+            self._work_so_far.append(self._work_so_far[-1] + layer.work)
             feeds[name] = previous = Feed(index, name, layer.shape, layer.folded)
 
     def blame(self, index: int, error: SceneError) -> SceneError:
@@ -73,17 +75,18 @@ class Network:
             )
         return tuple(cell)
 
-    @cached_property
+    @property
     def work(self) -> int:
-        return MOVE_COST * prod(self.input_shape) + sum(layer.work for layer in self.layers)
+        return self._work_so_far[len(self.layers)]
 
     def trim_to_limits(self) -> None:
         """Stop at the first layer that would take a run past a limit, before anything is allocated."""
-        cells, weights, work = prod(self.input_shape), 0, 0
+        cells, weights = prod(self.input_shape), 0
         LIMITS.require("cells", cells, "the input has {} cells")
         LIMITS.require("side", max(self.input_shape[1:], default=0), "the input is {} cells long on one side")
         for layer in self.layers:
-            cells, weights, work = cells + prod(layer.shape), weights + layer.parameters, work + layer.work
+            cells, weights = cells + prod(layer.shape), weights + layer.parameters
+            work = self._work_so_far[layer.index + 1]
             try:
                 if isinstance(layer, Sliding):
                     side = max(axis.extent for axis in layer.axes)

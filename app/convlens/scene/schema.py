@@ -26,6 +26,8 @@ class SeededInput(Strict):
 
 
 def _input_form(value: Any) -> str:
+    if isinstance(value, list):
+        return "(values)"
     if isinstance(value, ImageInput) or (isinstance(value, dict) and "image" in value):
         return "(image)"
     return "(seeded)" if isinstance(value, SeededInput | dict) else "(values)"

@@ -57,18 +57,18 @@ def _from_array(value: Any) -> Array:
 
 def _from_lists(value: Any) -> Array:
     depth, first = 0, value
-    while isinstance(first, list | tuple) and depth <= len(_AXES):
+    while isinstance(first, (list, tuple)) and depth <= len(_AXES):
         depth, first = depth + 1, first[0] if first else None
     _check_depth(depth)
     try:
-        lists = _READERS[depth].validate_python(value)
+        lists = _READERS[depth].validator.validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = {"finite_number": "NaN or infinity", "list_type": "no list where its neighbours have one"}
         found = cause.get(problem["type"], "something that is not a finite number")
         raise ValueError(f"has {found}{_place(problem['loc'], depth)}") from None
     try:
-        return np.array(lists, dtype=np.float64)
+        return np.array(lists, np.float64)
     except ValueError:
         raise ValueError(f"is ragged: {_first_uneven(lists, depth)}") from None
 

@@ -1,12 +1,12 @@
 """Puts the application together."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Literal
 
 from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
@@ -16,6 +16,7 @@ from convlens.templating import STATIC
 from convlens.web.api import models, one_call, scenes
 from convlens.web.assets import KeptFiles
 from convlens.web.body_limit import BodyLimit
+from convlens.web.compression import Compression
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
 from convlens.web.pages import classroom, exports, inspect, networks, practice, walkthrough, workbench
@@ -36,6 +37,8 @@ ROUTERS = (
     *networks.ROUTERS,
     *exports.ROUTERS,
 )
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class Health(BaseModel):
@@ -65,7 +68,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             allow_methods=["GET", "POST"],
             expose_headers=["Content-Disposition", "Retry-After"],
         )
-    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=5)
+    app.add_middleware(Compression)
     app.add_middleware(SecurityHeaders)
     if settings.root_path:
         app.add_middleware(UnderSubPath, root=settings.root_path)
@@ -90,5 +93,8 @@ async def _api_page(request: Request) -> HTMLResponse:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # What start-up made lives for ever, and the collector would pause requests to look through it all.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     yield
     app.state.services.close()

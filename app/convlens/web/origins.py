@@ -24,7 +24,7 @@ class OwnSiteOnly:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         posts = scope["type"] == "http" and scope["method"] not in _READS
-        if posts and any(name == b"origin" for name, _ in scope["headers"]):
+        if posts and b"origin" in dict(scope["headers"]):
             request = Request(scope)
             if reason := self._objection(request):
                 await refuse(request, 403, reason)(scope, receive, send)

@@ -105,7 +105,7 @@ class Services:
 
 
 def services(request: Request) -> Services:
-    shared: Services = request.app.state.services
+    shared: Services = request.scope["app"].state.services
     return shared
 
 

@@ -35,8 +35,9 @@ class JsonRoute(APIRoute):
         return handle
 
 
-def json_response(reply: BaseModel) -> Response:
-    content = orjson.dumps(reply.model_dump(), np.ascontiguousarray, orjson.OPT_SERIALIZE_NUMPY)
+def json_response(reply: BaseModel | dict[str, Any]) -> Response:
+    fields = reply if isinstance(reply, dict) else reply.model_dump()
+    content = orjson.dumps(fields, np.ascontiguousarray, orjson.OPT_SERIALIZE_NUMPY)
     return Response(content, media_type="application/json")
 
 

@@ -4,7 +4,7 @@ from math import prod
 from typing import Literal, cast
 
 import numpy as np
-from fastapi import Request
+from fastapi import Request, Response
 from pydantic import BaseModel, StrictBool
 
 from convlens.engine.conv import Convolution
@@ -28,6 +28,7 @@ from convlens.scene.layers import (
 from convlens.scene.schema import Input, Scene
 from convlens.scene.tensor import Computed, PerChannel, Weights
 from convlens.web.api.common import EXAMPLE_INPUT, EXAMPLE_WEIGHTS, api_router, require_reply, with_example
+from convlens.web.api.json_route import json_response
 from convlens.web.services import services
 
 router = api_router("One layer")
@@ -75,18 +76,18 @@ class HeadReply(BaseModel):
     probabilities: Computed
 
 
-@router.post("/conv")
-async def conv(body: ConvRequest, request: Request) -> ConvReply:
+@router.post("/conv", response_model=ConvReply)
+async def conv(body: ConvRequest, request: Request) -> Response:
     """One convolution, with each channel's subtotals and the result after ReLU."""
     options = {name: getattr(body, name) for name in body.model_fields_set - {"input"}}
     run = await _run(request, body.input, [_CONV.model_copy(update=options), _RELU])
     layer = cast(Convolution, run.network.layers[0])
     output, relu = run.outputs
 
-    def reply() -> ConvReply:
+    def reply() -> Response:
         with np.errstate(all="ignore"):
             sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
-        return ConvReply(output=output, channel_sums=sums, relu=relu)
+        return json_response({"output": output, "channel_sums": sums, "relu": relu})
 
     return await services(request).do(layer.work + MOVE_COST * output.size * layer.slices, reply)
 

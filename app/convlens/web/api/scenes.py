@@ -1,5 +1,6 @@
 """/forward, /steps, /explain and /links."""
 
+from itertools import compress, count, product
 from math import prod
 from typing import Literal, cast
 
@@ -145,7 +146,7 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
         masks = await shared.do(field_work(network, index), lambda: receptive_field(network, index, cell))
         cells = int(np.count_nonzero(masks[INPUT]))
         require_reply(numbers + 3 * cells)
-        listed = await shared.do(cells * _CELL_COST, lambda: _cells_json(masks[INPUT]))
+        listed = await shared.do(masks[INPUT].size * _CELL_COST, lambda: _cells_json(masks[INPUT]))
         reply = b'%s,"receptive_field":{"cells":[%s]}}' % (reply[:-1], listed)
     return Response(reply, media_type="application/json")
 
@@ -166,11 +167,11 @@ def _cells_json(mask: Array) -> bytes:
     """The marked indexes, written a row at a time, since a deep cell is wired to a whole photo."""
     endings: dict[bytes, list[bytes]] = {}
     rows = []
-    for row in np.argwhere(mask.any(axis=-1)).tolist():
-        marks = mask[tuple(row)]
-        if (pattern := marks.tobytes()) not in endings:
-            endings[pattern] = [b"", *(b"%d]" % at for at in np.flatnonzero(marks).tolist())]
-        rows.append((b",[" + b"%d," * len(row) % tuple(row)).join(endings[pattern]))
+    marks, width, opening = mask.tobytes(), mask.shape[-1], b",[" + b"%d," * (mask.ndim - 1)
+    for number, row in enumerate(product(*map(range, mask.shape[:-1]))):
+        if (pattern := marks[number * width : (number + 1) * width]) not in endings:
+            endings[pattern] = [b"", *(b"%d]" % at for at in compress(count(), pattern))]
+        rows.append((opening % row).join(endings[pattern]))
     return b"".join(rows)[1:]
 
 
