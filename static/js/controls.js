@@ -81,17 +81,23 @@ function write(selector, text) {
   for (const element of all(selector)) if (element.textContent !== text) element.textContent = text;
 }
 
+// Setting an attribute restyles its element even when the value is the same.
+function flag(element, name, on) {
+  if (element.getAttribute(name) !== String(on)) element.setAttribute(name, on);
+}
+
 player.addEventListener("show", () => {
   const { frame, walk, position, cell } = player;
   write("[data-sentence]", frame?.says[player.shownBeat] ?? "");
   write("[data-place]", frame?.place ?? "…");
   for (const element of all(".stage, .transport")) element.classList.toggle("pinned", player.pinned);
-  for (const dot of all("[data-to-beat]")) dot.setAttribute("aria-pressed", dot.dataset.toBeat <= player.beat);
-  for (const map of all(".stop.current [data-map]")) map.classList.toggle("chosen", Number(map.dataset.map) === cell[0]);
+  for (const dot of all("[data-to-beat]")) flag(dot, "aria-pressed", dot.dataset.toBeat <= player.beat);
+  for (const link of all(".stop.current [data-map]")) link.classList.toggle("chosen", Number(link.dataset.map) === cell[0]);
   if (!byId("scrubber")) return;
   byId("scrubber").value = position;
   byId("scrubber").setAttribute("aria-valuetext", frame?.place ?? "");
-  if (byId("map") && byId("map") !== document.activeElement) byId("map").value = cell[0] + 1;
-  byId("previous").setAttribute("aria-disabled", position === walk.first && !walk.before);
-  byId("next").setAttribute("aria-disabled", position === walk.last && !walk.after);
+  const map = byId("map");
+  if (map && map !== document.activeElement && map.valueAsNumber !== cell[0] + 1) map.value = cell[0] + 1;
+  flag(byId("previous"), "aria-disabled", position === walk.first && !walk.before);
+  flag(byId("next"), "aria-disabled", position === walk.last && !walk.after);
 });

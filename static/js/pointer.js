@@ -12,12 +12,15 @@ const marks = shape("path", "marks");
 const fullValue = Object.assign(document.createElement("p"), { className: "full-value", hidden: true, ariaHidden: "true" });
 let lastPoint = null;
 let resting;
+// True while the pointer itself moves the cursor.
+let following = false;
 
+// Read once for each paint that changes the picture, since a pointer asks far more often.
 export function gridsOnStage() {
-  return [...player.stage.svg.querySelectorAll("[data-grid]")].map((element) => {
+  return (player.stage.grids ??= [...player.stage.svg.querySelectorAll("[data-grid]")].map((element) => {
     const [x, y, across, down, width, height, rows, columns] = numbersOf(element.dataset.box);
     return { element, ...element.dataset, role: element.dataset.grid, x, y, across, down, width, height, rows, columns };
-  });
+  }));
 }
 
 // Every grid cell under the pointer, topmost last: {role, row, column, element, …the grid's data}.
@@ -87,6 +90,7 @@ function runsOf(indexes, joined) {
 }
 
 function mark(ties) {
+  if (!ties.length && !marks.getAttribute("d")) return;
   const blocks = new Set();
   for (const [grid, rows, columns] of ties) {
     const heat = isHeatMap(grid);
@@ -100,7 +104,6 @@ function mark(ties) {
   }
   marks.setAttribute("d", [...blocks].join(""));
   marks.classList.toggle("dense", blocks.size > 300);
-  marks.dataset.marked = ties.map(([grid, rows, columns]) => `${grid.role} ${rows} ${columns}`).join(";");
 }
 
 function showFullValue(event, hits) {
@@ -122,7 +125,7 @@ export function figureIn({ element, x, y, across, down, width, height, row, colu
 }
 
 function point(event, { clicked }) {
-  const onStage = cellsUnder(event);
+  const [onStage, from] = [cellsUnder(event), player.position];
   const landings = onStage.map((hit) => landingOf(hit, { viaInput: clicked || isHeatMap(hit) }));
   const landing = landings.find((each) => each !== null) ?? null;
   const { classList } = player.stage.element;
@@ -134,20 +137,22 @@ function point(event, { clicked }) {
     player.go(landing);
     player.pin(pinned);
   } else if (landing !== null && landing !== player.position && !player.pinned && !player.playing) {
+    following = true;
     player.go(landing, player.lastBeat, { pointing: true });
+    following = false;
     clearTimeout(resting);
     resting = setTimeout(() => player.walk && player.frames.want(player.position), RESTING_MS);
   }
-  const grids = gridsOnStage();
-  const hits = cellsUnder(event, grids);
-  mark(hits.flatMap((hit) => tiesOf(hit, grids)));
+  // An output cell is tied to nothing, and looking again after a move would force a layout.
+  const hits = onStage.some((hit) => hit.lands) || player.position === from ? onStage : cellsUnder(event);
+  mark(hits.flatMap((hit) => tiesOf(hit, gridsOnStage())));
   showFullValue(event, hits);
 }
 
 function clear() {
   mark([]);
-  fullValue.hidden = true;
-  player.stage?.element.classList.remove("aiming", "peeking");
+  if (!fullValue.hidden) fullValue.hidden = true;
+  for (const name of ["aiming", "peeking"]) player.stage?.element.classList.toggle(name, false);
 }
 
 const onStage = (event) => player.walk && !event.defaultPrevented && player.stage.element.contains(event.target);
@@ -168,7 +173,7 @@ document.addEventListener("pointermove", (event) => {
 
 document.addEventListener("click", (event) => onStage(event) && point(event, { clicked: true }));
 
-player.addEventListener("move", clear);
+player.addEventListener("move", () => following || clear());
 player.addEventListener("mount", () => {
   clear();
   player.stage.svg.append(marks);

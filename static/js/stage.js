@@ -29,13 +29,15 @@ export class Stage {
     classList.toggle("waiting", !frame);
     classList.toggle("gliding", glide);
     classList.toggle("unfolding", unfold);
-    this.flights.replaceChildren();
+    if (this.flights.firstChild) this.flights.replaceChildren();
     if (frame) {
       this.withheld?.result.setAttribute("data-value", this.withheld.value);
       this.withheld = null;
       frame.pieces.forEach((piece, slot) => {
         const old = this.painted[slot];
-        if (piece !== old.source) patch(this.slots[slot], old, (this.painted[slot] = parse(piece)));
+        if (piece === old.source) return;
+        patch(this.slots[slot], old, (this.painted[slot] = parse(piece)));
+        this.grids = null;
       });
       this.svg.setAttribute("aria-label", frame.says[beat]);
     } else if (!this.withheld) {

@@ -30,6 +30,16 @@ HOVERS = """async () => {
     return times;
 }"""
 
+# The least that any repaint of this page takes on this machine.
+ONE_WORD = """async () => {
+    const times = [], word = document.querySelector(".transport .place");
+    for (let step = 0; step < 40; step++) {
+        times.push(await timeToPaint(() => (word.textContent = step)));
+        await rest(70);
+    }
+    return times;
+}"""
+
 # A stall is a frame in which the stage lacks its numbers, or play waits for the next layer.
 PLAY = """async (speed) => {
     const player = await thePlayer();
@@ -57,9 +67,11 @@ def first_view(browser, url):
     yield Figure("First view, time to paint", statistics.median(times), "ms")
 
 
-def in_frames(name, times):
-    share = percentile([each["ms"] for each in times], 0.95) / FRAME_MS
-    return Figure(f"{name}, p95", share, "frames", "16.7 ms", at_most=1)
+def in_frames(name, times, least):
+    ours, floor = (
+        percentile([each["ms"] for each in samples], 0.95) / FRAME_MS for samples in (times, least)
+    )
+    return Figure(f"{name}, p95", ours, "frames", f"changing one word: {floor:.2f}", at_most=1)
 
 
 def measure():
@@ -69,12 +81,13 @@ def measure():
             for slowdown in (1, 4):
                 with measured_page(browser, latency_ms=40, slowdown=slowdown) as (page, *_):
                     page.goto(f"{server.url}/?scene={scene}", wait_until="networkidle")
+                    least = page.evaluate(ONE_WORD)
                     label = f"{name}, 40 ms latency" + ", 4× slower CPU" * (slowdown > 1)
                     steps = page.evaluate(STEPS, 96 if name == "hand-sized" else 120)
                     assert all(step["ready"] for step in steps), "a step waited for the network"
-                    yield in_frames(f"Step, {label}", steps)
+                    yield in_frames(f"Step, {label}", steps, least)
                     if slowdown > 1:
-                        yield in_frames(f"Hover, {label}", page.evaluate(HOVERS))
+                        yield in_frames(f"Hover, {label}", page.evaluate(HOVERS), least)
             with measured_page(browser, latency_ms=40) as (page, *_):
                 page.goto(f"{server.url}/?scene={scene}", wait_until="networkidle")
                 played = page.evaluate(PLAY, 10 if name == "hand-sized" else 60)

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import mimetypes
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,6 +17,8 @@ from convlens.templating import STATIC
 
 # Python's own table, since the Windows registry can call a module text/plain, and browsers refuse that.
 _TYPES = mimetypes.MimeTypes()
+# Whole-line comments and indents need not travel. Line numbers stay as they are.
+_INDENT_OR_COMMENT = re.compile(rb"^ *(//.*|/\*.*\*/$)?", re.MULTILINE)
 
 
 def _content_hash() -> str:
@@ -44,4 +47,7 @@ class KeptFiles(StaticFiles):
 
 @lru_cache(maxsize=256)
 def _content(path: Path, _modified: int, compress: bool) -> bytes:
-    return gzip.compress(path.read_bytes()) if compress else path.read_bytes()
+    content = path.read_bytes()
+    if path.is_relative_to(STATIC / "js") or path.is_relative_to(STATIC / "css"):
+        content = _INDENT_OR_COMMENT.sub(b"", content)
+    return gzip.compress(content) if compress else content

@@ -5,7 +5,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 # Anything shorter fits one packet.
 _SHORTEST = 1400
-_LEVEL = 4
+_LEVEL = 5
 
 
 class Compression:

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
 
@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 LIGHT_WORK = 50_000_000
 # Python objects around a run's arrays, so that tiny runs cannot pile up without bound.
 _RUN_OVERHEAD = 200_000
+_PAGE_BYTES = 32_000_000
 
 
 class Opened(NamedTuple):
@@ -40,6 +41,8 @@ class Services:
         self.settings = settings
         self.store = Store(settings.data_dir)
         self._opened: LRUCache[str, Opened] = LRUCache(LIMITS.cache_bytes, getsizeof=_footprint)
+        # Rendered pages that a whole class asks for.
+        self.pages: LRUCache[Hashable, bytes] = LRUCache(_PAGE_BYTES, getsizeof=len)
         self._opening: dict[str, asyncio.Task[Opened]] = {}
         self._heavy = ThreadPoolExecutor(1, "convlens-heavy")
         self._queued = 0

@@ -4,6 +4,7 @@ from typing import Annotated
 from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import HTMLResponse
 
 from convlens.course.practice import TOPICS
 from convlens.course.shelf import LessonFile, Shelf, read_shelf
@@ -60,6 +61,12 @@ async def page(
         wants_tall(request),
     )
     slide = _find(shelf, name, number, cursor.pick or 0)
+    # An embedded lesson stays the lesson that its host page chose.
+    series = [slide.file] if "embed" in kept else shelf.series(slide.file)
+    # An edited lesson is another LessonFile, so its pages are drawn again.
+    pages, key = services(request).pages, (slide.file, number, cursor.model_dump_json(), tall, *kept, *series)
+    if key in pages:
+        return HTMLResponse(pages[key])
     token, showing = await _show(request, slide, tall)
     layer = showing.view.index
     cell = Cursor(layer=layer, cell=cursor.cell).locate(showing.run.network)[1] if cursor.cell else None
@@ -71,8 +78,6 @@ async def page(
     def elsewhere(index: int, at: Cell | None) -> str:
         return scene_address(request, token, index, at)
 
-    # An embedded lesson stays the lesson that its host page chose.
-    series = [slide.file] if "embed" in kept else shelf.series(slide.file)
     frames_url = local(
         request, f"/course/{name}/{number}/frames", layer=layer, pick=slide.pick, tall=int(tall)
     )
@@ -88,7 +93,10 @@ async def page(
         "topics": TOPICS,
         "workbench": local(request, "/workbench", scene=token, layer=layer, cell=walk.cell),
     }
-    return render(request, "course/lesson.html", context)
+    response = render(request, "course/lesson.html", context)
+    if len(response.body) <= pages.maxsize:
+        pages[key] = bytes(response.body)
+    return response
 
 
 @router.get("/course/{name}/{number:int}/frames")
