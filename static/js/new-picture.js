@@ -1,4 +1,5 @@
 // Runs the overview's network on a picture that is chosen, dropped or pasted.
+import { painted } from "./address.js";
 import { notify } from "./connection.js";
 import { onDrop, putFile } from "./dropping.js";
 
@@ -14,9 +15,13 @@ export function mount(form) {
     form.reset();
     slow = setTimeout(notify, SLOW_MS, "Running the network…");
   });
-  form.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+  form.addEventListener("htmx:finally:request", async ({ detail: { ctx } }) => {
     clearTimeout(slow);
-    if (ctx.response?.status < 400) return notify("");
+    if (ctx.response?.status < 400) {
+      notify("");
+      await painted();
+      return history.pushState({ htmx: true }, "", ctx.response.headers.get("Content-Location"));
+    }
     const refusal = new DOMParser().parseFromString(ctx.text ?? "", "text/html").querySelector("[role=alert]");
     notify(refusal?.textContent ?? "The picture did not reach the server. Try again.", 8000);
   });

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zlib
 from functools import lru_cache
 from math import copysign
 
@@ -92,5 +93,6 @@ def _shrink(values: Array, side: int) -> Array:
 
 def _png(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
+    # Run-length coding alone is several times quicker, and maps have little else to gain from.
+    image.save(file, "PNG", compress_type=zlib.Z_RLE)
     return file.getvalue()

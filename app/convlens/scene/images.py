@@ -4,6 +4,7 @@ import base64
 import binascii
 import io
 import struct
+import zlib
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
@@ -53,7 +54,9 @@ def store_pixels(pixels: Array, store: Store) -> str:
     """Keep C×H×W bytes, of one or three channels, and give their id."""
     file = io.BytesIO()
     # A new image holds none of the old one's metadata.
-    Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0)).save(file, "PNG")
+    Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0)).save(
+        file, "PNG", compress_type=zlib.Z_RLE
+    )
     return store.put("image", file.getvalue())
 
 

@@ -53,7 +53,8 @@ async def change_picture(
     if "hx-request" not in request.headers:
         return RedirectResponse(address, 303)
     response = await _page(request, opened, OverviewCursor(scale=cursor.scale))
-    response.headers["HX-Push-Url"] = address
+    # Not HX-Push-Url: the script changes the address only once the new maps are painted.
+    response.headers["Content-Location"] = address
     return response
 
 
