@@ -126,7 +126,7 @@ class Convolution(Sliding, Weighted):
         windows = window_view(on_canvas(maps, self.axes), self.axes)
         band = max(1, _BAND_CELLS // (groups * terms * width))
         if band >= height:
-            return matrices @ windows.reshape(groups, terms, -1)  # type: ignore[no-any-return]
+            return matrices @ windows.reshape(groups, terms, -1)
         output = np.empty((groups, filters, height * width), maps.dtype)
         for top in range(0, height, band):
             columns = windows[:, :, :, top : top + band].reshape(groups, terms, -1)

@@ -9,7 +9,14 @@ from convlens.picture.strip import thumbnail_png
 from convlens.picture.views import view_of
 from convlens.picture.walk import Walk
 from convlens.scene.examples import HOME
-from convlens.web.pages.walking import CursorQuery, FrameRange, SceneCursor, frames_reply, scene_walk
+from convlens.web.pages.walking import (
+    CursorQuery,
+    FrameRange,
+    SceneCursor,
+    drawing_work,
+    frames_reply,
+    scene_walk,
+)
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -29,16 +36,25 @@ async def walkthrough(request: Request, cursor: CursorQuery) -> Response:
     if cursor == SceneCursor() and not shared.settings.home_scene:
         cursor = _FIRST_SIGHT
     opened = await shared.open(cursor.scene or shared.settings.home_scene or HOME)
-    return render(
-        request, "walkthrough.html", {"opened": opened, "walk": scene_walk(request, opened, cursor)}
-    )
+
+    def page() -> Response:
+        return render(
+            request, "walkthrough.html", {"opened": opened, "walk": scene_walk(request, opened, cursor)}
+        )
+
+    return await shared.do(drawing_work(opened.run), page)
 
 
 @router.get("/frames")
 async def frames(request: Request, asked: Annotated[SceneFrames, Query()]) -> Response:
-    run = (await services(request).open(asked.scene)).run
-    view = view_of(run, asked.layer, tall=asked.tall, focus=asked.channel)
-    return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
+    shared = services(request)
+    run = (await shared.open(asked.scene)).run
+
+    def batch() -> Response:
+        view = view_of(run, asked.layer, tall=asked.tall, focus=asked.channel)
+        return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
+
+    return await shared.do(drawing_work(run, asked.count), batch)
 
 
 @router.get("/thumbnail")
@@ -47,5 +63,5 @@ async def thumbnail(request: Request, scene: str, layer: int, channel: int | Non
     run.network.check_layer(layer)
     if not 0 <= (channel or 0) < run.network.shape(layer)[0]:
         raise SceneError(f"layer {layer} has no map {channel}")
-    png = thumbnail_png(run, layer, channel)
+    png = await services(request).do(drawing_work(run), lambda: thumbnail_png(run, layer, channel))
     return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})

@@ -20,7 +20,7 @@ from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Subject
 from convlens.scene.examples import HOME
 from convlens.web.addresses import local
 from convlens.web.downloads import download, figure_reply, rasteriser, started
-from convlens.web.pages.walking import SceneCursor
+from convlens.web.pages.walking import SceneCursor, drawing_work
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -54,6 +54,8 @@ async def dialog(request: Request, cursor: Annotated[PictureCursor, Query()]) ->
         place["channel"] = subject.channel
     if subject.picture:
         place["picture"] = subject.picture
+    shared, work = services(request), drawing_work(subject.run)
+    formula, text = await shared.do(work, lambda: (latex(subject), plain_text(subject)))
     context = {
         "place": place,
         "preview": local(request, "/export/step.svg", **place, caption=1),
@@ -61,8 +63,8 @@ async def dialog(request: Request, cursor: Annotated[PictureCursor, Query()]) ->
         "total": sum(layer_sizes(subject.run)),
         "most_frames": LIMITS.frames,
         "landings": landings_that_fit(subject.run, LIMITS.frames),
-        "latex": latex(subject),
-        "text": plain_text(subject),
+        "latex": formula,
+        "text": text,
     }
     return render(request, "export/dialog.html", context)
 

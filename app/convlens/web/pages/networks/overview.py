@@ -16,7 +16,7 @@ from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.web.addresses import local
 from convlens.web.pages.networks.pictures import reopened, takes_pictures, with_picture
-from convlens.web.pages.walking import SceneCursor, modes, scene_walk
+from convlens.web.pages.walking import SceneCursor, drawing_work, modes, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -132,9 +132,8 @@ async def _page(request: Request, opened: Opened, cursor: OverviewCursor) -> Res
             context["walk"] = _keeping_scale(scene_walk(request, opened, cursor, "/overview"), cursor)
         return render(request, "overview/page.html", context)
 
-    response = await services(request).do(
-        0 if held else layers * (_FULL_COLUMN if inline else _BARE_COLUMN), page
-    )
+    columns = 0 if held else layers * (_FULL_COLUMN if inline else _BARE_COLUMN)
+    response = await services(request).do(columns + drawing_work(opened.run), page)
     response.headers["Vary"] = "Convlens-Plan"
     return response
 

@@ -13,7 +13,7 @@ from convlens.picture.walk import Walk, compact_json
 from convlens.scene.changes import index_of, key_of
 from convlens.scene.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
-from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, scene_walk
+from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, drawing_work, scene_walk
 from convlens.web.pages.workbench.panel import Panel
 from convlens.web.render import render
 from convlens.web.services import Opened, services
@@ -37,8 +37,12 @@ class PlaceAt(SceneCursor, Place):
 async def workbench(request: Request, cursor: CursorQuery) -> Response:
     opened = await _open(request, cursor)
     selected = _selected(opened, cursor)
-    shown = {"walk": _walk(request, opened, cursor, selected), "panel": Panel(opened, selected)}
-    return render(request, "workbench/page.html", {"opened": opened, **shown})
+
+    def page() -> Response:
+        shown = {"walk": _walk(request, opened, cursor, selected), "panel": Panel(opened, selected)}
+        return render(request, "workbench/page.html", {"opened": opened, **shown})
+
+    return await services(request).do(drawing_work(opened.run), page)
 
 
 @router.post(f"{PATH}/edit")
@@ -68,15 +72,16 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
         update={"layer": after} | ({"cell": None} if asked.do in ("new", "open") else {})
     )
     selected = _selected(opened, cursor)
-    walk, panel = _walk(request, opened, cursor, selected), Panel(opened, selected)
-    # The next edit is likelier than a step, and would make any other frame useless.
-    walk.sent = [walk.position]
-    if asked.do == "set" and panel.traits == before.traits:
-        response = _repaint(walk)
-    else:
-        response = render(
-            request, "workbench/fragment.html", {"opened": opened, "walk": walk, "panel": panel}
-        )
+
+    def reply() -> Response:
+        walk, panel = _walk(request, opened, cursor, selected), Panel(opened, selected)
+        # The next edit is likelier than a step, and would make any other frame useless.
+        walk.sent = [walk.position]
+        if asked.do == "set" and panel.traits == before.traits:
+            return _repaint(walk)
+        return render(request, "workbench/fragment.html", {"opened": opened, "walk": walk, "panel": panel})
+
+    response = await shared.do(drawing_work(opened.run), reply)
     response.headers["Convlens-Scene"] = opened.token
     return response
 
