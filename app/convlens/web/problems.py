@@ -4,6 +4,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from convlens.errors import BusyError, SceneError, StoreFullError
 from convlens.scene.messages import describe
@@ -13,7 +14,15 @@ _RETRY_SECONDS = "3"
 
 
 def handle_problems(app: FastAPI) -> None:
-    for kind in (SceneError, StoreFullError, BusyError, MemoryError, RequestValidationError, HTTPException):
+    for kind in (
+        SceneError,
+        StoreFullError,
+        BusyError,
+        MemoryError,
+        ClientDisconnect,
+        RequestValidationError,
+        HTTPException,
+    ):
         app.add_exception_handler(kind, _answer)
 
 
@@ -29,6 +38,8 @@ async def _answer(request: Request, error: Exception) -> Response:
             return refuse(request, 404, "there is nothing at this address")
         case HTTPException():
             return refuse(request, error.status_code, error.detail, dict(error.headers or {}))
+        case ClientDisconnect():
+            return refuse(request, 400, "the request broke off")
         case MemoryError():
             return refuse(request, 507, "the server does not have the memory for a scene this large")
         case BusyError():

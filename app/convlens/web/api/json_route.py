@@ -4,7 +4,7 @@ On a hand-sized scene, FastAPI's general handler costs more than the arithmetic,
 turns every number into a Python object. The route's signature still gives the schema and the OpenAPI page.
 """
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -13,26 +13,27 @@ from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ValidationError
+from starlette.types import Receive, Scope, Send
 
 from convlens.errors import SceneError
 from convlens.scene.json_text import read_json
 
 
 class JsonRoute(APIRoute):
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        general, endpoint = super().get_route_handler(), self.endpoint
-        hints = get_type_hints(endpoint)
-        if hints.keys() != {"body", "request", "return"}:
-            return general
-        model: type[BaseModel] = hints["body"]
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        super().__init__(path, endpoint, **options)
+        general, hints = self.app, get_type_hints(endpoint)
 
-        async def handle(request: Request) -> Response:
-            if not request.headers.get("content-type", "").startswith("application/json"):
-                return await general(request)
-            reply = await endpoint(body=_read(model, await request.body()), request=request)
-            return reply if isinstance(reply, Response) else json_response(reply)
+        async def answer(scope: Scope, receive: Receive, send: Send) -> None:
+            if not dict(scope["headers"]).get(b"content-type", b"").startswith(b"application/json"):
+                await general(scope, receive, send)
+                return
+            request = Request(scope, receive)
+            reply = await endpoint(body=_read(hints["body"], await request.body()), request=request)
+            await (reply if isinstance(reply, Response) else json_response(reply))(scope, receive, send)
 
-        return handle
+        if hints.keys() == {"body", "request", "return"}:
+            self.app = answer
 
 
 def json_response(reply: BaseModel | dict[str, Any]) -> Response:
