@@ -36,7 +36,9 @@ def running_server(data_dir=None, *, port=None, arguments=(), environment=None, 
     with tempfile.TemporaryDirectory() as scratch:
         variables = os.environ | {"CONVLENS_DATA_DIR": str(data_dir or scratch)} | (environment or {})
         command = command or [sys.executable, "-m", "convlens", "serve"]
-        process = subprocess.Popen([*command, "--port", str(port), *arguments], env=variables)
+        process = subprocess.Popen(
+            [*command, "--port", str(port), *arguments], env=variables, stdout=subprocess.DEVNULL
+        )
         try:
             server = Server(f"http://127.0.0.1:{port}", port, process)
             _wait_until_healthy(server)
