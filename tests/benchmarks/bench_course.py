@@ -25,5 +25,7 @@ def measure():
         home = median_ms(partial(fetch, "/"), 21)
         times = [median_ms(partial(fetch, address), 5) for address in addresses]
     baseline = f"the home page, {home:.1f} ms"
-    yield Figure("A lesson page, median", statistics.median(times) / home, "×", baseline, at_most=1.5)
-    yield Figure("The slowest lesson page", max(times) / home, "×", baseline, at_most=4)
+    yield Figure(
+        "A lesson page, once kept, median", statistics.median(times) / home, "×", baseline, at_most=1.5
+    )
+    yield Figure("The slowest lesson page, once kept", max(times) / home, "×", baseline, at_most=4)

@@ -45,6 +45,11 @@ class Axis:
         return max(self.padded, (self.outputs - 1) * self.stride + self.span)
 
     @cached_property
+    def is_bare(self) -> bool:
+        """True if the canvas is just the input."""
+        return self.extent == self.size and self.before == 0 and self.spread == 1
+
+    @cached_property
     def own(self) -> Array:
         """For each place on the canvas, the input index that sits there; EMPTY on padding and gaps."""
         index, gap = np.divmod(np.arange(self.extent) - self.before, self.spread)
@@ -159,7 +164,7 @@ def transposed_axes(
 def on_canvas(maps: Array, axes: Axes, fill: float = 0) -> Array:
     """Lay C×H×W maps out on the canvas."""
     rows, columns = axes
-    if all(axis.extent == axis.size and axis.before == 0 and axis.spread == 1 for axis in axes):
+    if rows.is_bare and columns.is_bare:
         return maps
     if all(axis.mode == "zeros" and axis.spread == 1 and min(axis.before, axis.after) >= 0 for axis in axes):
         # A block copy is several times faster than the gather below.

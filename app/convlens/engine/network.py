@@ -1,7 +1,6 @@
 """The graph of a scene, worked out from shapes alone."""
 
 from collections.abc import Sequence
-from itertools import count
 from math import prod
 
 from convlens.engine.catalogue import LAYER_TYPES
@@ -114,12 +113,12 @@ def _input_shape(shape: Shape) -> Shape:
 def layer_names(specs: Sequence[LayerSpec]) -> list[str]:
     """Unnamed layers are called conv, conv2, conv3 and so on."""
     taken = {spec.name for spec in specs}
-    numbers: dict[str, count[int]] = {}
+    numbers: dict[str, int] = {}
     names = []
     for spec in specs:
         name = spec.name
         while name is None or (spec.name is None and name in taken):
-            number = next(numbers.setdefault(spec.type, count(1)))
+            number = numbers[spec.type] = numbers.get(spec.type, 0) + 1
             name = f"{spec.type}{number if number > 1 else ''}"
         names.append(name)
     return names

@@ -108,7 +108,7 @@ class Services:
 
 
 def services(request: Request) -> Services:
-    shared: Services = request.scope["app"].state.services
+    shared: Services = request.scope["app"].state["services"]
     return shared
 
 

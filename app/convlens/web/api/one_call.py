@@ -89,7 +89,7 @@ async def conv(body: ConvRequest, request: Request) -> Response:
             sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
         return json_response({"output": output, "channel_sums": sums, "relu": relu})
 
-    return await services(request).do(layer.work + MOVE_COST * output.size * layer.slices, reply)
+    return await services(request).do(run.network.work + MOVE_COST * output.size * layer.slices, reply)
 
 
 @router.post("/pool")
