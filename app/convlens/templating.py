@@ -6,7 +6,7 @@ import convlens_static
 import convlens_templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from convlens.words import counted, dims
+from convlens.words import capitalised, counted, dims
 
 STATIC = Path(next(iter(convlens_static.__path__)))
 
@@ -18,4 +18,4 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.filters.update(dims=dims, counted=counted)
+TEMPLATES.filters.update(capitalised=capitalised, dims=dims, counted=counted)

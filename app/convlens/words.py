@@ -11,6 +11,12 @@ def counted(amount: int, noun: str, plural: str = "") -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
+def capitalised(message: object) -> str:
+    """Unlike str.capitalize, this leaves the capitals of names such as ReLU alone."""
+    words = str(message)
+    return words[:1].upper() + words[1:]
+
+
 def layer_label(index: int, kind: str | None, name: str | None = None) -> str:
     """How a message names a layer: layer 3 (dense "head")."""
     inside = " ".join(part for part in (kind, name and f'"{name}"') if part)

@@ -14,6 +14,7 @@ from convlens.engine.run import Run
 from convlens.errors import BusyError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import resolve, resolves_quickly
+from convlens.scene.examples import HOME
 from convlens.scene.links import open_token
 from convlens.scene.schema import Scene
 from convlens.scene.store import Store
@@ -46,6 +47,10 @@ class Services:
         self._opening: dict[str, asyncio.Task[Opened]] = {}
         self._heavy = ThreadPoolExecutor(1, "convlens-heavy")
         self._queued = 0
+
+    def token_or_home(self, token: str | None, example: str = HOME) -> str:
+        """Without a token, a page shows the scene that the server was started with, or else an example."""
+        return token or self.settings.home_scene or example
 
     async def heavy(self, job: Callable[[], Result]) -> Result:
         """Run a slow job off the event loop, one at a time, or refuse it if too many wait."""

@@ -35,7 +35,7 @@ async def walkthrough(request: Request, cursor: CursorQuery) -> Response:
     shared = services(request)
     if cursor == SceneCursor() and not shared.settings.home_scene:
         cursor = _FIRST_SIGHT
-    opened = await shared.open(cursor.scene or shared.settings.home_scene or HOME)
+    opened = await shared.open(shared.token_or_home(cursor.scene))
 
     def page() -> Response:
         return render(

@@ -17,7 +17,6 @@ from convlens.picture.export.files import export, file_name, slug
 from convlens.picture.export.gif import describe_sample
 from convlens.picture.export.offline import landings_that_fit, layer_sizes
 from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Subject
-from convlens.scene.examples import HOME
 from convlens.web.addresses import local
 from convlens.web.downloads import download, figure_reply, rasteriser, started
 from convlens.web.pages.walking import SceneCursor, drawing_work
@@ -39,7 +38,7 @@ class FileQuery(PictureCursor, Look):
 
 async def _subject(request: Request, cursor: PictureCursor) -> tuple[str, Subject]:
     shared = services(request)
-    opened = await shared.open(cursor.scene or shared.settings.home_scene or HOME)
+    opened = await shared.open(shared.token_or_home(cursor.scene))
     layer, cell = cursor.locate(opened.run.network)
     return opened.token, Subject(
         opened.run, opened.scene.title, layer, cell, cursor.beat, cursor.channel, cursor.picture

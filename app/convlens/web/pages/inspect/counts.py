@@ -4,7 +4,6 @@ from fastapi import APIRouter, Request, Response
 
 from convlens.engine.working import unread_words
 from convlens.picture.unread import unread_svg
-from convlens.scene.examples import HOME
 from convlens.scene.links import is_stored, open_token
 from convlens.web.api.summary import scene_counts
 from convlens.web.render import render
@@ -20,7 +19,7 @@ _STORED_COST = 2 * LIGHT_WORK
 @router.get("/counts")
 async def counts(request: Request, scene: str | None = None) -> Response:
     shared = services(request)
-    token = scene or shared.settings.home_scene or HOME
+    token = shared.token_or_home(scene)
     # A stored scene can be megabytes long.
     described = await shared.do(_STORED_COST * is_stored(token), lambda: open_token(token, shared.store))
     counted = await scene_counts(request, described)

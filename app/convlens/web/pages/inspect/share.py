@@ -8,7 +8,6 @@ from pydantic import Field
 
 from convlens.picture.code import FRAMEWORKS, NUMBERS_FILE, Framework, needs_numbers_file, script
 from convlens.picture.code.script import Script
-from convlens.scene.examples import HOME
 from convlens.scene.files import file_stem, scene_file, stored_picture
 from convlens.scene.links import is_stored
 from convlens.web.addresses import local, public
@@ -94,7 +93,7 @@ async def numbers(request: Request, asked: Annotated[CodeQuery, Query()]) -> Res
 
 async def _open(request: Request, cursor: SceneCursor) -> Opened:
     shared = services(request)
-    return await shared.open(cursor.scene or shared.settings.home_scene or HOME)
+    return await shared.open(shared.token_or_home(cursor.scene))
 
 
 async def _script(request: Request, opened: Opened, asked: CodeQuery) -> Script:

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 from convlens.engine.run import Run
 from convlens.picture.walk import Walk
 from convlens.picture.wiring import WiringView
-from convlens.scene.examples import HOME
 from convlens.web.addresses import local
 from convlens.web.pages.walking import CursorQuery, FrameRange, SceneCursor, frames_reply, scene_walk
 from convlens.web.render import render
@@ -28,7 +27,7 @@ class WiringFrames(FrameRange):
 @router.get("/wiring")
 async def wiring(request: Request, cursor: CursorQuery) -> Response:
     shared = services(request)
-    opened = await shared.open(cursor.scene or shared.settings.home_scene or HOME)
+    opened = await shared.open(shared.token_or_home(cursor.scene))
     run = opened.run
 
     def page() -> Response:

@@ -36,7 +36,7 @@ class OverviewCursor(SceneCursor):
 @router.get("/overview")
 async def overview(request: Request, cursor: Annotated[OverviewCursor, Query()]) -> Response:
     shared = services(request)
-    opened = await shared.open(cursor.scene or shared.settings.home_scene or FIRST_SCENE)
+    opened = await shared.open(shared.token_or_home(cursor.scene, FIRST_SCENE))
     if cursor.layer is None and "present" in modes(request):
         return RedirectResponse(local(request, "/", scene=opened.token, present=1))
     return await _page(request, opened, cursor)

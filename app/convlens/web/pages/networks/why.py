@@ -42,7 +42,7 @@ class WhyCursor(SceneCursor):
 @router.get("/why")
 async def why(request: Request, cursor: Annotated[WhyCursor, Query()]) -> Response:
     shared = services(request)
-    opened = await shared.open(cursor.scene or shared.settings.home_scene or FIRST_SCENE)
+    opened = await shared.open(shared.token_or_home(cursor.scene, FIRST_SCENE))
     cells = sum(prod(layer.shape) + layer.step_size for layer in opened.run.network.layers)
     return await shared.do(MOVE_COST * cells, lambda: _page(request, opened, cursor))
 
