@@ -1,5 +1,7 @@
 """Numbers as people paste, type or save them. Whatever could be read in two ways is refused."""
 
+from dataclasses import dataclass
+
 from convlens.errors import SceneError
 from convlens.scene.pasted.figures import parse_number, tidy
 from convlens.scene.pasted.notation import read_notation
@@ -7,7 +9,18 @@ from convlens.scene.pasted.npy import NPY_MAGIC, read_npy
 from convlens.scene.pasted.table import read_table
 from convlens.scene.tensor import Array, to_array
 
-__all__ = ["parse_matrix", "parse_number"]
+__all__ = ["Pasted", "parse_matrix", "parse_number", "read_pasted"]
+
+
+@dataclass(frozen=True)
+class Pasted:
+    values: Array
+    left_out: tuple[str, ...] = ()
+    """What the text held besides, in short phrases such as "a header row"."""
+
+
+def read_pasted(content: bytes) -> Pasted:
+    return Pasted(parse_matrix(content))
 
 
 def parse_matrix(content: bytes) -> Array:

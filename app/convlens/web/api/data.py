@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from convlens.errors import SceneError
 from convlens.scene.images import DEFAULT_SIZE, store_image
-from convlens.scene.pasted import parse_matrix
+from convlens.scene.pasted import read_pasted
 from convlens.scene.tensor import Computed
 from convlens.web.api.common import Problem, api_router
 from convlens.web.api.json_route import json_response
@@ -31,6 +31,7 @@ _RAW_BODY = {
 class ParseReply(BaseModel):
     values: Computed
     shape: list[int]
+    left_out: list[str] = Field(description='What the text held besides, such as "a header row".')
 
 
 class ImageReply(BaseModel):
@@ -44,8 +45,9 @@ async def parse(request: Request) -> Response:
     content = await request.body()
 
     def reply() -> Response:
-        values = parse_matrix(content)
-        return json_response(ParseReply(values=values, shape=list(values.shape)))
+        pasted = read_pasted(content)
+        shape, left_out = list(pasted.values.shape), list(pasted.left_out)
+        return json_response(ParseReply(values=pasted.values, shape=shape, left_out=left_out))
 
     return await services(request).do(len(content) * _BYTE_COST, reply)
 
