@@ -22,7 +22,7 @@ EMBEDDED = "data:image/png;base64,"
 _FORMATS = ("PNG", "JPEG", "WEBP")
 _GREY_MODES = ("1", "L", "LA", "I", "I;16")
 # What Pillow raises on a damaged file.
-_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, TypeError, struct.error)
+_DAMAGE = (OSError, ValueError, IndexError, SyntaxError, EOFError, TypeError, struct.error)
 # ImageOps.exif_transpose also rewrites the metadata, and fails on some that cameras write.
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
