@@ -1,10 +1,12 @@
 """An ONNX file's nodes and weights, before any input size is chosen."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, numpy_helper
 
 from convlens.errors import SceneError
+from convlens.scene.onnx_import.declared import declared_preprocessing
 from convlens.scene.onnx_import.files import REEXPORT, is_external
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
@@ -46,6 +48,10 @@ class Graph:
     outputs: list[str]
     constants: dict[str, Array]
     opset: int
+    # The fields of `Preprocess` that the file itself states: `range`, `order` or both.
+    declared: dict[str, Any] | None
+    # Sentences for the reader, on where convlens departs from the file.
+    notes: tuple[str, ...] = ()
 
 
 def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
@@ -79,7 +85,8 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
         (name, _array(tensor)) for name, tensor in tensors.items() if keep_weights or not is_external(tensor)
     )
     constants = {name: array for name, array in arrays if keep_weights}
-    return Graph(_entry(inputs[0], nodes), nodes, outputs, constants, opset)
+    declared = declared_preprocessing(model, inputs[0])
+    return Graph(_entry(inputs[0], nodes), nodes, outputs, constants, opset, declared)
 
 
 def is_standard(domain: str) -> bool:
