@@ -84,6 +84,7 @@ class Player extends EventTarget {
   // `pointing` follows a pointer or the scrubber: no glide, and no frames fetched beyond the one needed.
   go(position, beat = this.lastBeat, { pointing = false } = {}) {
     position = Math.max(this.walk.first, Math.min(this.walk.last, position));
+    beat = Math.max(this.walk.firstBeat, beat);
     if (position === this.position && beat === this.beat) return;
     const unfold = position === this.position && beat === this.beat + 1 && !this.concealed;
     this.position = position;
@@ -116,7 +117,7 @@ class Player extends EventTarget {
   stepBeat(direction) {
     if (this.#queued) return this.#queued.push(() => this.stepBeat(direction)) > 0;
     const beat = this.beat + direction;
-    if (beat < 0 || beat > this.lastBeat) return this.step(direction, direction > 0 ? 0 : undefined);
+    if (beat < this.walk.firstBeat || beat > this.lastBeat) return this.step(direction, direction > 0 ? 0 : undefined);
     this.go(this.position, beat);
     return true;
   }

@@ -27,6 +27,8 @@ class Walk:
     # Where the player fetches more frames; empty when `sent` holds them all.
     frames_url: str = ""
     beat: int | None = None
+    # Stepping back leaves the landing from this beat.
+    first_beat: int = 0
     # Where stepping leads from the first and the last landing.
     before: str | None = None
     after: str | None = None
@@ -43,7 +45,7 @@ class Walk:
         self.span = self.within or range(self.view.values.size)
         self.position = self.run.position_of(self.layer, self.cell)
         last = self.view.beats - 1
-        self.shown_beat = last if self.beat is None else min(self.beat, last)
+        self.shown_beat = last if self.beat is None else min(max(self.beat, self.first_beat), last)
 
     def frame(self, position: int) -> Frame:
         if position not in self._frames:
@@ -112,6 +114,7 @@ class Walk:
             "beats": view.beats,
             "position": self.position,
             "beat": self.shown_beat,
+            "firstBeat": self.first_beat,
             "first": self.span[0],
             "last": self.span[-1],
             "tall": view.tall,
