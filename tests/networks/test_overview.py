@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from convlens.picture.colour import heat_png
-from convlens.picture.overview import overview_svg
-from convlens.picture.plan import Plan, sheet
+from convlens.picture.drawing.colour import heat_png
+from convlens.picture.overview.drawing import overview_svg
+from convlens.picture.overview.layout import Plan, sheet
 from tests.networks.test_terms import GATED
 from tests.support.scenes import run_of
 

@@ -3,7 +3,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from convlens.picture.numbers import printed
+from convlens.picture.drawing.numbers import printed
 from convlens.picture.views import view_of
 from tests.support.scenes import run_of
 

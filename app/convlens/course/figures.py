@@ -14,10 +14,10 @@ import numpy as np
 
 from convlens.engine.counts import count
 from convlens.engine.layer import Cell, Sliding
+from convlens.engine.layers.weighted import Weighted
 from convlens.engine.network import INPUT
-from convlens.engine.weighted import Weighted
 from convlens.errors import SceneError
-from convlens.picture.numbers import printed
+from convlens.picture.drawing.numbers import printed
 from convlens.picture.view import View
 from convlens.words import dims
 

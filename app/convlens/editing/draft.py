@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
+from convlens.engine.layers.weighted import Weighted
 from convlens.engine.network import INPUT, Network, layer_names
 from convlens.engine.run import Run
-from convlens.engine.weighted import Weighted
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import Blueprint

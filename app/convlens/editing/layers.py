@@ -1,8 +1,8 @@
 """Adding, removing, moving and wiring layers."""
 
 from convlens.editing.draft import Draft, Fields
+from convlens.engine.layers.pointwise import FUNCTIONS
 from convlens.engine.network import INPUT
-from convlens.engine.pointwise import FUNCTIONS
 from convlens.errors import SceneError
 
 ACTIVATIONS = {kind: function.title for kind, function in FUNCTIONS.items()}

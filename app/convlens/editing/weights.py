@@ -18,10 +18,10 @@ from convlens.editing.draft import (
     resized,
     with_cell,
 )
-from convlens.engine.conv import Conv
 from convlens.engine.geometry import pair
+from convlens.engine.layers.conv import Conv
+from convlens.engine.layers.weighted import Weighted
 from convlens.engine.network import INPUT
-from convlens.engine.weighted import Weighted
 from convlens.errors import SceneError
 from convlens.scene.changes import index_of, lies_within, with_changes
 from convlens.scene.tensor import Array, Shape

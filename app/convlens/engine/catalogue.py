@@ -4,12 +4,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from convlens.engine.conv import Conv, ConvStep, ConvTranspose
-from convlens.engine.head import Dense, DenseStep, Flatten, FlattenStep, Softmax, SoftmaxStep
 from convlens.engine.layer import Layer
-from convlens.engine.merge import Combine, Concat, MergeStep
-from convlens.engine.pointwise import FUNCTIONS, Activation, ActivationStep, BatchNorm, BatchNormStep
-from convlens.engine.pool import AvgPool, MaxPool, MaxStep, MeanStep
+from convlens.engine.layers.conv import Conv, ConvStep, ConvTranspose
+from convlens.engine.layers.head import Dense, DenseStep, Flatten, FlattenStep, Softmax, SoftmaxStep
+from convlens.engine.layers.merge import Combine, Concat, MergeStep
+from convlens.engine.layers.pointwise import FUNCTIONS, Activation, ActivationStep, BatchNorm, BatchNormStep
+from convlens.engine.layers.pool import AvgPool, MaxPool, MaxStep, MeanStep
 
 LAYER_TYPES: dict[str, type[Layer]] = {
     "conv": Conv,

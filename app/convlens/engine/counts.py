@@ -6,10 +6,10 @@ from math import prod
 
 import numpy as np
 
-from convlens.engine.conv import Convolution
 from convlens.engine.extent import extents
 from convlens.engine.geometry import EMPTY, Axis
 from convlens.engine.layer import Layer, Sliding
+from convlens.engine.layers.conv import Convolution
 from convlens.engine.network import Network
 from convlens.engine.working import Working, working
 from convlens.errors import SceneError

@@ -11,8 +11,8 @@ from math import gcd, lcm
 import numpy as np
 
 from convlens.engine.geometry import Axis
-from convlens.engine.head import AllToAll
 from convlens.engine.layer import Layer, Sliding
+from convlens.engine.layers.head import AllToAll
 from convlens.engine.network import INPUT, Network
 from convlens.scene.tensor import Array
 

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from convlens.engine.conv import ConvStep
 from convlens.engine.geometry import EMPTY
-from convlens.engine.head import DenseStep, FlattenStep
 from convlens.engine.layer import Cell
-from convlens.engine.merge import MergeStep
+from convlens.engine.layers.conv import ConvStep
+from convlens.engine.layers.head import DenseStep, FlattenStep
+from convlens.engine.layers.merge import MergeStep
+from convlens.engine.layers.pool import MeanStep, PoolStep
 from convlens.engine.network import INPUT
-from convlens.engine.pool import MeanStep, PoolStep
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.scene.tensor import Array

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 
-from convlens.engine.conv import Convolution, ConvTranspose
 from convlens.engine.extent import Extent, Extents, reads_everything
 from convlens.engine.geometry import Axis, pair
-from convlens.engine.head import Dense
 from convlens.engine.layer import Layer, Sliding
+from convlens.engine.layers.conv import Convolution, ConvTranspose
+from convlens.engine.layers.head import Dense
 from convlens.words import dims
 
 _MOST_LISTED = 8

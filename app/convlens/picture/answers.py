@@ -7,7 +7,7 @@ import numpy as np
 
 from convlens.engine.layer import Cell
 from convlens.engine.run import Run
-from convlens.picture.numbers import printed
+from convlens.picture.drawing.numbers import printed
 
 
 @dataclass(slots=True)

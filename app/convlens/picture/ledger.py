@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from convlens.engine.field import receptive_field
-from convlens.engine.head import Flatten
+from convlens.engine.layers.head import Flatten
+from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.engine.pool import Pool
 from convlens.engine.run import Run
 from convlens.engine.terms import Spot, Terms, terms_of
 from convlens.picture.answers import class_label, has_answers, percent
-from convlens.picture.colour import data_uri
-from convlens.picture.mosaic import is_vector
-from convlens.picture.numbers import Printed, decimals_for, printed, relation
+from convlens.picture.drawing.colour import data_uri
+from convlens.picture.drawing.numbers import Printed, decimals_for, printed, relation
+from convlens.picture.overview.mosaic import is_vector
 from convlens.picture.strip import thumbnail_png
 from convlens.words import counted
 

@@ -5,7 +5,7 @@ from math import prod
 
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
-from convlens.picture.colour import data_uri, heat_png, photo_png
+from convlens.picture.drawing.colour import data_uri, heat_png, photo_png
 from convlens.scene.tensor import Shape
 
 # A longer network's thumbnails are fetched as they scroll into view.

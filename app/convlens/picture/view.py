@@ -11,11 +11,11 @@ import numpy as np
 from convlens.engine.layer import Cell, Step
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
-from convlens.picture import svg
-from convlens.picture.grid import Mover
-from convlens.picture.layout import Box, Point, row, wrap
-from convlens.picture.numbers import ROUNDING, Notation
-from convlens.picture.panels import MapPanel
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import Mover
+from convlens.picture.drawing.layout import Box, Point, row, wrap
+from convlens.picture.drawing.numbers import ROUNDING, Notation
+from convlens.picture.drawing.panels import MapPanel
 from convlens.scene.tensor import Array
 
 # A phone's column, in the picture's units.

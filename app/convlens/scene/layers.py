@@ -1,6 +1,6 @@
 """The options of each layer type, as a user writes them. The engine checks them against shapes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StrictBool
 
@@ -28,7 +28,22 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
 
 
+WINDOWS, CELLS, ANSWERS, BRANCHES = "Windows", "Cell by cell", "Towards an answer", "Joining branches"
+
+
+class Kind(NamedTuple):
+    """A layer type in a menu: its title, its heading, and the options that a new one starts with."""
+
+    title: str
+    group: str
+    start: dict[str, Any] = {}  # noqa: RUF012
+
+
+Kinds = dict[str, Kind]
+
+
 class Node(Strict):
+    kinds: ClassVar[Kinds]
     name: Name | None = None
     sources: list[Name] | None = Field(None, alias="from", min_length=1, max_length=1000)
 
@@ -52,10 +67,12 @@ class ConvOptions(FilterOptions):
 
 
 class ConvSpec(ConvOptions, Node):
+    kinds = {"conv": Kind("Conv", WINDOWS, {"filters": 1, "kernel": 3})}
     type: Literal["conv"]
 
 
 class ConvTransposeSpec(FilterOptions, Node):
+    kinds = {"conv_transpose": Kind("Transposed conv", WINDOWS, {"filters": 1, "kernel": 2, "stride": 2})}
     type: Literal["conv_transpose"]
     padding: NumericPadding = 0
     output_padding: Margin | tuple[Margin, Margin] = 0
@@ -70,40 +87,55 @@ class PoolOptions(Strict):
 
 
 class MaxPoolSpec(PoolOptions, Node):
+    kinds = {"max_pool": Kind("Max pool", WINDOWS, {"kernel": 2})}
     type: Literal["max_pool"]
 
 
 class AvgPoolSpec(PoolOptions, Node):
+    kinds = {"avg_pool": Kind("Average pool", WINDOWS, {"kernel": 2})}
     type: Literal["avg_pool"]
     count_include_pad: StrictBool = True
 
 
 class GlobalAvgPoolSpec(Node):
+    kinds = {"global_avg_pool": Kind("Global average", WINDOWS)}
     type: Literal["global_avg_pool"]
 
 
 class ActivationSpec(Node):
+    kinds = {
+        "relu": Kind("ReLU", CELLS),
+        "sigmoid": Kind("Sigmoid", CELLS),
+        "tanh": Kind("Tanh", CELLS),
+        "silu": Kind("SiLU", CELLS),
+        "hard_swish": Kind("Hard swish", CELLS),
+        "log": Kind("Logarithm", CELLS),
+    }
     type: Literal["relu", "sigmoid", "tanh", "silu", "hard_swish", "log"]
 
 
 class LeakyReluSpec(Node):
+    kinds = {"leaky_relu": Kind("Leaky ReLU", CELLS)}
     type: Literal["leaky_relu"]
     slope: FiniteFloat = 0.01
 
 
 class HardSigmoidSpec(Node):
+    kinds = {"hard_sigmoid": Kind("Hard sigmoid", CELLS)}
     type: Literal["hard_sigmoid"]
     slope: FiniteFloat = 1 / 6
     offset: FiniteFloat = 0.5
 
 
 class ClipSpec(Node):
+    kinds = {"clip": Kind("Clip", CELLS, {"min": 0, "max": 6})}
     type: Literal["clip"]
     min: FiniteFloat | None = None
     max: FiniteFloat | None = None
 
 
 class BatchNormSpec(Node):
+    kinds = {"batch_norm": Kind("Batch norm", CELLS)}
     type: Literal["batch_norm"]
     mean: PerChannel | None = None
     variance: PerChannel | None = None
@@ -113,15 +145,18 @@ class BatchNormSpec(Node):
 
 
 class MergeSpec(Node):
+    kinds = {name: Kind(name.capitalize(), BRANCHES) for name in ("add", "multiply", "concat")}
     type: Literal["add", "multiply", "concat"]
 
 
 class FlattenSpec(Node):
+    kinds = {"flatten": Kind("Flatten", ANSWERS)}
     type: Literal["flatten"]
     order: Order = "chw"
 
 
 class DenseSpec(Node):
+    kinds = {"dense": Kind("Dense", ANSWERS, {"units": 3})}
     type: Literal["dense"]
     weights: Weights | None = None
     bias: PerChannel | None = None
@@ -131,6 +166,7 @@ class DenseSpec(Node):
 
 
 class SoftmaxSpec(Node):
+    kinds = {"softmax": Kind("Softmax", ANSWERS)}
     type: Literal["softmax"]
     temperature: FiniteFloat = Field(1, gt=0)
 
@@ -152,3 +188,8 @@ LayerSpec = Annotated[
     | SoftmaxSpec,
     Field(discriminator="type"),
 ]
+
+SPECS: dict[str, type[Node]] = {
+    name: spec for spec in get_args(get_args(LayerSpec)[0]) for name in spec.kinds
+}
+KINDS = {name: spec.kinds[name] for name, spec in SPECS.items()}

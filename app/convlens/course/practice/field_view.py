@@ -8,11 +8,11 @@ import numpy as np
 from convlens.engine.field import receptive_field
 from convlens.engine.layer import Cell, Sliding, Step
 from convlens.engine.network import INPUT, Network
-from convlens.picture import svg
-from convlens.picture.grid import Grid
-from convlens.picture.layout import Box
-from convlens.picture.numbers import Notation
-from convlens.picture.panels import Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import Grid
+from convlens.picture.drawing.layout import Box
+from convlens.picture.drawing.numbers import Notation
+from convlens.picture.drawing.panels import Titled
 from convlens.picture.view import Frame, View
 from convlens.words import dims
 

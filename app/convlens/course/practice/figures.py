@@ -5,11 +5,11 @@ from markupsafe import Markup
 
 from convlens.course.practice.field_view import lattice
 from convlens.course.practice.question import Given, figure
-from convlens.picture import svg
-from convlens.picture.grid import Grid
-from convlens.picture.layout import padded
-from convlens.picture.numbers import Notation
-from convlens.picture.panels import Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import Grid
+from convlens.picture.drawing.layout import padded
+from convlens.picture.drawing.numbers import Notation
+from convlens.picture.drawing.panels import Titled
 from convlens.picture.view import HATCH
 from convlens.scene.tensor import Array
 from convlens.words import counted

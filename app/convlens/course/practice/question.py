@@ -12,7 +12,7 @@ from convlens.course.practice.mistakes import Mistake
 from convlens.engine.layer import Cell
 from convlens.engine.network import Network
 from convlens.engine.run import Run
-from convlens.picture.numbers import printed
+from convlens.picture.drawing.numbers import printed
 from convlens.picture.view import View
 from convlens.picture.views import view_of
 from convlens.picture.walk import Narrator

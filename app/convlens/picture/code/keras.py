@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from convlens.engine.conv import Convolution, ConvTranspose
 from convlens.engine.geometry import EMPTY, Axes, Axis
-from convlens.engine.head import Dense
 from convlens.engine.layer import Cell, Layer
+from convlens.engine.layers.conv import Convolution, ConvTranspose
+from convlens.engine.layers.head import Dense
+from convlens.engine.layers.pointwise import BatchNorm
+from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.engine.pointwise import BatchNorm
-from convlens.engine.pool import Pool
 from convlens.picture.code.script import Script, call, size_of
 from convlens.scene.tensor import Array
 

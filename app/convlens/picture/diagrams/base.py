@@ -4,15 +4,15 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from convlens.engine.conv import Conv
 from convlens.engine.layer import Cell
+from convlens.engine.layers.conv import Conv
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.errors import SceneError
-from convlens.picture import svg
-from convlens.picture.grid import CELL, Grid
-from convlens.picture.numbers import Notation
-from convlens.picture.panels import MapPanel
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.numbers import Notation
+from convlens.picture.drawing.panels import MapPanel
 from convlens.picture.view import View
 from convlens.scene.tensor import Shape
 

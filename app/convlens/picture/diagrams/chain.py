@@ -4,19 +4,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from convlens.engine.conv import Conv
 from convlens.engine.field import receptive_field
 from convlens.engine.layer import Step
+from convlens.engine.layers.conv import Conv
+from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.engine.pool import Pool
 from convlens.errors import SceneError
-from convlens.picture import svg
-from convlens.picture.colour import photo_png
 from convlens.picture.diagrams.base import Diagram, Squares
-from convlens.picture.grid import CELL, Grid
-from convlens.picture.layout import Box, column, padded, row
-from convlens.picture.numbers import Notation
-from convlens.picture.panels import LONGEST_COLUMN, Sign, Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import photo_png
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.layout import Box, column, padded, row
+from convlens.picture.drawing.numbers import Notation
+from convlens.picture.drawing.panels import LONGEST_COLUMN, Sign, Titled
 from convlens.picture.view import Frame
 from convlens.scene.tensor import Array
 from convlens.words import counted, dims

@@ -2,10 +2,10 @@
 
 from convlens.engine.counts import count
 from convlens.engine.layer import Step
-from convlens.picture import svg
 from convlens.picture.diagrams.base import Diagram, Squares
-from convlens.picture.layout import Box, column, row
-from convlens.picture.panels import Sign, Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.layout import Box, column, row
+from convlens.picture.drawing.panels import Sign, Titled
 from convlens.picture.view import TALL_WIDTH, Frame
 from convlens.words import counted
 

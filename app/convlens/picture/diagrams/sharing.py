@@ -4,9 +4,9 @@ from math import sqrt
 
 from convlens.engine.counts import count
 from convlens.engine.layer import Step
-from convlens.picture import svg
 from convlens.picture.diagrams.base import Diagram
-from convlens.picture.layout import Box, Point, column
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.layout import Box, Point, column
 from convlens.picture.view import Frame
 from convlens.words import counted, dims
 

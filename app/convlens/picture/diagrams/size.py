@@ -2,11 +2,11 @@
 
 from convlens.engine.geometry import EMPTY, Axis
 from convlens.engine.layer import Step
-from convlens.picture import svg
 from convlens.picture.diagrams.base import Diagram, Squares
-from convlens.picture.grid import CELL
-from convlens.picture.layout import Box, column, padded
-from convlens.picture.panels import Sign, Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL
+from convlens.picture.drawing.layout import Box, column, padded
+from convlens.picture.drawing.panels import Sign, Titled
 from convlens.picture.view import Frame
 from convlens.words import counted, dims
 

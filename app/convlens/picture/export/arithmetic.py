@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from convlens.engine.conv import ConvStep
 from convlens.engine.geometry import EMPTY
-from convlens.engine.head import DenseStep, FlattenStep, SoftmaxStep
-from convlens.engine.merge import MergeStep
+from convlens.engine.layers.conv import ConvStep
+from convlens.engine.layers.head import DenseStep, FlattenStep, SoftmaxStep
+from convlens.engine.layers.merge import MergeStep
+from convlens.engine.layers.pointwise import ActivationStep, BatchNormStep
+from convlens.engine.layers.pool import MaxStep, MeanStep
 from convlens.engine.network import INPUT
-from convlens.engine.pointwise import ActivationStep, BatchNormStep
-from convlens.engine.pool import MaxStep, MeanStep
+from convlens.picture.drawing.numbers import Printed, printed, relation
 from convlens.picture.export.options import Subject
 from convlens.picture.export.typeset import Latex, PlainText, Typesetter
-from convlens.picture.numbers import Printed, printed, relation
 from convlens.picture.views import view_of
 from convlens.scene.tensor import Array
 from convlens.words import counted

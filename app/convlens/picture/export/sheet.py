@@ -10,7 +10,7 @@ from textwrap import wrap
 from PIL import ImageFont
 
 from convlens.errors import SceneError
-from convlens.picture import svg
+from convlens.picture.drawing import svg
 from convlens.picture.export.options import LONGEST_SIDE, Look
 from convlens.picture.export.raster import FONTS, is_core
 from convlens.picture.export.styles import font_faces, picture_rules

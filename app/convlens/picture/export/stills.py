@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from convlens.engine.layer import Cell
-from convlens.picture import svg
 from convlens.picture.catalogue import picture_called
+from convlens.picture.drawing import svg
 from convlens.picture.export.options import Look, Subject
 from convlens.picture.export.sheet import Sheet
-from convlens.picture.overview import overview_svg
+from convlens.picture.overview.drawing import overview_svg
 from convlens.picture.view import View
 from convlens.picture.views import view_of
 from convlens.words import counted

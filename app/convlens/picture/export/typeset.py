@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from convlens.picture.numbers import Printed
+from convlens.picture.drawing.numbers import Printed
 
 Matrix = Sequence[Sequence[Printed]]
 

@@ -1,11 +1,11 @@
 """A view for each kind of layer."""
 
-from convlens.engine.conv import Convolution
-from convlens.engine.head import Dense, Flatten, Softmax
-from convlens.engine.merge import Combine, Concat
+from convlens.engine.layers.conv import Convolution
+from convlens.engine.layers.head import Dense, Flatten, Softmax
+from convlens.engine.layers.merge import Combine, Concat
+from convlens.engine.layers.pointwise import Activation, BatchNorm
+from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.engine.pointwise import Activation, BatchNorm
-from convlens.engine.pool import Pool
 from convlens.engine.run import Run
 from convlens.picture.view import View
 from convlens.picture.views.conv import ConvView

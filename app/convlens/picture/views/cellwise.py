@@ -4,10 +4,10 @@ from abc import abstractmethod
 from typing import NamedTuple
 
 from convlens.engine.layer import Layer, Step
-from convlens.picture import svg
-from convlens.picture.grid import CELL
-from convlens.picture.layout import Box, column, row
-from convlens.picture.panels import Sign, Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL
+from convlens.picture.drawing.layout import Box, column, row
+from convlens.picture.drawing.panels import Sign, Titled
 from convlens.picture.view import Frame, View, channel_of
 
 

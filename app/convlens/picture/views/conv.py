@@ -4,14 +4,14 @@ from typing import cast
 
 import numpy as np
 
-from convlens.engine.conv import Convolution, ConvStep
 from convlens.engine.layer import Step
-from convlens.engine.pointwise import Activation
-from convlens.picture import svg
-from convlens.picture.grid import CELL, Grid
-from convlens.picture.layout import Box, column, padded, row
-from convlens.picture.numbers import Notation, Printed, printed, relation
-from convlens.picture.panels import LEGEND, Line, MapPanel, Sign, Tally, Titled, widest_of
+from convlens.engine.layers.conv import Convolution, ConvStep
+from convlens.engine.layers.pointwise import Activation
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.layout import Box, column, padded, row
+from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
+from convlens.picture.drawing.panels import LEGEND, Line, MapPanel, Sign, Tally, Titled, widest_of
 from convlens.picture.view import Frame
 from convlens.picture.views.sliding import WINDOW_ROOM, ChannelWindow, SlidingView
 from convlens.words import counted

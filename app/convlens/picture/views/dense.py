@@ -4,14 +4,14 @@ from typing import cast
 
 import numpy as np
 
-from convlens.engine.head import Dense, DenseStep, Flatten
 from convlens.engine.layer import Step
+from convlens.engine.layers.head import Dense, DenseStep, Flatten
 from convlens.engine.network import INPUT
-from convlens.picture import svg
-from convlens.picture.grid import CELL, Grid
-from convlens.picture.layout import Box, Point, column, padded, row, wrap
-from convlens.picture.numbers import Notation, relation
-from convlens.picture.panels import LONGEST_COLUMN, Line, MapPanel, Sign, Tally, Titled, widest_of
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.layout import Box, Point, column, padded, row, wrap
+from convlens.picture.drawing.numbers import Notation, relation
+from convlens.picture.drawing.panels import LONGEST_COLUMN, Line, MapPanel, Sign, Tally, Titled, widest_of
 from convlens.picture.view import Frame, View
 from convlens.picture.views.flatten import vector_strides
 from convlens.words import counted

@@ -5,13 +5,13 @@ from typing import cast
 
 import numpy as np
 
-from convlens.engine.head import Flatten, FlattenStep
 from convlens.engine.layer import Step
-from convlens.picture import svg
-from convlens.picture.grid import CELL, Grid
-from convlens.picture.layout import Box, column, padded
-from convlens.picture.numbers import printed
-from convlens.picture.panels import Line, MapPanel, Tally, Titled, value_box
+from convlens.engine.layers.head import Flatten, FlattenStep
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.layout import Box, column, padded
+from convlens.picture.drawing.numbers import printed
+from convlens.picture.drawing.panels import Line, MapPanel, Tally, Titled, value_box
 from convlens.picture.view import TALL_WIDTH, Frame, View, channel_of
 from convlens.words import counted
 

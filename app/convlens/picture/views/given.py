@@ -5,11 +5,11 @@ import numpy as np
 from convlens.engine.geometry import EMPTY, gather
 from convlens.engine.layer import Step
 from convlens.engine.network import INPUT
-from convlens.picture import svg
-from convlens.picture.colour import photo_png
-from convlens.picture.grid import CELL, Grid
-from convlens.picture.layout import Box, Point, column
-from convlens.picture.panels import MapPanel, Titled, value_box
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import photo_png
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.layout import Box, Point, column
+from convlens.picture.drawing.panels import MapPanel, Titled, value_box
 from convlens.picture.view import Frame, View, channel_of
 
 _MOST_MAPS = 4

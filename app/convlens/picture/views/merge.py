@@ -3,11 +3,11 @@
 from typing import cast
 
 from convlens.engine.layer import Step
-from convlens.engine.merge import Concat, MergeStep
-from convlens.picture import svg
-from convlens.picture.layout import Box
-from convlens.picture.numbers import relation
-from convlens.picture.panels import Line, Tally, widest_of
+from convlens.engine.layers.merge import Concat, MergeStep
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.layout import Box
+from convlens.picture.drawing.numbers import relation
+from convlens.picture.drawing.panels import Line, Tally, widest_of
 from convlens.picture.view import channel_of
 from convlens.picture.views.cellwise import CellwiseView, Source
 

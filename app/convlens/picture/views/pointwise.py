@@ -5,11 +5,11 @@ from typing import cast
 import numpy as np
 
 from convlens.engine.layer import Step
-from convlens.engine.pointwise import ActivationStep, BatchNormStep
-from convlens.picture import svg
-from convlens.picture.layout import Box, Point
-from convlens.picture.numbers import Printed, printed, relation
-from convlens.picture.panels import Line, Tally, widest_of
+from convlens.engine.layers.pointwise import ActivationStep, BatchNormStep
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.layout import Box, Point
+from convlens.picture.drawing.numbers import Printed, printed, relation
+from convlens.picture.drawing.panels import Line, Tally, widest_of
 from convlens.picture.views.cellwise import CellwiseView
 
 _PLOT_INSET = 26

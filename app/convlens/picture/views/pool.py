@@ -4,12 +4,12 @@ from typing import cast
 
 from convlens.engine.geometry import EMPTY
 from convlens.engine.layer import Step
-from convlens.engine.pool import MaxStep, MeanStep
-from convlens.picture import svg
-from convlens.picture.grid import CELL
-from convlens.picture.layout import Box, row
-from convlens.picture.numbers import printed, relation
-from convlens.picture.panels import Line, MapPanel, Sign, Tally, Titled, value_box, widest_of
+from convlens.engine.layers.pool import MaxStep, MeanStep
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL
+from convlens.picture.drawing.layout import Box, row
+from convlens.picture.drawing.numbers import printed, relation
+from convlens.picture.drawing.panels import Line, MapPanel, Sign, Tally, Titled, value_box, widest_of
 from convlens.picture.view import Frame
 from convlens.picture.views.sliding import ChannelWindow, SlidingView
 from convlens.words import counted

@@ -7,11 +7,11 @@ import numpy as np
 from convlens.engine.geometry import EMPTY, on_canvas
 from convlens.engine.layer import Cell, Sliding
 from convlens.engine.network import INPUT
-from convlens.picture import svg
-from convlens.picture.colour import photo_png
-from convlens.picture.grid import Grid, Mover
-from convlens.picture.layout import Box, Point, padded
-from convlens.picture.panels import Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import photo_png
+from convlens.picture.drawing.grid import Grid, Mover
+from convlens.picture.drawing.layout import Box, Point, padded
+from convlens.picture.drawing.panels import Titled
 from convlens.picture.view import View
 from convlens.scene.tensor import Array
 

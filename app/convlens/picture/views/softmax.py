@@ -4,14 +4,14 @@ from typing import cast
 
 import numpy as np
 
-from convlens.engine.head import SoftmaxStep
 from convlens.engine.layer import Step
-from convlens.picture import svg
+from convlens.engine.layers.head import SoftmaxStep
 from convlens.picture.answers import percent
-from convlens.picture.grid import CELL, Grid, Mover
-from convlens.picture.layout import Box, column, padded, row
-from convlens.picture.numbers import Notation, Printed, printed, relation
-from convlens.picture.panels import LONGEST_COLUMN, TITLE, MapPanel, Sign, Titled
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import CELL, Grid, Mover
+from convlens.picture.drawing.layout import Box, column, padded, row
+from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
+from convlens.picture.drawing.panels import LONGEST_COLUMN, TITLE, MapPanel, Sign, Titled
 from convlens.picture.view import Frame, View
 
 _RANKED = 8

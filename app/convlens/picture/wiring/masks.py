@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from convlens.picture import svg
-from convlens.picture.grid import Grid
-from convlens.picture.svg import at
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import Grid
+from convlens.picture.drawing.svg import at
 from convlens.scene.tensor import Array
 
 # A finer pattern than this is below what a screen can show, so it is drawn in blocks of cells.

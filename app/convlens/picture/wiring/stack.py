@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from convlens.engine.network import INPUT
-from convlens.picture import svg
-from convlens.picture.colour import heat_png, photo_png
-from convlens.picture.grid import Grid
-from convlens.picture.layout import Box, Point, column, padded
-from convlens.picture.panels import MapPanel
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import heat_png, photo_png
+from convlens.picture.drawing.grid import Grid
+from convlens.picture.drawing.layout import Box, Point, column, padded
+from convlens.picture.drawing.panels import MapPanel
 from convlens.picture.view import View
 from convlens.picture.wiring.masks import bounds, spotlight
 from convlens.scene.tensor import Array

@@ -10,8 +10,8 @@ import numpy as np
 from convlens.engine.field import reach, receptive_field
 from convlens.engine.layer import Cell, Layer, Sliding, Step
 from convlens.engine.network import INPUT
-from convlens.picture import svg
-from convlens.picture.layout import Box, Point, column, padded, row
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.layout import Box, Point, column, padded, row
 from convlens.picture.view import TALL_WIDTH, Frame, View, channel_of
 from convlens.picture.wiring.masks import bounds
 from convlens.picture.wiring.stack import Room, Stack

@@ -7,8 +7,8 @@ import numpy as np
 from fastapi import Request, Response
 from pydantic import BaseModel, StrictBool
 
-from convlens.engine.conv import Convolution
 from convlens.engine.layer import MOVE_COST
+from convlens.engine.layers.conv import Convolution
 from convlens.engine.network import Network
 from convlens.engine.run import Run, require_finite
 from convlens.scene.layers import (

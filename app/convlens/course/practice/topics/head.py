@@ -19,7 +19,7 @@ from convlens.course.practice.question import (
     square,
     work_out,
 )
-from convlens.engine.head import DenseStep, Flatten, SoftmaxStep
+from convlens.engine.layers.head import DenseStep, Flatten, SoftmaxStep
 from convlens.scene.tensor import Array
 from convlens.words import counted
 

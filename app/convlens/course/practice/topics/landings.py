@@ -20,7 +20,7 @@ from convlens.course.practice.question import (
     square,
     work_out,
 )
-from convlens.engine.conv import ConvStep
+from convlens.engine.layers.conv import ConvStep
 from convlens.scene.tensor import Array
 
 # The input's side, the kernel's side, the stride and the padding.

@@ -9,7 +9,7 @@ from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake, listed
 from convlens.course.practice.question import Given, Question, Replay, added, figure, square, work_out
 from convlens.engine.geometry import EMPTY
-from convlens.engine.pool import MeanStep, PoolStep
+from convlens.engine.layers.pool import MeanStep, PoolStep
 
 # The layer's type, the window's side, the input's side and the padding. Each gives a 2×2 map at stride 2.
 _LAYOUTS = (("max_pool", 2, 4, 0), ("max_pool", 3, 4, 1), ("max_pool", 3, 5, 0), ("avg_pool", 2, 4, 0))

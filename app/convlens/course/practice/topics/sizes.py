@@ -8,9 +8,9 @@ import numpy as np
 from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake, listed
 from convlens.course.practice.question import CHANNELS, Given, Question, Replay, blank, square, work_out
-from convlens.engine.conv import Conv
 from convlens.engine.counts import count
 from convlens.engine.layer import Cell
+from convlens.engine.layers.conv import Conv
 from convlens.picture.walk import Narrator
 from convlens.words import counted, dims
 

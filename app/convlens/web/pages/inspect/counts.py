@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from convlens.engine.working import unread_words
-from convlens.picture.unread import unread_svg
+from convlens.picture.diagrams.unread import unread_svg
 from convlens.scene.links import is_stored, open_token
 from convlens.web.api.summary import scene_counts
 from convlens.web.render import render

@@ -7,8 +7,8 @@ import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
 from convlens.errors import SceneError
-from convlens.picture.colour import data_uri, heat_png
-from convlens.picture.plan import Plan
+from convlens.picture.drawing.colour import data_uri, heat_png
+from convlens.picture.overview.layout import Plan
 from convlens.scene.centring import SIDE, centre_digit
 from convlens.scene.digits import digit_scene, sample_digits
 from convlens.scene.links import scene_token

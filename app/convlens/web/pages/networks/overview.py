@@ -10,8 +10,8 @@ from fastapi.responses import RedirectResponse
 from convlens.engine.layer import MOVE_COST, Cell
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
-from convlens.picture.overview import Addresses, Overview
-from convlens.picture.plan import Plan, sheet
+from convlens.picture.overview.drawing import Addresses, Overview
+from convlens.picture.overview.layout import Plan, sheet
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.web.addresses import local

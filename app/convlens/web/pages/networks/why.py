@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from convlens.engine.conv import Convolution
 from convlens.engine.layer import MOVE_COST
+from convlens.engine.layers.conv import Convolution
 from convlens.engine.run import Run
 from convlens.engine.terms import Spot, Trail
 from convlens.errors import SceneError

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from convlens.picture import svg
+from convlens.picture.drawing import svg
 from convlens.scene.tensor import Shape
 
 _SIDE = 120

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from convlens.picture import svg
-from convlens.picture.colour import BEHIND_DIGITS, data_uri, heat_png, strength
-from convlens.picture.lattice import Lattice
-from convlens.picture.layout import Box, Point
-from convlens.picture.numbers import Notation, Printer
-from convlens.picture.svg import at
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import BEHIND_DIGITS, data_uri, heat_png, strength
+from convlens.picture.drawing.lattice import Lattice
+from convlens.picture.drawing.layout import Box, Point
+from convlens.picture.drawing.numbers import Notation, Printer
+from convlens.picture.drawing.svg import at
 from convlens.scene.tensor import Array
 
 CELL = 44

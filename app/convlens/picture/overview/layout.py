@@ -5,14 +5,14 @@ from functools import cached_property
 from math import ceil, prod, sqrt
 from typing import NamedTuple
 
-from convlens.engine.head import AllToAll, Flatten
 from convlens.engine.layer import Layer, Sliding
-from convlens.engine.merge import Concat
+from convlens.engine.layers.head import AllToAll, Flatten
+from convlens.engine.layers.merge import Concat
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
-from convlens.picture import svg
 from convlens.picture.answers import Answer, top_answers
-from convlens.picture.mosaic import Mosaic, is_vector, plane_of
+from convlens.picture.drawing import svg
+from convlens.picture.overview.mosaic import Mosaic, is_vector, plane_of
 from convlens.scene.tensor import Shape
 from convlens.words import dims
 

@@ -6,8 +6,8 @@ Attributes use single quotes so that the same markup travels in JSON unescaped.
 from functools import lru_cache
 from html import escape
 
-from convlens.picture.layout import Box, Point
-from convlens.picture.numbers import Printed
+from convlens.picture.drawing.layout import Box, Point
+from convlens.picture.drawing.numbers import Printed
 
 DIGITS = 24
 LABEL = 21

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from convlens.engine.layer import Cell
-from convlens.picture import svg
-from convlens.picture.colour import BEHIND_DIGITS, strength
-from convlens.picture.grid import Grid, Mover
-from convlens.picture.layout import Box, Point, padded
-from convlens.picture.numbers import Notation, Printed, printed
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import BEHIND_DIGITS, strength
+from convlens.picture.drawing.grid import Grid, Mover
+from convlens.picture.drawing.layout import Box, Point, padded
+from convlens.picture.drawing.numbers import Notation, Printed, printed
 from convlens.scene.tensor import Array, Shape
 
 TITLE = 36

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from convlens.engine.layer import MOVE_COST, Cell, Layer, Site, Step
-from convlens.engine.weighted import Weighted
+from convlens.engine.layers.weighted import Weighted
 from convlens.errors import SceneError
 from convlens.scene.layers import DenseSpec, FlattenSpec, SoftmaxSpec
 from convlens.scene.tensor import Array, Computed

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 
 from convlens.engine.geometry import on_canvas, pair, sliding_axes, transposed_axes, window_view
 from convlens.engine.layer import MOVE_COST, Cell, Site, Sliding, Step
-from convlens.engine.weighted import Weighted
+from convlens.engine.layers.weighted import Weighted
 from convlens.errors import SceneError
 from convlens.scene.layers import ConvSpec, ConvTransposeSpec
 from convlens.scene.tensor import Array, Computed, Shape

@@ -6,9 +6,9 @@ from math import prod
 
 import numpy as np
 
-from convlens.picture import svg
-from convlens.picture.colour import heat_png
-from convlens.picture.layout import Point
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import heat_png
+from convlens.picture.drawing.layout import Point
 from convlens.scene.tensor import Array, Shape
 
 # A tile has about this many pixels for each unit of its length, unless the map has fewer cells.

@@ -12,12 +12,12 @@ from cachetools import LRUCache, cached
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
-from convlens.picture import svg
 from convlens.picture.answers import Answer
-from convlens.picture.colour import data_uri
-from convlens.picture.mosaic import Mosaic, largest, plane_of
-from convlens.picture.numbers import printed
-from convlens.picture.plan import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, Link, Plan
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import data_uri
+from convlens.picture.drawing.numbers import printed
+from convlens.picture.overview.layout import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, Link, Plan
+from convlens.picture.overview.mosaic import Mosaic, largest, plane_of
 from convlens.picture.strip import thumbnail_png
 from convlens.words import dims
 

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from convlens.picture import svg
-from convlens.picture.svg import at
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.svg import at
 
 _kept = lru_cache(maxsize=1024)
 

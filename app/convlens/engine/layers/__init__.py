@@ -1,0 +1,1 @@
+"""A class for each layer type. Every module here is searched for them."""

@@ -1,0 +1,1 @@
+"""What pictures are drawn with: SVG, boxes, grids, colours and printed numbers."""

@@ -1,0 +1,1 @@
+"""Every map of a network in one picture."""
