@@ -1,10 +1,8 @@
 """Which cells are wired to which, through any number of layers."""
 
-from math import prod
-
 import numpy as np
 
-from convlens.engine.layer import Cell, Sliding, distinct_channels
+from convlens.engine.layer import Cell, distinct_channels
 from convlens.engine.network import Network
 from convlens.scene.tensor import Array
 
@@ -30,17 +28,6 @@ def reach(network: Network, index: int, cell: Cell) -> dict[int, Array]:
             given = [masks.get(feed.number, np.zeros(feed.shape, bool)) for feed in layer.feeds]
             masks[layer.index] = layer.reaches(given)
     return masks
-
-
-def field_work(network: Network, index: int) -> int:
-    """About the most that `receptive_field` can cost, in multiply-adds."""
-    work = 0
-    for layer in network.layers[: index + 1]:
-        work += prod(layer.shape)
-        if isinstance(layer, Sliding):
-            rows, columns = layer.axes
-            work += layer.groups * rows.extent * columns.extent * (rows.kernel + columns.kernel + 8)
-    return work
 
 
 def _union(first: Array, second: Array) -> Array:

@@ -13,9 +13,10 @@ from pydantic import BaseModel
 from convlens import __version__
 from convlens.settings import Settings
 from convlens.templating import STATIC
-from convlens.web.api import models, one_call, scenes
+from convlens.web.api import API_ROUTERS
 from convlens.web.assets import KeptFiles
 from convlens.web.body_limit import BodyLimit
+from convlens.web.callers import TrackCallers
 from convlens.web.compression import Compression
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
@@ -26,9 +27,7 @@ from convlens.web.services import Services
 from convlens.web.sub_path import UnderSubPath
 
 ROUTERS = (
-    one_call.router,
-    scenes.router,
-    models.router,
+    *API_ROUTERS,
     walkthrough.router,
     *workbench.ROUTERS,
     *inspect.ROUTERS,
@@ -59,6 +58,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.services = Services(settings)
     handle_problems(app)
+    app.add_middleware(TrackCallers)
     app.add_middleware(BodyLimit)
     app.add_middleware(OwnSiteOnly, settings=settings)
     if settings.origins:

@@ -3,27 +3,24 @@
 import asyncio
 import hashlib
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 from fastapi import Request
 
 from convlens.engine.network import Network
 from convlens.engine.run import Run
-from convlens.errors import BusyError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.examples import HOME
-from convlens.scene.links import open_token
+from convlens.scene.links import is_stored, open_token
 from convlens.scene.schema import Scene
 from convlens.scene.store import Store
 from convlens.settings import Settings
+from convlens.web.workers import Workers, is_small
 
-Result = TypeVar("Result")
-
-# A few milliseconds of multiply-adds. Below this, a thread costs more than it saves.
-LIGHT_WORK = 50_000_000
 # Python objects around a run's arrays, so that tiny runs cannot pile up without bound.
 _RUN_OVERHEAD = 200_000
 _PAGE_BYTES = 32_000_000
@@ -37,34 +34,31 @@ class Opened(NamedTuple):
     run: Run
 
 
-class Services:
+@dataclass
+class _Opening:
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    opened: Opened | None = None
+
+
+class Services(Workers):
     def __init__(self, settings: Settings) -> None:
+        super().__init__()
         self.settings = settings
         self.store = Store(settings.data_dir)
         self._opened: LRUCache[str, Opened] = LRUCache(LIMITS.cache_bytes, getsizeof=_footprint)
         # Rendered pages that a whole class asks for.
         self.pages: LRUCache[Hashable, bytes] = LRUCache(_PAGE_BYTES, getsizeof=len)
-        self._opening: dict[str, asyncio.Task[Opened]] = {}
-        self._heavy = ThreadPoolExecutor(1, "convlens-heavy")
-        self._queued = 0
+        self._opening: WeakValueDictionary[str, _Opening] = WeakValueDictionary()
 
     def token_or_home(self, token: str | None, example: str = HOME) -> str:
         """Without a token, a page shows the scene that the server was started with, or else an example."""
         return token or self.settings.home_scene or example
 
-    async def heavy(self, job: Callable[[], Result]) -> Result:
-        """Run a slow job off the event loop, one at a time, or refuse it if too many wait."""
-        if self._queued >= LIMITS.queue:
-            raise BusyError("the server is busy with other large jobs; try again in a few seconds")
-        self._queued += 1
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._heavy, job)
-        finally:
-            self._queued -= 1
-
-    async def do(self, work: int, job: Callable[[], Result]) -> Result:
-        """Run a job at once if `work`, in multiply-adds, is light, and queue it otherwise."""
-        return job() if work <= LIGHT_WORK else await self.heavy(job)
+    async def scene(self, token: str) -> Scene:
+        """A link's scene, without running it. A stored one can be megabytes long."""
+        if is_stored(token):
+            return await self.aside(lambda: open_token(token, self.store))
+        return open_token(token, self.store)
 
     async def network(self, scene: Scene) -> Network:
         if resolves_quickly(scene, self.store):
@@ -78,7 +72,7 @@ class Services:
         """
         if resolves_quickly(scene, self.store):
             network = Network(resolve(scene, self.store))
-            if network.work <= LIGHT_WORK:
+            if is_small(network):
                 vet(network)
                 return Run(network)
             network.trim_to_limits()
@@ -94,22 +88,19 @@ class Services:
         if opened := self._opened.get(token):
             return opened
         # A class that follows one link at once waits for one run, rather than fill the queue.
-        if token not in self._opening:
-            self._opening[token] = asyncio.create_task(self._open(token, scene))
-            self._opening[token].add_done_callback(lambda _: self._opening.pop(token))
-        return await asyncio.shield(self._opening[token])
+        opening = self._opening.setdefault(token, _Opening())
+        async with opening.turn:
+            opening.opened = opening.opened or await self._open(token, scene)
+            return opening.opened
 
     async def _open(self, token: str, scene: Scene | None) -> Opened:
-        scene = scene or open_token(token, self.store)
+        scene = scene or await self.scene(token)
         network = await self.network(scene)
         network.trim_to_limits()
-        opened = Opened(token, scene, await self.do(network.work, lambda: Run(network)))
+        opened = Opened(token, scene, await self.compute(network, lambda: Run(network)))
         if _footprint(opened) <= self._opened.maxsize:
             self._opened[token] = opened
         return opened
-
-    def close(self) -> None:
-        self._heavy.shutdown(wait=False, cancel_futures=True)
 
 
 def services(request: Request) -> Services:

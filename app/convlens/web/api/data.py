@@ -15,8 +15,6 @@ from convlens.web.services import services
 
 router = api_router("Data")
 
-# Reading one byte of text takes about as long as this many multiply-adds.
-_BYTE_COST = 5000
 _RAW_BODY = {
     "requestBody": {
         "required": True,
@@ -49,7 +47,7 @@ async def parse(request: Request) -> Response:
         shape, left_out = list(pasted.values.shape), list(pasted.left_out)
         return json_response(ParseReply(values=pasted.values, shape=shape, left_out=left_out))
 
-    return await services(request).do(len(content) * _BYTE_COST, reply)
+    return await services(request).compute(len(content), reply)
 
 
 @router.post("/images", responses={507: {"model": Problem, "description": "The store is full"}})

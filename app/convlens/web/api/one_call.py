@@ -7,7 +7,6 @@ import numpy as np
 from fastapi import Request, Response
 from pydantic import BaseModel, StrictBool
 
-from convlens.engine.layer import MOVE_COST
 from convlens.engine.layers.conv import Convolution
 from convlens.engine.network import Network
 from convlens.engine.run import Run, require_finite
@@ -89,7 +88,7 @@ async def conv(body: ConvRequest, request: Request) -> Response:
             sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
         return json_response({"output": output, "channel_sums": sums, "relu": relu})
 
-    return await services(request).do(run.network.work + MOVE_COST * output.size * layer.slices, reply)
+    return await services(request).compute(output.size * layer.slices, reply)
 
 
 @router.post("/pool")

@@ -9,7 +9,7 @@ from fastapi import Request, Response
 from pydantic import BaseModel, Field, StrictBool
 
 from convlens.engine.catalogue import AnyStep
-from convlens.engine.field import field_work, receptive_field
+from convlens.engine.field import receptive_field
 from convlens.engine.network import INPUT
 from convlens.scene.links import scene_token
 from convlens.scene.schema import Scene
@@ -29,10 +29,6 @@ from convlens.web.api.json_route import json_response
 from convlens.web.services import services
 
 router = api_router("Scenes")
-
-# Building one number of a step takes about as long as this many multiply-adds.
-_NUMBER_COST = 5000
-_CELL_COST = 300
 
 
 class ForwardRequest(Scene):
@@ -128,7 +124,7 @@ async def steps(body: StepsRequest, request: Request) -> StepsReply:
         found = [cast(AnyStep, run.step(index, run.cell_at(index, at))) for at in positions]
         return StepsReply(total=total, offset=body.offset, steps=found)
 
-    return await services(request).do(numbers * _NUMBER_COST, page)
+    return await services(request).compute(numbers, page)
 
 
 @router.post("/explain", response_model=ExplainReply)
@@ -143,10 +139,10 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
     reply = bytes(json_response(ExplainReply(step=step)).body)
     if body.receptive_field:
         shared, network = services(request), run.network
-        masks = await shared.do(field_work(network, index), lambda: receptive_field(network, index, cell))
+        masks = await shared.draw(network, lambda: receptive_field(network, index, cell))
         cells = int(np.count_nonzero(masks[INPUT]))
         require_reply(numbers + 3 * cells)
-        listed = await shared.do(masks[INPUT].size * _CELL_COST, lambda: _cells_json(masks[INPUT]))
+        listed = await shared.draw(network, lambda: _cells_json(masks[INPUT]))
         reply = b'%s,"receptive_field":{"cells":[%s]}}' % (reply[:-1], listed)
     return Response(reply, media_type="application/json")
 
@@ -159,7 +155,7 @@ async def links(body: LinkRequest, request: Request) -> LinkReply:
     cell = None if body.cell is None else run.network.check_cell(body.layer or 0, _as_cell(body.cell))
     require_layer(body, run, INPUT if body.layer is None else body.layer)
     layer = body.layer if cell is None else body.layer or 0
-    token = await shared.do(run.network.work, lambda: scene_token(body, shared.store))
+    token = await shared.compute(run.network, lambda: scene_token(body, shared.store))
     return LinkReply(url=public(request, scene_address(request, token, layer, cell)))
 
 

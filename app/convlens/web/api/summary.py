@@ -10,9 +10,6 @@ from convlens.web.services import services
 
 router = api_router("Scenes")
 
-# Counting one layer takes about as long as this many multiply-adds.
-_LAYER_COST = 1_000_000
-
 
 class SummaryRequest(Scene):
     model_config = with_example(EXAMPLE_SCENE)
@@ -46,7 +43,7 @@ class SummaryReply(BaseModel):
 async def scene_counts(request: Request, scene: Scene) -> Counts:
     shared = services(request)
     network = await shared.network(scene)
-    return await shared.do(len(network.layers) * _LAYER_COST, lambda: count(network))
+    return await shared.draw(network, lambda: count(network))
 
 
 @router.post("/summary")

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
-from convlens.engine.layer import MOVE_COST, Cell
+from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT, Network
-from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.views import view_of
@@ -93,13 +92,6 @@ def scene_walk(request: Request, opened: Opened, cursor: Cursor, path: str = "/"
         after=address(layer + 1, None) if layer + 1 < len(network.layers) else None,
         thumbnail=thumbnail if len(network.layers) > MOST_INLINE_LAYERS else None,
     )
-
-
-def drawing_work(run: Run, frames: int = 4) -> int:
-    """The most that a view and some frames of any layer can cost, in multiply-adds."""
-    cells = max(values.size for values in (run.input, *run.outputs))
-    terms = max((layer.step_size for layer in run.network.layers), default=0)
-    return MOVE_COST * (cells + frames * terms // 4)
 
 
 def frames_reply(walk: Walk, asked: FrameRange) -> Response:

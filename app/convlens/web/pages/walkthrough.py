@@ -13,7 +13,6 @@ from convlens.web.pages.walking import (
     CursorQuery,
     FrameRange,
     SceneCursor,
-    drawing_work,
     frames_reply,
     scene_walk,
 )
@@ -42,7 +41,7 @@ async def walkthrough(request: Request, cursor: CursorQuery) -> Response:
             request, "walkthrough.html", {"opened": opened, "walk": scene_walk(request, opened, cursor)}
         )
 
-    return await shared.do(drawing_work(opened.run), page)
+    return await shared.draw(opened.run.network, page)
 
 
 @router.get("/frames")
@@ -54,7 +53,7 @@ async def frames(request: Request, asked: Annotated[SceneFrames, Query()]) -> Re
         view = view_of(run, asked.layer, tall=asked.tall, focus=asked.channel)
         return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
 
-    return await shared.do(drawing_work(run, asked.count), batch)
+    return await shared.draw(run.network, batch)
 
 
 @router.get("/thumbnail")
@@ -63,5 +62,5 @@ async def thumbnail(request: Request, scene: str, layer: int, channel: int | Non
     run.network.check_layer(layer)
     if not 0 <= (channel or 0) < run.network.shape(layer)[0]:
         raise SceneError(f"layer {layer} has no map {channel}")
-    png = await services(request).do(drawing_work(run), lambda: thumbnail_png(run, layer, channel))
+    png = await services(request).draw(run.network, lambda: thumbnail_png(run, layer, channel))
     return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})

@@ -19,7 +19,7 @@ from convlens.picture.export.offline import landings_that_fit, layer_sizes
 from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Subject
 from convlens.web.addresses import local
 from convlens.web.downloads import download, figure_reply, rasteriser, started
-from convlens.web.pages.walking import SceneCursor, drawing_work
+from convlens.web.pages.walking import SceneCursor
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -53,8 +53,9 @@ async def dialog(request: Request, cursor: Annotated[PictureCursor, Query()]) ->
         place["channel"] = subject.channel
     if subject.picture:
         place["picture"] = subject.picture
-    shared, work = services(request), drawing_work(subject.run)
-    formula, text = await shared.do(work, lambda: (latex(subject), plain_text(subject)))
+    formula, text = await services(request).draw(
+        subject.run.network, lambda: (latex(subject), plain_text(subject))
+    )
     context = {
         "place": place,
         "preview": local(request, "/export/step.svg", **place, caption=1),

@@ -18,8 +18,6 @@ from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
 
-# Spelling one number, and choosing one character's place in a QR code, in multiply-adds.
-_NUMBER_COST, _CHARACTER_COST = 20_000, 1_000_000
 _BUNDLED_MODELS = (None, "digits")
 
 
@@ -47,7 +45,7 @@ async def share(request: Request, cursor: Annotated[ShareQuery, Query()]) -> Res
         "opened": opened,
         "in_dialog": "hx-request" in request.headers,
         "address": address,
-        "qr": await shared.do(len(address) * _CHARACTER_COST, lambda: qr_code(request, address)),
+        "qr": await shared.aside(lambda: qr_code(request, address)),
         "embed_url": public(request, embedded),
         "needs_this_server": is_stored(opened.token) or stored_picture(scene) or has_stored_model,
         "has_stored_model": has_stored_model,
@@ -63,7 +61,7 @@ async def share(request: Request, cursor: Annotated[ShareQuery, Query()]) -> Res
 @router.get("/share/scene.json")
 async def save(request: Request, cursor: CursorQuery) -> Response:
     opened, shared = await _open(request, cursor), services(request)
-    content = await shared.do(_spelling_work(opened), lambda: scene_file(opened.scene, shared.store))
+    content = await shared.compute(opened.run.network, lambda: scene_file(opened.scene, shared.store))
     return _download(content, f"{file_stem(opened.scene)}.json", "application/json")
 
 
@@ -98,14 +96,9 @@ async def _open(request: Request, cursor: SceneCursor) -> Opened:
 
 async def _script(request: Request, opened: Opened, asked: CodeQuery) -> Script:
     layer, cell = asked.locate(opened.run.network)
-    return await services(request).do(
-        _spelling_work(opened), lambda: script(opened.run, asked.framework, layer, cell)
+    return await services(request).compute(
+        opened.run.network, lambda: script(opened.run, asked.framework, layer, cell)
     )
-
-
-def _spelling_work(opened: Opened) -> int:
-    run = opened.run
-    return _NUMBER_COST * (run.input.size + sum(50 + layer.parameters for layer in run.network.layers))
 
 
 def _download(content: bytes, name: str, kind: str) -> Response:

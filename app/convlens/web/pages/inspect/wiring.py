@@ -11,13 +11,12 @@ from convlens.picture.wiring import WiringView
 from convlens.web.addresses import local
 from convlens.web.pages.walking import CursorQuery, FrameRange, SceneCursor, frames_reply, scene_walk
 from convlens.web.render import render
-from convlens.web.services import LIGHT_WORK, services
+from convlens.web.services import services
+from convlens.web.workers import is_small
 
 router = APIRouter(include_in_schema=False)
 
-# Marking one layer, and one of its cells, take about as long as this many multiply-adds.
-_LAYER_COST, _CELL_COST = 3_000_000, 50
-_BATCH_WORK = 12 * LIGHT_WORK
+_FRAMES_PER_BATCH = 16
 
 
 class WiringFrames(FrameRange):
@@ -41,7 +40,7 @@ async def wiring(request: Request, cursor: CursorQuery) -> Response:
         )
         return render(request, "inspect/wiring.html", {"opened": opened, "walk": walk})
 
-    return await shared.do(3 * _frame_work(run), page)
+    return await shared.draw(run.network, page)
 
 
 @router.get("/wiring/frames")
@@ -50,14 +49,14 @@ async def frames(request: Request, asked: Annotated[WiringFrames, Query()]) -> R
     run = (await shared.open(asked.scene)).run
     run.network.check_layer(asked.layer)
     # The player asks again for whatever a short batch leaves out.
-    asked.count = min(asked.count, max(1, _BATCH_WORK // _frame_work(run)))
+    asked.count = min(asked.count, _FRAMES_PER_BATCH if is_small(run.network) else 1)
 
     def batch() -> Response:
         view = WiringView(run, asked.layer, tall=asked.tall)
         return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
 
-    # The layout, and the frame that the player already holds, each cost about one frame more.
-    return await shared.do((asked.count + 2) * _frame_work(run), batch)
+    # Each frame marks every layer, so even a small scene's batch is slow.
+    return await shared.aside(batch)
 
 
 def _telling(cursor: SceneCursor, run: Run) -> SceneCursor:
@@ -69,7 +68,3 @@ def _telling(cursor: SceneCursor, run: Run) -> SceneCursor:
             cell = f"0,{layer.shape[1] // 2},{layer.shape[2] // 2}"
             return cursor.model_copy(update={"layer": layer.index, "cell": cell})
     return cursor
-
-
-def _frame_work(run: Run) -> int:
-    return sum(_LAYER_COST + _CELL_COST * values.size for values in (run.input, *run.outputs))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 from fastapi.responses import RedirectResponse
 
-from convlens.engine.layer import MOVE_COST, Cell
+from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
 from convlens.picture.overview.drawing import Addresses, Overview
@@ -16,15 +16,13 @@ from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.web.addresses import local
 from convlens.web.pages.networks.pictures import reopened, takes_pictures, with_picture
-from convlens.web.pages.walking import SceneCursor, drawing_work, modes, scene_walk
+from convlens.web.pages.walking import SceneCursor, modes, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
 
 FIRST_SCENE = "digits"
-# The cost of drawing a column, in multiply-adds, with its image and without.
-_FULL_COLUMN, _BARE_COLUMN = 4_000_000, 500_000
 
 Scale = Literal["map", "layer"]
 
@@ -88,9 +86,7 @@ async def maps_png(
         raise SceneError(f"layer {layer} has no map {first}")
     mosaic = sheet(layer, values.shape).turned_to(first) if paged else Plan(run).mosaic(layer)
     maps = mosaic.page(first) if first else mosaic.maps
-    png = await shared.do(
-        MOVE_COST * values.size, lambda: mosaic.png(values, per_layer=scale == "layer", maps=maps)
-    )
+    png = await shared.draw(run.network, lambda: mosaic.png(values, per_layer=scale == "layer", maps=maps))
     return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})
 
 
@@ -132,8 +128,7 @@ async def _page(request: Request, opened: Opened, cursor: OverviewCursor) -> Res
             context["walk"] = _keeping_scale(scene_walk(request, opened, cursor, "/overview"), cursor)
         return render(request, "overview/page.html", context)
 
-    columns = 0 if held else layers * (_FULL_COLUMN if inline else _BARE_COLUMN)
-    response = await services(request).do(columns + drawing_work(opened.run), page)
+    response = await services(request).draw(opened.run.network, page)
     response.headers["Vary"] = "Convlens-Plan"
     return response
 

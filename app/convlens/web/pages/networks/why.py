@@ -2,13 +2,11 @@
 
 import re
 from dataclasses import replace
-from math import prod
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from convlens.engine.layer import MOVE_COST
 from convlens.engine.layers.conv import Convolution
 from convlens.engine.run import Run
 from convlens.engine.terms import Spot, Trail
@@ -24,8 +22,6 @@ from convlens.web.services import Opened, services
 router = APIRouter(include_in_schema=False)
 
 _OFFERED_ANSWERS, _MOST_CLASSES = 4, 5000
-# The cost of listing one class, in multiply-adds.
-_CLASS_COST = 50_000
 
 
 class WhyCursor(SceneCursor):
@@ -43,8 +39,7 @@ class WhyCursor(SceneCursor):
 async def why(request: Request, cursor: Annotated[WhyCursor, Query()]) -> Response:
     shared = services(request)
     opened = await shared.open(shared.token_or_home(cursor.scene, FIRST_SCENE))
-    cells = sum(prod(layer.shape) + layer.step_size for layer in opened.run.network.layers)
-    return await shared.do(MOVE_COST * cells, lambda: _page(request, opened, cursor))
+    return await shared.draw(opened.run.network, lambda: _page(request, opened, cursor))
 
 
 @router.get("/why/classes")
@@ -54,7 +49,7 @@ async def classes(request: Request, scene: str) -> Response:
     run = (await shared.open(scene)).run
     if not has_answers(run):
         raise SceneError("this scene does not end in classes")
-    answers = await shared.do(_CLASS_COST * run.outputs[-1].size, lambda: top_answers(run, _MOST_CLASSES))
+    answers = await shared.draw(run.network, lambda: top_answers(run, _MOST_CLASSES))
     return render(request, "why/classes.html", {"answers": answers, "token": scene})
 
 

@@ -1,6 +1,5 @@
-"""Practice questions and worksheets, as pages and over REST."""
+"""Practice questions and worksheets."""
 
-from convlens.web.api import practice
 from convlens.web.pages.practice import questions, worksheets
 
-ROUTERS = (practice.router, questions.router, worksheets.router)
+ROUTERS = (questions.router, worksheets.router)

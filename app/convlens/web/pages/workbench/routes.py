@@ -13,16 +13,15 @@ from convlens.picture.walk import Walk, compact_json
 from convlens.scene.changes import index_of, key_of
 from convlens.scene.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
-from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, drawing_work, scene_walk
+from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, scene_walk
 from convlens.web.pages.workbench.panel import Panel
 from convlens.web.render import render
 from convlens.web.services import Opened, services
+from convlens.web.workers import is_small
 
 router = APIRouter(include_in_schema=False)
 
 PATH = "/workbench"
-# Writing a number as JSON and packing it takes about as long as this many multiply-adds.
-_WORK_PER_NUMBER = 4000
 
 
 class EditAt(SceneCursor, Edit):
@@ -42,7 +41,7 @@ async def workbench(request: Request, cursor: CursorQuery) -> Response:
         shown = {"walk": _walk(request, opened, cursor, selected), "panel": Panel(opened, selected)}
         return render(request, "workbench/page.html", {"opened": opened, **shown})
 
-    return await services(request).do(drawing_work(opened.run), page)
+    return await services(request).draw(opened.run.network, page)
 
 
 @router.post(f"{PATH}/edit")
@@ -63,10 +62,10 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
 
     before, after = Panel(opened, selected), selected
     if asked.do != "show":
-        if _may_be_large(asked):
+        if _may_be_large(asked) or not is_small(len(content)):
             token, scene, after = await shared.heavy(edited)
         else:
-            token, scene, after = await shared.do(_numbers(asked, opened, content) * _WORK_PER_NUMBER, edited)
+            token, scene, after = await shared.compute(opened.run.network, edited)
         opened = await shared.open(token, scene)
     cursor = asked.model_copy(
         update={"layer": after} | ({"cell": None} if asked.do in ("new", "open") else {})
@@ -81,7 +80,7 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
             return _repaint(walk)
         return render(request, "workbench/fragment.html", {"opened": opened, "walk": walk, "panel": panel})
 
-    response = await shared.do(drawing_work(opened.run), reply)
+    response = await shared.draw(opened.run.network, reply)
     response.headers["Convlens-Scene"] = opened.token
     return response
 
@@ -122,16 +121,6 @@ def _noted_a_change(asked: Edit, draft: Draft) -> bool:
 
 def _may_be_large(asked: Edit) -> bool:
     return asked.do in ("photo", "fix") or (asked.do == "resize" and asked.by not in (-1, 1))
-
-
-def _numbers(asked: Edit, opened: Opened, content: bytes) -> int:
-    """How many numbers the edit may have to read or write out."""
-    run, scene = opened.run, opened.scene
-    given = [scene.input, *(getattr(spec, "weights", None) for spec in scene.layers)]
-    count = len(content) + sum(getattr(tensor, "size", 0) for tensor in given)
-    if asked.do in ("paste", "resize", "clear", "shift", "preset", "bias"):
-        count += run.input.size + max((layer.parameters for layer in run.network.layers), default=0)
-    return count
 
 
 def _cell(cursor: Cursor) -> Cell:
