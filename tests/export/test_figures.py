@@ -12,9 +12,10 @@ from PIL import Image, ImageSequence
 
 import convlens
 from convlens.limits import LIMITS
+from convlens.picture.drawing.metrics import in_core_font
 from convlens.picture.export.gif import describe_sample, sample
 from convlens.picture.export.options import Subject
-from convlens.picture.export.raster import RasterProcess, is_core, rasterise
+from convlens.picture.export.raster import RasterProcess, rasterise
 from convlens.scene.examples import MENU
 from tests.support.scenes import run_of
 
@@ -43,10 +44,10 @@ def test_every_svg_stands_alone(example):
     for svg in (*figures, scene.figure("svg", overview=True)):
         root = ElementTree.fromstring(svg)
         style = root.find(f"{SVG}style").text
-        assert "var(" not in style and "light-dark(" not in style and style.count("@font-face") == 3
+        assert "var(" not in style and "light-dark(" not in style and style.count("@font-face") == 1
         assert all(each.get("href", "data:").startswith("data:") for each in root.iter())
         # Otherwise the large fonts would go into every figure.
-        assert is_core(words_in(svg))
+        assert in_core_font(words_in(svg))
 
 
 def test_options_change_the_figure():

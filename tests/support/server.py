@@ -9,11 +9,13 @@ import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
 from playwright.sync_api import sync_playwright
 
 _START_SECONDS = 60
+_FONT_CONFIG = Path(__file__).with_name("fonts") / "fonts.conf"
 
 
 @dataclass
@@ -67,7 +69,9 @@ def installed_chromium():
 
 @contextmanager
 def chromium():
+    """On Linux it sees none of the machine's fonts."""
+    variables = os.environ | {"FONTCONFIG_FILE": str(_FONT_CONFIG)}
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=installed_chromium())
+        browser = playwright.chromium.launch(executable_path=installed_chromium(), env=variables)
         yield browser
         browser.close()

@@ -43,7 +43,7 @@ class CountsDiagram(Diagram):
         self.stacks = [Titled(*each) for each in zip(stacks, self.names, strict=True)]
         self.signs = [Sign(40 if self.tall else 64) for _ in range(2)]
         widest = max(
-            max(svg.text_width(f"{line.label} {line.sum}", 26), svg.text_width(line.rule, 19) * 0.85)
+            max(svg.text_width(f"{line.label} {line.sum}", 26), svg.text_width(line.rule, 19, 400))
             for line in self.lines
         )
         self.card = Box(TALL_WIDTH if self.tall else widest + 2 * _INSET + 20, len(self.lines) * _LINE + 12)

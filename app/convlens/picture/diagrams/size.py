@@ -98,8 +98,7 @@ class _Formula:
         self.size, self.small = (26, svg.SMALL) if tall else (_FIGURE, svg.LABEL)
         self.boxes = [
             Box(
-                max(svg.text_width(words, self.size), svg.text_width(name, self.small) * 0.85)
-                + 12 * (not tall),
+                max(svg.text_width(words, self.size), svg.text_width(name, self.small)) + 12 * (not tall),
                 76,
             )
             for words, name, _ in self.terms

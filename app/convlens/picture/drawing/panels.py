@@ -28,9 +28,7 @@ class Titled(Box):
     """A box under a title. `longest` reserves the title's width."""
 
     def __init__(self, content: Box, longest: str = "") -> None:
-        super().__init__(
-            max(content.width, svg.text_width(longest, svg.LABEL) * 0.92), TITLE + content.height
-        )
+        super().__init__(max(content.width, svg.text_width(longest, svg.LABEL)), TITLE + content.height)
         self.content = content
         self.hold(content, (self.width - content.width) / 2, TITLE)
 
@@ -167,7 +165,7 @@ class Tally(Box):
     def __init__(self, title: str, labels: Sequence[str], widest: str, lines: int) -> None:
         self._room = svg.text_width(widest, _BIG) + 8
         label = max(svg.text_width(each) for each in labels)
-        width = max(label + self._room + 22, svg.text_width(title, svg.LABEL) * 0.92) + 2 * _INSET
+        width = max(label + self._room + 22, svg.text_width(title, svg.LABEL)) + 2 * _INSET
         super().__init__(round(width), 54 + lines * _LINE + 10)
         self._room = self.width - 2 * _INSET - label - 10
 

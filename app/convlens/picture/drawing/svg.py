@@ -7,20 +7,17 @@ from functools import lru_cache
 from html import escape
 
 from convlens.picture.drawing.layout import Box, Point
+from convlens.picture.drawing.metrics import Weight, ems
 from convlens.picture.drawing.numbers import Printed
 
 DIGITS = 24
 LABEL = 21
 SMALL = 17
-_BOLD = 1.06
-
-_EMS = {**dict.fromkeys(".,:;'iljI| ", 0.3), **dict.fromkeys("()ftr", 0.4), **dict.fromkeys("mwMW%", 0.9)}
 
 
-@lru_cache(maxsize=4096)
-def text_width(words: str, size: float = DIGITS) -> float:
-    """A generous estimate, since the reader's font is not known."""
-    return size * sum(_EMS.get(letter, 1 if letter > "\u2e7f" else 0.63) for letter in words)
+def text_width(words: str, size: float = DIGITS, weight: Weight | None = None) -> float:
+    """Exact for that weight. Without one, it is enough for any."""
+    return size * ems(words, weight)
 
 
 def clipped(words: str, most: int = 18) -> str:
@@ -48,7 +45,7 @@ def text(x: float, y: float, words: str, style: str = "", size: float = LABEL, *
 def number(point: Point, value: Printed, style: str, size: float, room: float, words: str = "") -> str:
     """A number that shrinks to fit its room and, if rounded, carries its full value."""
     words = words or value.marked
-    size = min(size, size * room / text_width(words, size) / _BOLD)
+    size = min(size, size * room / text_width(words, size))
     return text(*point, words, f"num {style}", size, extra=full_value(value))
 
 
@@ -108,7 +105,7 @@ def result(value: float, part: str) -> str:
 
 
 def sign(point: Point, symbol: str) -> str:
-    """⊙ and → are drawn, because many fonts lack them."""
+    """⊙ and → are drawn, to match the weight of the wires."""
     x, y = (round(each) for each in point)
     if symbol == "⊙":
         return (

@@ -20,7 +20,7 @@ from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.picture.export.options import Look, Part, Parts, Subject
-from convlens.picture.export.styles import stylesheet
+from convlens.picture.export.styles import font_face, stylesheet
 from convlens.picture.views import view_of
 from convlens.picture.walk import Walk
 from convlens.templating import STATIC, TEMPLATES
@@ -48,6 +48,7 @@ def offline_file(template: str, context: dict[str, Any], pages: Iterable[Page], 
     shared = {
         "version": __version__,
         "stylesheet": lambda name: Markup(stylesheet(name)),
+        "font_face": Markup(font_face(core=True)),
         "modules": _modules,
     }
     yield Part(TEMPLATES.get_template(template).render(shared | context).encode(), 0)

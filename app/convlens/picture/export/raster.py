@@ -5,28 +5,20 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from threading import Lock
 
 import resvg_py
 
-FONTS = Path(__file__).with_name("fonts")
-FAMILY = "Convlens Inter"
-# The letters of the small fonts, which cover all that convlens itself writes.
-_CORE = frozenset((FONTS / "core.txt").read_text(encoding="utf-8"))
+from convlens.picture.drawing.metrics import FULL_FONT, in_full_font
 
 # Turns an SVG into a PNG of a given width.
 Rasteriser = Callable[[str, int], bytes]
 
 
-def is_core(text: str) -> bool:
-    return _CORE.issuperset(text)
-
-
 def rasterise(svg: str, width: int) -> bytes:
-    """The system's fonts are read only for a name in a script that Inter may lack."""
+    """The system's fonts are read only for a name in a script that Inter lacks."""
     return resvg_py.svg_to_bytes(
-        svg_string=svg, width=width, font_dirs=[str(FONTS)], skip_system_fonts=is_core(svg)
+        svg_string=svg, width=width, font_files=[str(FULL_FONT)], skip_system_fonts=in_full_font(svg)
     )
 
 

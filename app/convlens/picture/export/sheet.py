@@ -2,18 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
 from html import escape
 from math import ceil, isqrt
 from textwrap import wrap
 
-from PIL import ImageFont
-
 from convlens.errors import SceneError
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.metrics import in_core_font, in_full_font
 from convlens.picture.export.options import LONGEST_SIDE, Look
-from convlens.picture.export.raster import FONTS, is_core
-from convlens.picture.export.styles import font_faces, picture_rules
+from convlens.picture.export.styles import font_face, picture_rules
 
 _MARGIN = 12
 _SENTENCE, _LINE = 23, 31
@@ -47,15 +44,16 @@ class Sheet:
     def draw(self, picture: str, sentence: str, notes: tuple[str, str], *, fonts: bool = False) -> str:
         """`notes` go in the bottom corners. `fonts` embeds them, for a browser. resvg is handed its own."""
         before, _, _, after, content = _taken_apart(picture)
-        content += self._caption(sentence, notes) * self._look.caption
-        faces = font_faces(core=is_core(content)) if fonts else ""
+        if self._look.caption:
+            content += self._caption(sentence, notes)
+        face = font_face(core=in_core_font(content)) if fonts else ""
         # The paper runs past the edges, which rounding to whole pixels would otherwise leave sheer.
         paper = svg.rect(-self.width, -self.height, 3 * self.width, 3 * self.height, "paper")
         scale = (self._look.width or self.width) / self.width
         return (
             f"<svg{before} width='{round(self.width * scale)}' height='{round(self.height * scale)}' "
-            f"viewBox='{-_MARGIN} {-_MARGIN} {self.width} {self.height}'{after} "
-            f"text-rendering='geometricPrecision'><style>{escape(self._rules, quote=False)}{faces}</style>"
+            f"viewBox='{-_MARGIN} {-_MARGIN} {self.width} {self.height}'{after}>"
+            f"<style>{escape(self._rules, quote=False)}{face}</style>"
             f"{paper}{content}</svg>\n"
         )
 
@@ -68,7 +66,7 @@ class Sheet:
 
     def _line(self, words: str, y: float) -> str:
         middle = self._inner_width / 2
-        if self._look.format != "gif" or not is_core(words):
+        if self._look.format != "gif" or not in_full_font(words):
             return svg.text(middle, y, words, "", _SENTENCE)
         # Centred as if every number were alike, so that the words hold still from frame to frame.
         start = min(middle - _length(_NUMBER.sub("00", words)) / 2, self._inner_width - _length(words))
@@ -78,22 +76,15 @@ class Sheet:
         lines = self._wrapped(sentence)
         first = self._top + (self._lines - len(lines) + 1) * _LINE / 2
         texts = [self._line(line, first + at * _LINE) for at, line in enumerate(lines)]
-        size = _NOTE * min(1, (self._inner_width - 60) / svg.text_width("".join(notes), _NOTE))
+        size = _NOTE * min(1, (self._inner_width - 60) / svg.text_width("".join(notes), _NOTE, 400))
         foot = self._top + self._lines * _LINE + 18
         texts.append(svg.text(_MARGIN, foot, notes[0], "muted start", size))
         texts.append(svg.text(self._inner_width - _MARGIN, foot, notes[1], "muted end", size))
         return "".join(texts)
 
 
-@cache
-def _font() -> ImageFont.FreeTypeFont:
-    # Measured large, since small sizes are rounded to whole pixels.
-    return ImageFont.truetype(FONTS / "400.otf", 1000)
-
-
 def _length(words: str) -> float:
-    """Exact for the bundled letters, and generous for any others."""
-    return _font().getlength(words) * _SENTENCE / 1000 if is_core(words) else svg.text_width(words, _SENTENCE)
+    return svg.text_width(words, _SENTENCE, 400)
 
 
 def _taken_apart(picture: str) -> tuple[str, ...]:

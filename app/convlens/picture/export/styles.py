@@ -5,12 +5,10 @@ import re
 from functools import cache
 from typing import Literal
 
-from convlens.picture.export.raster import FAMILY, FONTS
+from convlens.picture.drawing.metrics import CORE_FONT, FAMILY, FULL_FONT
 from convlens.templating import STATIC
 
 Theme = Literal["light", "dark"]
-
-_WEIGHTS = (400, 500, 700)
 
 
 def stylesheet(name: str) -> str:
@@ -23,8 +21,7 @@ def theme_values(theme: Theme) -> dict[str, str]:
     """Each variable of theme.css. resvg reads neither var() nor light-dark()."""
     pick = r"\1" if theme == "light" else r"\2"
     settled = re.sub(r"light-dark\((.+?),\s*(.+?)\)", pick, stylesheet("theme"))
-    values = dict(re.findall(r"--([\w-]+):\s*([^;]+);", settled))
-    return values | {"font": f'"{FAMILY}", {values["font"]}'}
+    return dict(re.findall(r"--([\w-]+):\s*([^;]+);", settled))
 
 
 @cache
@@ -33,11 +30,8 @@ def picture_rules(theme: Theme) -> str:
 
 
 @cache
-def font_faces(*, core: bool) -> str:
-    """For browsers: the small fonts, or those with accents, Greek and Cyrillic too."""
-    ending, kind = ("-core.woff2", "woff2") if core else (".otf", "otf")
-    return "".join(
-        f'@font-face{{font-family:"{FAMILY}";font-weight:{weight};src:url(data:font/{kind};base64,'
-        f"{base64.b64encode((FONTS / f'{weight}{ending}').read_bytes()).decode()})}}\n"
-        for weight in _WEIGHTS
-    )
+def font_face(*, core: bool) -> str:
+    """For browsers: the small font, or the one with all of Latin, Greek and Cyrillic."""
+    file = CORE_FONT if core else FULL_FONT
+    source = f"data:font/{file.suffix[1:]};base64,{base64.b64encode(file.read_bytes()).decode()}"
+    return f'@font-face{{font-family:"{FAMILY}";font-weight:400 700;src:url({source})}}\n'

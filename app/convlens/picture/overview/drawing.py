@@ -216,5 +216,5 @@ def _wire(start: tuple[float, float], end: tuple[float, float]) -> str:
 
 def _fitted(words: str, room: float, size: float) -> str:
     # Lower-case text runs narrower than the generous estimate.
-    letters = max(4, int(len(words) * room / (0.92 * svg.text_width(words, size))))
+    letters = max(4, int(len(words) * room / svg.text_width(words, size)))
     return svg.clipped(words, letters)

@@ -65,7 +65,7 @@ class ActivationView(CellwiseView):
         sign = "=" if self.layer.type == "relu" and step.input < 0 else relation(terms)
         formula = f"{self._formula(given)} {sign}"
         level = self.card.bottom - _FORMULA_HEIGHT / 2
-        split = self.card.middle[0] + (svg.text_width(formula, 26) - svg.text_width(value.text, 28)) * 0.46
+        split = self.card.middle[0] + (svg.text_width(formula, 26, 500) - svg.text_width(value.text, 28)) / 2
         figure = svg.number((split + 9, level), value, "start bold", 28, 200, value.text)
         working = (
             svg.number((split, level), given, "end strong", 26, self.card.width, formula)

@@ -81,7 +81,7 @@ class SoftmaxView(View):
         total = printed(step.sum)
         x, y = self.equation.middle if self.beneath else (self.bars.middle[0] - 30, self.footer.bottom - 34)
         working = f"{exponential.text} ÷ {total.text} {relation([exponential, total, share])}"
-        x += (svg.text_width(working, 30) - svg.text_width(share.text, 32)) * 0.46
+        x += (svg.text_width(working, 30, 500) - svg.text_width(share.text, 32)) / 2
         figure = svg.result(step.value, svg.number((x + 10, y + 8), share, "start bold", 32, 200, share.text))
         live = svg.from_beat(3, svg.text(x, y + 8, working, "num end strong", 30), figure)
         # In a ranking, an entry's line does not follow from its index, so the frame cannot glide.

@@ -54,7 +54,7 @@ class Stack(Box):
         self.panels += [panel() for _ in range(min(self.maps, _MOST_MAPS, fitting) - 1)]
         self.body = column(*self.panels, gap=4)
         whole = padded(self.body, top=_HEADING, bottom=_CAPTION)
-        super().__init__(max(whole.width, svg.text_width(self.title, svg.LABEL) * 0.9, 104), whole.height)
+        super().__init__(max(whole.width, svg.text_width(self.title, svg.LABEL), 104), whole.height)
         self.hold(whole, (self.width - whole.width) / 2, 0)
 
     def shown(self, mask: Array | None) -> list[int]:
@@ -98,7 +98,7 @@ class Stack(Box):
         x, top = self.middle[0], self.body.bottom
         room = self.width + 36
         return "".join(
-            svg.text(x, y, words, look, min(size, size * room / svg.text_width(words, size) / 0.92))
+            svg.text(x, y, words, look, min(size, size * room / svg.text_width(words, size)))
             for y, words, look, size in ((top + 22, first, style, 19), (top + 45, second, "muted", svg.SMALL))
             if words
         )
