@@ -42,6 +42,11 @@ class Net:
             x, scale, self.random(channels), self.random(channels), variance, epsilon=1e-3
         )
 
+    def caffe_norm(self, x, channels):
+        """Batch norm as three nodes, as in the model zoo's DenseNet."""
+        scale, shift = (self.Unsqueeze(self.random(channels), [1, 2]) for _ in range(2))
+        return self.Add(self.Mul(self.norm(x, channels), scale), shift)
+
     def dense(self, x, entries, units):
         return self.Gemm(x, self.random(units, entries), self.random(units), transB=1)
 
@@ -60,12 +65,13 @@ class Net:
         batch = self.Unsqueeze(batch, axes=[0]) if self.opset < 13 else self.Unsqueeze(batch, [0])
         return self.Reshape(x, self.Concat(self.Cast(batch, to=TensorProto.INT64), [-1], axis=0))
 
-    def model(self):
+    def model(self, *outputs):
+        outputs = outputs or self.nodes[-1].output
         graph = helper.make_graph(
             self.nodes,
             "test",
             [helper.make_tensor_value_info("x", TensorProto.FLOAT, self.shape)],
-            [helper.make_tensor_value_info(self.nodes[-1].output[0], TensorProto.FLOAT, None)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
             self.weights,
         )
         return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=9)
@@ -142,6 +148,20 @@ def keras(net):
     x = net.Transpose(net.pool(net.pad(x, [0, 0, 1, 1] * 2), 3), **last)
     x = net.view_flat(net.Concat(x, net.Relu(x), axis=3))
     net.Softmax(net.Add(net.MatMul(x, net.random(6 * 5 * 8, 10) / 9), net.random(10)))
+
+
+def two_heads():
+    """Declares its 10 logits first, and computes its 4 auxiliary outputs last."""
+    net = Net()
+    x = net.Flatten(net.GlobalAveragePool(net.Relu(net.conv("x", 3, 4))))
+    return net.model(net.dense(x, 4, 10), net.dense(x, 4, 4))
+
+
+def caffe_block():
+    net = Net()
+    x = net.Relu(net.caffe_norm(net.conv("x", 3, 4), 4))
+    net.dense(net.Flatten(net.GlobalAveragePool(x)), 4, 10)
+    return net.model()
 
 
 FAMILIES = (lenet, vgg, resnet, mobilenet_v2, mobilenet_v3, squeezenet, densenet, keras)

@@ -40,6 +40,7 @@ def layer_errors(identity, store, image, *, channels_last=False):
     batch = read_graph(model, keep_weights=False).entry.sizes[0] or 1
     feed = np.stack([image.transpose(1, 2, 0) if channels_last else image] * batch)
     final = model.graph.output[0].name
+    feed = feed.astype(onnx.helper.tensor_dtype_to_np_dtype(model.graph.input[0].type.tensor_type.elem_type))
     expected = runtime_values(model, feed, list({final, *(name for name, _ in origins.values())}))
     errors = {}
     for layer, output in zip(run.network.layers, run.outputs, strict=True):

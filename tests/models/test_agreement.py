@@ -2,9 +2,15 @@
 
 import numpy as np
 import pytest
+from onnx import TensorProto
+from onnxruntime.transformers.float16 import convert_float_to_float16
 
 from convlens.engine.field import receptive_field
-from convlens.engine.network import INPUT
+from convlens.engine.network import INPUT, Network
+from convlens.scene.blueprint import resolve
+from convlens.scene.models import store_model
+from convlens.scene.onnx_import.graph import read_graph
+from convlens.scene.schema import read_scene
 from tests.models.families import FAMILIES, Net, keras, member, mobilenet_v3, noise, resnet
 from tests.models.oracle import TOLERANCE, layer_errors, run_model
 
@@ -68,6 +74,11 @@ CASES = {
     ),
     "logits far apart": lambda n: n.LogSoftmax(n.Mul(n.dense(n.Flatten("x"), 1020, 10), 60.0)),
     "softmax of 1×1 maps": lambda n: n.Softmax(n.GlobalAveragePool("x"), axis=1),
+    "batch norm as three nodes": lambda n: n.caffe_norm("x", 3),
+    "batch norm, rescaled twice": lambda n: n.Sub(
+        2.0, n.Div(n.Sub(n.caffe_norm("x", 3), 0.5), n.random(3, 1, 1))
+    ),
+    "a scale must not reach a second reader": lambda n: n.Add(n.Mul(x := n.norm("x", 3), 3.0), x),
     "a bias must not reach a second reader": _bias_with_a_second_reader,
 }
 
@@ -78,6 +89,57 @@ def test_operators(store, keep, case):
     CASES[case](net)
     run = agreeing(store, keep(net), noise())
     assert run.network.fault is None
+
+
+def test_densenet_121_with_batch_norm_as_three_nodes_fits_the_default_limits(store, keep):
+    net = Net((1, 3, 224, 224))
+    net.random = lambda *shape: np.zeros(shape, np.float32)
+
+    def unit(x, channels, filters, kernel):
+        return net.conv(net.Relu(net.caffe_norm(x, channels)), channels, filters, kernel)
+
+    x, channels = net.conv("x", 3, 64, 7, strides=[2, 2]), 64
+    x = net.pool(net.Relu(net.caffe_norm(x, 64)), 3, pads=[1] * 4)
+    for block, units in enumerate((6, 12, 24, 16)):
+        if block:
+            x = net.AveragePool(unit(x, channels, channels // 2, 1), kernel_shape=[2, 2], strides=[2, 2])
+            channels //= 2
+        for _ in range(units):
+            x, channels = net.Concat(x, unit(unit(x, channels, 128, 1), 128, 32, 3), axis=1), channels + 32
+    net.conv(net.GlobalAveragePool(net.Relu(net.caffe_norm(x, channels))), channels, 1000, 1)
+    network = Network(resolve(read_scene({"model": keep(net), "input": {"shape": [3, 224, 224]}}), store))
+    network.require_whole()
+    assert [layer.type for layer in network.layers].count("batch_norm") == 121
+
+
+@pytest.mark.parametrize("keep_io_types", [True, False])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_what_the_float16_converter_writes(store, family, keep_io_types):
+    model = convert_float_to_float16(member(family).model(), keep_io_types=keep_io_types)
+    identity = store_model([("half.onnx", model.SerializeToString())], store)
+    _, errors = layer_errors(identity, store, noise(), channels_last=family is keras)
+    # Float16 keeps 11 bits, and ONNX Runtime rounds to them after each node.
+    assert max(errors.values()) < 2**-8
+    assert "float16" in read_graph(model).notes[0]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_nodes_in_any_order(store, keep, family):
+    net = member(family)
+    model = net.model()
+    model.graph.ClearField("node")
+    model.graph.node.extend(np.random.default_rng(2).permutation(net.nodes))
+    identity = store_model([("shuffled.onnx", model.SerializeToString())], store)
+    agreeing(store, identity, noise(), channels_last=family is keras)
+
+
+def test_an_input_of_bytes(store):
+    net = Net()
+    net.conv(net.Div(net.Cast("x", to=TensorProto.FLOAT), 255.0), 3, 2)
+    model = net.model()
+    model.graph.input[0].type.tensor_type.elem_type = TensorProto.UINT8
+    pixels = np.random.default_rng(2).integers(256, size=(3, 20, 17)).astype(np.float32)
+    agreeing(store, store_model([("bytes.onnx", model.SerializeToString())], store), pixels)
 
 
 def test_padding_and_biases_join_their_layers(store, keep):

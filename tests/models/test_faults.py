@@ -11,7 +11,9 @@ from tests.models.families import FAMILIES, Net, member, noise, resnet
 from tests.models.oracle import run_model
 
 STOPS = {
-    "does not support": lambda n, x: n.Erf(x, name="odd"),
+    "does not support; export the model without this step": lambda n, x: n.Erf(x, name="odd"),
+    "before it was quantised": lambda n, x: n.QuantizeLinear(x, 0.1, name="odd"),
+    "before ONNX Runtime optimised it": lambda n, x: n.FusedConv(x, name="odd", domain="com.microsoft"),
     "com.example.Relu": lambda n, x: n.Relu(x, name="odd", domain="com.example"),
     "attribute leak": lambda n, x: n.Relu(x, name="odd", leak=0.1),
     "attribute output_shape": lambda n, x: n.ConvTranspose(
@@ -63,6 +65,13 @@ def test_a_weights_file_is_stored_inside_the_model(store, keep, tmp_path, name):
     assert np.array_equal(joined.outputs[-1], whole.outputs[-1])
 
 
+@pytest.mark.parametrize("name", ["other.onnx.data", "model-2.onnx.data", "other.onnx (1).data"])
+def test_another_networks_weights_of_the_same_size_are_not_taken(store, tmp_path, name):
+    graph, weights = split(member(resnet), tmp_path)
+    with pytest.raises(SceneError, match=r'"model\.onnx\.data", which is missing'):
+        store_model([("model.onnx", graph), (name, bytes(len(weights)))], store)
+
+
 def test_weights_are_never_read_from_the_disk(store, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for location in ("w", str(tmp_path / "w")):
@@ -74,13 +83,23 @@ def test_weights_are_never_read_from_the_disk(store, tmp_path, monkeypatch):
 
 def test_files_that_cannot_be_opened(store, tmp_path):
     graph, weights = split(member(resnet), tmp_path)
-    whole = member(resnet).content()
+    whole, loop = member(resnet).content(), Net()
+    loop.Relu(loop.Add("x", "value1"))
+    lite, layers = b"\x1c\0\0\0TFL3" + bytes(40), b'{"format": "layers-model", "modelTopology": {}}'
     for files, message in [
         ([], "no file"),
         ([("a.onnx", b"")], "damaged.*export it again"),
         ([("a.onnx", whole[:-500])], "damaged.*export it again"),
         ([("a.onnx", b"version https://git-lfs.github.com/spec/v1")], "git lfs pull"),
         ([("a.pth", b"PK\x03\x04")], "torch.onnx.export"),
+        ([("a.tflite", lite)], "a.tflite is a TensorFlow Lite model.*tf2onnx.convert --tflite"),
+        ([("a.onnx", lite)], "TensorFlow Lite"),
+        ([("model.json", layers)], "TensorFlow.js.*export ONNX"),
+        ([("group1-shard1of1.bin", weights), ("model.json", layers)], "model.json is a TensorFlow.js"),
+        ([("saved_model.pb", b"\x08\x01")], "--saved-model"),
+        ([("a.keras", b"PK\x03\x04")], "model.export"),
+        ([("a.onnx", b"\n<!DOCTYPE html>")], "web page"),
+        ([("a.onnx", loop.content())], "loop"),
         ([("model.onnx.data", weights)], "add the .onnx file"),
         ([("a.onnx", graph), ("model.onnx.data", weights[:-8])], "too short"),
         ([("a.onnx", whole), ("b.onnx", whole)], "send one model"),

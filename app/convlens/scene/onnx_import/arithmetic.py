@@ -1,11 +1,11 @@
 """Activations, normalisation, sums and products, and the head of a classifier."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from convlens.errors import SceneError
-from convlens.scene.layers import BatchNormSpec, ConvSpec, ConvTransposeSpec, DenseSpec
 from convlens.scene.onnx_import.builder import Call
 from convlens.scene.onnx_import.flow import MAPS, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH
@@ -13,24 +13,16 @@ from convlens.scene.onnx_import.layout import same_rank
 from convlens.scene.tensor import Array
 from convlens.words import dims
 
-# Each operator's layer type, and for each of its options the attribute and ONNX's default.
-ACTIVATIONS: dict[str, tuple[str, dict[str, tuple[str, float]]]] = {
-    "Relu": ("relu", {}),
-    "Sigmoid": ("sigmoid", {}),
-    "Tanh": ("tanh", {}),
-    "Log": ("log", {}),
-    "HardSwish": ("hard_swish", {}),
-    "LeakyRelu": ("leaky_relu", {"slope": ("alpha", 0.01)}),
-    "HardSigmoid": ("hard_sigmoid", {"slope": ("alpha", 0.2), "offset": ("beta", 0.5)}),
-}
 # The order in which a batch norm applies its numbers.
 _STAGES = ("mean", "variance", "scale", "shift")
 _UNBOUNDED = float(np.finfo(np.float32).max)
 
 
-def activation(call: Call) -> Flow:
-    kind, options = ACTIVATIONS[call.node.op_type]
-    return call.emit(kind, call.flow(), **{name: _short(call.take(*each)) for name, each in options.items()})
+def activation(kind: str, **options: tuple[str, float]) -> Callable[[Call], Flow]:
+    """Each of the layer's options is given as its ONNX attribute and that attribute's default."""
+    return lambda call: call.emit(
+        kind, call.flow(), **{name: _short(call.take(*each)) for name, each in options.items()}
+    )
 
 
 def clip(call: Call) -> Flow:
@@ -58,21 +50,34 @@ def batch_norm(call: Call) -> Flow:
     return call.emit("batch_norm", flow, **numbers, epsilon=_short(call.take("epsilon", 1e-5)))
 
 
-def combine(call: Call) -> Flow:
-    """Add, Sum, Sub, Mul and Div, of layers or of a layer and one number per channel."""
-    operator = call.node.op_type
-    layers = [at for at, each in enumerate(call.inputs) if isinstance(each, Flow)]
-    if len(layers) == len(call.inputs):
-        return _merge(call, [call.flow(at) for at in layers])
-    if len(call.inputs) != 2 or (operator == "Div" and layers == [1]):
-        raise UnsupportedError("divides by a layer, or sums layers with constants")
-    flow = call.flow(layers[0])
-    numbers = _per_channel(flow, call.weights(1 - layers[0]))
-    if operator == "Sub":
-        return _rescale(call, flow, {"mean": numbers} if layers == [0] else {"scale": -1, "shift": numbers})
-    if operator == "Div":
-        return _rescale(call, flow, {"scale": 1 / numbers})
-    return _rescale(call, flow, {"scale" if operator == "Mul" else "shift": numbers})
+def add(call: Call) -> Flow:
+    if len(call.layer_positions) == len(call.inputs):
+        return _merge(call, "add")
+    flow, numbers = _layer_and_numbers(call)
+    return _rescale(call, flow, shift=numbers)
+
+
+def multiply(call: Call) -> Flow:
+    if len(call.layer_positions) == len(call.inputs):
+        return _merge(call, "multiply")
+    flow, numbers = _layer_and_numbers(call)
+    return _rescale(call, flow, scale=numbers)
+
+
+def subtract(call: Call) -> Flow:
+    if len(call.layer_positions) == len(call.inputs):
+        return _merge(call, "add", negate_second=True)
+    flow, numbers = _layer_and_numbers(call)
+    if call.layer_positions == [0]:
+        return _rescale(call, flow, mean=numbers)
+    return _rescale(call, flow, scale=-1, shift=numbers)
+
+
+def divide(call: Call) -> Flow:
+    if call.layer_positions != [0]:
+        raise UnsupportedError("divides by a layer")
+    flow, numbers = _layer_and_numbers(call)
+    return _rescale(call, flow, scale=1 / numbers)
 
 
 def dense(call: Call) -> Flow:
@@ -93,22 +98,22 @@ def dense(call: Call) -> Flow:
 
 
 def softmax(call: Call) -> Flow:
-    """Softmax and LogSoftmax. Before opset 13 they take in every dimension from `axis` on."""
+    """Before opset 13 it takes in every dimension from `axis` on."""
     flow, whole_tail = call.flow(), call.opset < 13
     start = range(len(flow.shape))[call.take("axis", 1 if whole_tail else -1)]
     span = range(start, len(flow.shape) if whole_tail else start + 1)
     if not flow.is_column or [flow.axes[at] for at in span if flow.shape[at] > 1] != [0] * (flow.size(0) > 1):
         raise UnsupportedError("works on maps, and convlens takes a softmax of one vector")
     shares = call.emit("softmax", call.layers.flattened(flow))
-    if call.node.op_type == "LogSoftmax":
-        shares = call.emit("log", shares)
     return replace(shares, shape=flow.shape, axes=flow.axes)
 
 
-def _merge(call: Call, flows: list[Flow]) -> Flow:
-    operator = call.node.op_type
-    if operator == "Div":
-        raise UnsupportedError("divides by a layer")
+def log_softmax(call: Call) -> Flow:
+    return call.emit("log", softmax(call))
+
+
+def _merge(call: Call, kind: str, *, negate_second: bool = False) -> Flow:
+    flows = [call.flow(at) for at in call.layer_positions]
     if len(flows) == 1:
         return flows[0]
     shape = np.broadcast_shapes(*(flow.shape for flow in flows))
@@ -117,16 +122,21 @@ def _merge(call: Call, flows: list[Flow]) -> Flow:
     long = [axis for axis in axes if axis is not None]
     if len(set(long)) < len(long) or not all(flow.lies_as(axes) for flow in flows):
         raise UnsupportedError("pairs one layer's channels, rows or columns with different ones of another")
-    if operator == "Sub":
+    if negate_second:
         flows[1] = call.emit("batch_norm", flows[1], scale=-1, epsilon=0)
     flows = same_rank(call, flows)
-    merged = call.emit("multiply" if operator == "Mul" else "add", *flows)
+    merged = call.emit(kind, *flows)
     is_maps = any(flow.is_maps for flow in flows)
     merged = replace(merged, shape=shape, axes=axes, is_maps=is_maps)
     return replace(merged, axes=MAPS) if is_maps and merged.lies_as(MAPS) else merged
 
 
-def _per_channel(flow: Flow, numbers: Array) -> Array:
+def _layer_and_numbers(call: Call) -> tuple[Flow, Array]:
+    """The two inputs, in either order: a layer, and one number for all its channels or one for each."""
+    if len(call.inputs) != 2:
+        raise UnsupportedError("sums several layers with constants")
+    (at,) = call.layer_positions
+    flow, numbers = call.flow(at), call.weights(1 - at)
     sides = list(zip(reversed(numbers.shape), reversed(flow.shape), reversed(flow.axes), strict=False))
     if numbers.ndim > len(flow.shape) or any(
         own != 1 and (axis != 0 or own != size) for own, size, axis in sides
@@ -134,22 +144,24 @@ def _per_channel(flow: Flow, numbers: Array) -> Array:
         raise UnsupportedError(
             f"has a constant of {dims(numbers.shape)}, and convlens takes one number per channel"
         )
-    return numbers.reshape(-1 if numbers.size > 1 else ())
+    return flow, numbers.reshape(-1 if numbers.size > 1 else ())
 
 
-def _rescale(call: Call, flow: Flow, stages: dict[str, Array | int]) -> Flow:
+def _rescale(call: Call, flow: Flow, **stages: Array | int) -> Flow:
     """Join the layer before, as its bias or its later stages, or else start a batch norm."""
-    before = call.layers.specs.get(flow.layer) if flow.private else None
-    if isinstance(before, ConvSpec | ConvTransposeSpec | DenseSpec):
-        if before.bias is None and list(stages) == ["shift"]:
-            call.layers.amend(flow.layer, bias=np.broadcast_to(stages["shift"], flow.size(0)))
-            return flow
-    elif isinstance(before, BatchNormSpec):
-        first = min(map(_STAGES.index, stages))
-        if all(getattr(before, stage) is None for stage in _STAGES[first:]):
-            call.layers.amend(flow.layer, **stages)
-            return flow
-    return call.emit("batch_norm", flow, **stages, epsilon=0)
+    before = call.layers.fields(flow.layer) if flow.private else {}
+    unset = {field for field, value in before.items() if value is None}
+    if "bias" in unset and list(stages) == ["shift"]:
+        call.layers.amend(flow.layer, bias=np.broadcast_to(stages["shift"], flow.size(0)))
+    elif before.get("type") == "batch_norm" and unset >= set(_STAGES[min(map(_STAGES.index, stages)) :]):
+        call.layers.amend(flow.layer, **stages)
+    elif call.second_edition and before.get("variance") is not None:
+        scale = stages.get("scale", 1)
+        shift = (before["shift"] - stages.get("mean", 0)) * scale + stages.get("shift", 0)
+        call.layers.amend(flow.layer, scale=before["scale"] * scale, shift=shift)
+    else:
+        return call.emit("batch_norm", flow, **stages, epsilon=0)
+    return flow
 
 
 def _is_row(flow: Flow) -> bool:

@@ -12,7 +12,7 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.layers import LayerSpec
 from convlens.scene.onnx_import.flow import UNPADDED, VECTOR, Flow, UnsupportedError
-from convlens.scene.onnx_import.graph import BATCH
+from convlens.scene.onnx_import.graph import BATCH, Graph
 from convlens.scene.onnx_import.names import readable_name
 from convlens.scene.tensor import Array
 
@@ -44,6 +44,10 @@ class Layers:
         fields = {key: value for key, value in self.specs[name] if key != "sources"}
         self.specs[name] = _SPEC.validate_python({**fields, "from": self.specs[name].sources, **options})
 
+    def fields(self, name: str) -> dict[str, Any]:
+        """A layer's type and options. The input has none."""
+        return dict(self.specs.get(name, ()))
+
     def padded(self, flow: Flow) -> Flow:
         """Padding that no window can take over becomes a layer: a 1×1 convolution that copies."""
         if flow.padding == UNPADDED:
@@ -65,8 +69,9 @@ class Layers:
 class Call:
     """One node, with the values of its inputs. `attributes` holds those that are still unread."""
 
-    def __init__(self, node: NodeProto, inputs: list[Value | None], opset: int, layers: Layers) -> None:
-        self.node, self.inputs, self.opset, self.layers = node, inputs, opset, layers
+    def __init__(self, node: NodeProto, inputs: list[Value | None], graph: Graph, layers: Layers) -> None:
+        self.node, self.inputs, self.layers = node, inputs, layers
+        self.opset, self.second_edition = graph.opset, graph.second_edition
         self.attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
 
     def take(self, attribute: str, default: Any = None) -> Any:
@@ -79,6 +84,11 @@ class Call:
         if value not in (default, *others):
             raise UnsupportedError(f"has {attribute} = {str(value)[:40]}, which convlens does not implement")
         return value
+
+    @property
+    def layer_positions(self) -> list[int]:
+        """Which inputs depend on the image."""
+        return [at for at, each in enumerate(self.inputs) if isinstance(each, Flow)]
 
     def unpadded(self, position: int = 0) -> Flow:
         """An input whose padding, if any, is left for the caller to apply."""

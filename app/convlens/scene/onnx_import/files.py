@@ -4,6 +4,7 @@ Weights are looked up among the uploads by name. No path in a model is ever open
 """
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from math import prod
 from pathlib import PureWindowsPath
@@ -13,18 +14,14 @@ from onnx import GraphProto, ModelProto, TensorProto
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
+from convlens.scene.onnx_import.edition import stamp_for
+from convlens.scene.onnx_import.formats import other_format, suffix
 
 Upload = tuple[str, bytes]
 
 REEXPORT = "export it again, or copy it again if the copy was cut short"
-_FROM_TORCH = "is a PyTorch checkpoint, not an ONNX file; export the model with torch.onnx.export"
-_FROM_KERAS = 'is a Keras file, not an ONNX file; export the model with model.export(path, format="onnx")'
-_WEIGHTS_ALONE = "holds only weights; add the .onnx file that was written beside it"
-_OTHER_FORMATS = {
-    **dict.fromkeys((".pt", ".pth", ".ckpt", ".safetensors"), _FROM_TORCH),
-    **dict.fromkeys((".h5", ".keras"), _FROM_KERAS),
-    **dict.fromkeys((".data", ".onnx_data"), _WEIGHTS_ALONE),
-}
+# What a browser adds to the name of a second download.
+_COPY_NUMBER = re.compile(r" ?\(\d+\)")
 
 
 def parse(content: bytes, name: str = "the model") -> ModelProto:
@@ -33,10 +30,8 @@ def parse(content: bytes, name: str = "the model") -> ModelProto:
     except DecodeError:
         model = ModelProto()
     if not (model.graph.node and model.opset_import):
-        cause = f"is damaged, or is not an ONNX model; {REEXPORT}"
-        if content.startswith(b"version https://git-lfs"):
-            cause = "is a Git LFS pointer; fetch the model itself with git lfs pull"
-        raise SceneError(f"{name[:100]} {_OTHER_FORMATS.get(_suffix(name), cause)}")
+        damaged = f"{name[:100]} is damaged, or is not an ONNX model; {REEXPORT}"
+        raise SceneError(other_format(name, content) or damaged)
     LIMITS.require("model_nodes", len(model.graph.node), "the model has {} nodes")
     return model
 
@@ -45,16 +40,18 @@ def join(uploads: Sequence[Upload]) -> tuple[ModelProto, bytes]:
     """The model as it was sent, for checking, and its self-contained bytes, for keeping."""
     LIMITS.require("model_bytes", sum(len(content) for _, content in uploads), "the model has {} bytes")
     files = {_base(name): content for name, content in uploads}
-    name = _model_name(list(files))
+    name = _model_name(files)
     content = files.pop(name)
     model = parse(content, name or "the file")
     spans = [_Span(tensor) for tensor in _tensors(model.graph) if is_external(tensor)]
-    if not spans:
-        return model, content
-    weights = _match(spans, files)
-    if sum(len(span.within(weights)) for span in spans) > 2 * sum(map(len, weights.values())):
-        raise SceneError(f"{name[:100]} is damaged: its weights overlap; {REEXPORT}")
-    return model, _inline(model, weights)
+    if spans:
+        weights = _match({span.file for span in spans}, files)
+        if sum(len(span.within(weights)) for span in spans) > 2 * sum(map(len, weights.values())):
+            raise SceneError(f"{name[:100]} is damaged: its weights overlap; {REEXPORT}")
+        content = _inline(model, weights)
+    stamp = stamp_for(model)
+    model.MergeFromString(stamp)
+    return model, content + stamp
 
 
 def is_external(tensor: TensorProto) -> bool:
@@ -83,18 +80,17 @@ class _Span:
         return memoryview(content)[self.start : self.stop]
 
 
-def _match(spans: list[_Span], files: dict[str, bytes]) -> dict[str, bytes]:
-    wanted = {span.file for span in spans}
-    # Browsers rename a second download, so a lone file of just the right size will do.
-    if len(wanted) == 1 and [len(each) for each in files.values()] == [max(each.stop or 0 for each in spans)]:
-        return dict(zip(wanted, files.values(), strict=True))
+def _match(wanted: set[str], files: dict[str, bytes]) -> dict[str, bytes]:
+    """By name alone: nothing in a weights file, its size included, says whose weights it holds."""
+    if len(files) == 1 and not wanted & files.keys():
+        files = {_COPY_NUMBER.sub("", name): content for name, content in files.items()}
     if missing := wanted - files.keys():
-        more = f" and {len(missing) - 1} more" * (len(missing) > 1)
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise SceneError(
             f'this model keeps its weights in "{min(missing)[:100]}"{more}, which is missing; '
-            "upload the model and its weights file together"
+            "upload the model and its weights file together, under the names that they were written with"
         )
-    return files
+    return {name: files[name] for name in wanted}
 
 
 def _inline(model: ModelProto, weights: dict[str, bytes]) -> bytes:
@@ -124,22 +120,20 @@ def _tensors(graph: GraphProto) -> Iterator[TensorProto]:
     yield from (each.t for node in graph.node for each in node.attribute if each.HasField("t"))
 
 
-def _model_name(names: list[str]) -> str:
-    if not names:
+def _model_name(files: dict[str, bytes]) -> str:
+    if not files:
         raise SceneError("no file was sent; choose an .onnx file")
-    models = names if len(names) == 1 else [name for name in names if _suffix(name) == ".onnx"]
-    if len(models) != 1:
-        raise SceneError(
-            f"{len(models) or 'none'} of these {len(names)} files end in .onnx; "
-            "send one model, with its weights file if it has one"
-        )
-    return models[0]
+    models = [name for name in files if len(files) == 1 or suffix(name) == ".onnx"]
+    if len(models) == 1:
+        return models[0]
+    if not models and (known := next(filter(None, map(other_format, files, files.values())), None)):
+        raise SceneError(known)
+    raise SceneError(
+        f"{len(models) or 'none'} of these {len(files)} files end in .onnx; "
+        "send one model, with its weights file if it has one"
+    )
 
 
 def _base(path: str) -> str:
     # This flavour parts a path at both kinds of slash.
     return PureWindowsPath(path).name
-
-
-def _suffix(name: str) -> str:
-    return PureWindowsPath(name).suffix.lower()

@@ -1,12 +1,16 @@
 """An ONNX file's nodes and weights, before any input size is chosen."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from heapq import heappop, heappush
 from typing import Any
 
 from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, numpy_helper
 
 from convlens.errors import SceneError
 from convlens.scene.onnx_import.declared import declared_preprocessing
+from convlens.scene.onnx_import.edition import is_second_edition, rescales_batch_norms
 from convlens.scene.onnx_import.files import REEXPORT, is_external
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
@@ -51,7 +55,8 @@ class Graph:
     # The fields of `Preprocess` that the file itself states: `range`, `order` or both.
     declared: dict[str, Any] | None
     # Sentences for the reader, on where convlens departs from the file.
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
+    second_edition: bool
 
 
 def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
@@ -62,10 +67,11 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     opset = next((each.version for each in model.opset_import if is_standard(each.domain)), 0)
     if not OLDEST_OPSET <= opset < 1000:
         raise SceneError(f"this model uses opset {opset}; export it with opset 9 or later")
-    outputs = [each.name for each in model.graph.output]
+    second_edition = is_second_edition(model)
+    outputs = [each.name for each in model.graph.output][: 1 if second_edition else None]
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
     nodes = []
-    for node in _needed(model, outputs):
+    for node in _needed(_in_order(model.graph.node), outputs):
         if node.op_type == "Constant" and [each.name for each in node.attribute] == ["value"]:
             tensors[node.output[0]] = node.attribute[0].t
         else:
@@ -86,23 +92,59 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     )
     constants = {name: array for name, array in arrays if keep_weights}
     declared = declared_preprocessing(model, inputs[0])
-    return Graph(_entry(inputs[0], nodes), nodes, outputs, constants, opset, declared)
+    entry, notes = _entry(inputs[0], nodes), tuple(_notes(model, nodes[-1]))
+    return Graph(entry, nodes, outputs, constants, opset, declared, notes, second_edition)
 
 
 def is_standard(domain: str) -> bool:
     return domain in ("", "ai.onnx")
 
 
-def _needed(model: ModelProto, outputs: list[str]) -> list[NodeProto]:
-    wanted, nodes = set(outputs), []
-    for node in reversed(model.graph.node):
+def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
+    """As in the file, except that each node waits for its inputs. Some converters append nodes at the end."""
+    makers = {name: at for at in reversed(range(len(nodes))) for name in nodes[at].output if name}
+    sorter = TopologicalSorter(
+        {at: [makers[name] for name in node.input if name in makers] for at, node in enumerate(nodes)}
+    )
+    try:
+        sorter.prepare()
+    except CycleError:
+        raise SceneError(f"the model is damaged: its nodes form a loop; {REEXPORT}") from None
+    ready: list[int] = []
+    ordered = []
+    while sorter.is_active():
+        for at in sorter.get_ready():
+            heappush(ready, at)
+        ordered.append(nodes[ready[0]])
+        sorter.done(heappop(ready))
+    return ordered
+
+
+def _needed(nodes: list[NodeProto], outputs: list[str]) -> list[NodeProto]:
+    wanted, needed = set(outputs), []
+    for node in reversed(nodes):
         # A branch or loop reads values that it does not list, so every node before it may matter.
         if any(each.HasField("g") for each in node.attribute):
-            wanted.update(name for each in model.graph.node for name in each.output)
+            wanted.update(name for each in nodes for name in each.output)
         if wanted.intersection(node.output):
             wanted.update(filter(None, node.input))
-            nodes.append(node)
-    return nodes[::-1]
+            needed.append(node)
+    return needed[::-1]
+
+
+def _notes(model: ModelProto, last: NodeProto) -> Iterator[str]:
+    graph = model.graph
+    if len(graph.output) > 1:
+        first, shown = (f'"{name[:60]}"' for name in (graph.output[0].name, last.output[0]))
+        count = f"This model has {len(graph.output)} outputs."
+        if is_second_edition(model):
+            yield f"{count} Only the first, {first}, is computed."
+        elif first != shown:
+            yield f"{count} Its layers end at {shown}. Open the file again to end at the first, {first}."
+    if is_second_edition(model) and rescales_batch_norms(graph):
+        yield "Each batch norm's scale and shift include the multiplication and addition that follow it."
+    if any(each.data_type == TensorProto.FLOAT16 for each in graph.initializer):
+        yield "This model's weights are float16. Here its sums are in float32, so their last digits differ."
 
 
 def _array(tensor: TensorProto) -> Array:

@@ -15,10 +15,6 @@ from convlens.words import dims
 _ORDERS = {"chw": (0, 1, 2), "hwc": (1, 2, 0)}
 
 
-def identity(call: Call) -> Flow:
-    return call.unpadded()
-
-
 def dropout(call: Call) -> Flow:
     # These matter only in training.
     call.take("ratio")
@@ -29,7 +25,7 @@ def dropout(call: Call) -> Flow:
 
 
 def cast(call: Call) -> Flow:
-    call.expect("to", TensorProto.FLOAT, TensorProto.DOUBLE)
+    call.expect("to", TensorProto.FLOAT, TensorProto.DOUBLE, TensorProto.FLOAT16)
     call.expect("saturate", 1, 0)  # It applies only to 8-bit floats.
     return call.unpadded()
 

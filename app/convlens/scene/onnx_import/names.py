@@ -45,8 +45,6 @@ def _from_path(path: str) -> str:
 
 def _from_weights(node: NodeProto) -> str:
     weights = str(node.input[1]) if node.op_type in _WEIGHTED else ""
-    return (
-        weights.removesuffix(".weight")
-        if weights.endswith(".weight")
-        else _from_path(weights) * ("/" in weights)
-    )
+    if weights.endswith(".weight"):
+        return weights.removesuffix(".weight")
+    return _from_path(weights) if "/" in weights else ""

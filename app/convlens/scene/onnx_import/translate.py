@@ -1,7 +1,7 @@
 """Walks a graph at one input size, and turns each node into layers, a view or a constant."""
 
+import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,36 +11,15 @@ from pydantic import ValidationError
 from convlens.errors import SceneError
 from convlens.scene.layers import LayerSpec
 from convlens.scene.messages import describe
-from convlens.scene.onnx_import import arithmetic, layout, windows
 from convlens.scene.onnx_import.builder import Call, Layers, Value
 from convlens.scene.onnx_import.constants import FOLDABLE, MEASURING, Folder
 from convlens.scene.onnx_import.files import REEXPORT
 from convlens.scene.onnx_import.flow import UNPADDED, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import Graph, is_standard
+from convlens.scene.onnx_import.operators import OPERATORS
 from convlens.scene.tensor import Shape
 
-OPERATORS: dict[str, Callable[[Call], Flow]] = {
-    "Conv": windows.conv,
-    "ConvTranspose": windows.conv_transpose,
-    "MaxPool": windows.max_pool,
-    "AveragePool": windows.avg_pool,
-    **dict.fromkeys(("GlobalAveragePool", "GlobalMaxPool"), windows.global_pool),
-    **dict.fromkeys(("ReduceMean", "ReduceMax"), windows.reduce),
-    "Pad": windows.pad,
-    **dict.fromkeys(arithmetic.ACTIVATIONS, arithmetic.activation),
-    "Clip": arithmetic.clip,
-    "PRelu": arithmetic.prelu,
-    "BatchNormalization": arithmetic.batch_norm,
-    **dict.fromkeys(("Add", "Sum", "Sub", "Mul", "Div"), arithmetic.combine),
-    **dict.fromkeys(("Gemm", "MatMul"), arithmetic.dense),
-    **dict.fromkeys(("Softmax", "LogSoftmax"), arithmetic.softmax),
-    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze"), layout.reshape),
-    "Transpose": layout.transpose,
-    "Concat": layout.concat,
-    "Identity": layout.identity,
-    "Dropout": layout.dropout,
-    "Cast": layout.cast,
-}
+_QUANTISED = re.compile("Quantize|^QLinear|Integer$")
 
 
 @dataclass(frozen=True)
@@ -68,7 +47,7 @@ def translate(graph: Graph, shape: Shape) -> Translation:
                 walk.visit(node)
         # The onnx package raises many kinds of error on a damaged node, and each must become a message.
         except Exception as error:
-            fault = SceneError(f"{_label(node)} {_cause(error)}", layer=made)
+            fault = SceneError(f"{_label(node)} {_cause(node, error)}", layer=made)
             return Translation(list(walk.layers.specs.values())[:made], walk.origins, fault)
     classes = walk.finish()
     return Translation(list(walk.layers.specs.values()), walk.origins, None, classes)
@@ -96,8 +75,8 @@ class _Walk:
         inputs = [self.values[name] if name else None for name in node.input]
         if any(self.readers[name] for name in node.output[1:] if name) and operator not in FOLDABLE:
             raise UnsupportedError("has a second output in use, which convlens does not compute")
-        call = Call(node, inputs, self.graph.opset, self.layers)
-        constant = operator in MEASURING or not any(isinstance(each, Flow) for each in inputs)
+        call = Call(node, inputs, self.graph, self.layers)
+        constant = operator in MEASURING or not call.layer_positions
         if constant and operator == "Identity":
             self.values[node.output[0]] = self.values[node.input[0]]
         elif constant and operator in FOLDABLE:
@@ -127,7 +106,7 @@ class _Walk:
         if flow.is_column and len(flow.shape) < 3:
             flow = self.layers.flattened(flow)
         self.origins[flow.layer] = (name, flow)
-        return flow.size(0) * flow.is_column
+        return flow.size(0) if flow.is_column else 0
 
 
 def _label(node: NodeProto) -> str:
@@ -135,7 +114,17 @@ def _label(node: NodeProto) -> str:
     return f'the model stops at node "{(node.name or node.output[0])[-100:]}" ({operator[:60]}): it'
 
 
-def _cause(error: Exception) -> str:
+def _next_step(node: NodeProto) -> str:
+    if _QUANTISED.search(node.op_type):
+        return "open the model as it was before it was quantised"
+    if str(node.domain).startswith("com.microsoft"):
+        return "open the model as it was before ONNX Runtime optimised it"
+    return "export the model without this step, or cut it off here with onnx.utils.extract_model"
+
+
+def _cause(node: NodeProto, error: Exception) -> str:
+    if isinstance(error, UnsupportedError):
+        return f"{error}; {_next_step(node)}"
     if isinstance(error, SceneError):
         return str(error)
     if isinstance(error, ValidationError):

@@ -1,5 +1,6 @@
 """Convolutions, pools and the padding before them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ from onnx import defs, helper
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.layers import ClipSpec, PaddingMode
+from convlens.scene.layers import PaddingMode
 from convlens.scene.onnx_import.builder import Call, Value
 from convlens.scene.onnx_import.constants import output_shapes
 from convlens.scene.onnx_import.flow import MAPS, UNPADDED, Flow, UnsupportedError
@@ -44,10 +45,10 @@ def max_pool(call: Call) -> Flow:
     maps, options = _maps(call), _pool(call)
     call.expect("storage_order", 0, 1)  # It orders only the indexes, an output that is refused if read.
     # Zeros and the pool's own padding, which never wins, agree when no cell is negative.
-    source = call.layers.specs.get(maps.layer)
-    never_negative = source and (source.type == "relu" or (isinstance(source, ClipSpec) and source.min == 0))
+    source = call.layers.fields(maps.layer)
+    never_negative = source.get("type") == "relu" or source.get("min") == 0
     touches_data = max(maps.padding) < min(options["kernel"]) and options["dilation"] in (1, [1, 1])
-    return _pooled(call, "max_pool", maps, options, takes_zeros=bool(never_negative and touches_data))
+    return _pooled(call, "max_pool", maps, options, takes_zeros=never_negative and touches_data)
 
 
 def avg_pool(call: Call) -> Flow:
@@ -56,12 +57,20 @@ def avg_pool(call: Call) -> Flow:
     return _pooled(call, "avg_pool", maps, {**options, "count_include_pad": bool(counts)}, takes_zeros=True)
 
 
-def global_pool(call: Call) -> Flow:
+def mean_of_map(call: Call, maps: Flow) -> Flow:
+    return call.emit("global_avg_pool", maps)
+
+
+def max_of_map(call: Call, maps: Flow) -> Flow:
+    return call.emit("max_pool", maps, kernel=(maps.size(1), maps.size(2)))
+
+
+def global_pool(summary: Callable[[Call, Flow], Flow], call: Call) -> Flow:
     maps = call.layers.padded(_maps(call))
-    return replace(_whole_map(call, maps), shape=(*maps.shape[:2], 1, 1), axes=MAPS)
+    return replace(summary(call, maps), shape=(*maps.shape[:2], 1, 1), axes=MAPS)
 
 
-def reduce(call: Call) -> Flow:
+def reduce(summary: Callable[[Call, Flow], Flow], call: Call) -> Flow:
     maps, keep = call.flow(), call.expect("keepdims", 1, 0)
     call.expect("noop_with_empty_axes", 0, 1)  # With no axes, the node is refused below.
     reduced = {range(len(maps.shape))[each] for each in call.setting("axes", 1, [])}
@@ -70,7 +79,7 @@ def reduce(call: Call) -> Flow:
         raise UnsupportedError("reduces over something other than rows and columns")
     kept = [at for at in range(len(maps.shape)) if keep or at not in reduced]
     shape = tuple(1 if at in reduced else maps.shape[at] for at in kept)
-    return replace(_whole_map(call, maps), shape=shape, axes=tuple(maps.axes[at] for at in kept))
+    return replace(summary(call, maps), shape=shape, axes=tuple(maps.axes[at] for at in kept))
 
 
 def pad(call: Call) -> Flow:
@@ -153,9 +162,3 @@ def _slide(call: Call, kind: str, maps: Flow, options: dict[str, Any]) -> Flow:
     if not all(shape):
         raise SceneError(f"has a kernel that is larger than its {dims(maps.shape[2:])} input")
     return replace(flow, shape=shape, axes=MAPS)
-
-
-def _whole_map(call: Call, maps: Flow) -> Flow:
-    if "Max" in call.node.op_type:
-        return call.emit("max_pool", maps, kernel=(maps.size(1), maps.size(2)))
-    return call.emit("global_avg_pool", maps)

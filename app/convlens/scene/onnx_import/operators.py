@@ -1,0 +1,49 @@
+"""Every ONNX operator that convlens reads on a layer's output, a row each. Any other ends the layers."""
+
+from collections.abc import Callable
+from functools import partial
+
+from convlens.scene.onnx_import import arithmetic, layout, windows
+from convlens.scene.onnx_import.arithmetic import activation
+from convlens.scene.onnx_import.builder import Call
+from convlens.scene.onnx_import.flow import Flow
+
+OPERATORS: dict[str, Callable[[Call], Flow]] = {
+    "Conv": windows.conv,
+    "ConvTranspose": windows.conv_transpose,
+    "MaxPool": windows.max_pool,
+    "AveragePool": windows.avg_pool,
+    "GlobalAveragePool": partial(windows.global_pool, windows.mean_of_map),
+    "GlobalMaxPool": partial(windows.global_pool, windows.max_of_map),
+    "ReduceMean": partial(windows.reduce, windows.mean_of_map),
+    "ReduceMax": partial(windows.reduce, windows.max_of_map),
+    "Pad": windows.pad,
+    "Relu": activation("relu"),
+    "Sigmoid": activation("sigmoid"),
+    "Tanh": activation("tanh"),
+    "Log": activation("log"),
+    "HardSwish": activation("hard_swish"),
+    "LeakyRelu": activation("leaky_relu", slope=("alpha", 0.01)),
+    "HardSigmoid": activation("hard_sigmoid", slope=("alpha", 0.2), offset=("beta", 0.5)),
+    "Clip": arithmetic.clip,
+    "PRelu": arithmetic.prelu,
+    "BatchNormalization": arithmetic.batch_norm,
+    "Add": arithmetic.add,
+    "Sum": arithmetic.add,
+    "Sub": arithmetic.subtract,
+    "Mul": arithmetic.multiply,
+    "Div": arithmetic.divide,
+    "Gemm": arithmetic.dense,
+    "MatMul": arithmetic.dense,
+    "Softmax": arithmetic.softmax,
+    "LogSoftmax": arithmetic.log_softmax,
+    "Reshape": layout.reshape,
+    "Flatten": layout.reshape,
+    "Squeeze": layout.reshape,
+    "Unsqueeze": layout.reshape,
+    "Transpose": layout.transpose,
+    "Concat": layout.concat,
+    "Identity": Call.unpadded,
+    "Dropout": layout.dropout,
+    "Cast": layout.cast,
+}
