@@ -1,5 +1,6 @@
 """Small phrases shared by messages, sentences and labels."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -12,8 +13,10 @@ def counted(amount: int, noun: str, plural: str = "") -> str:
 
 
 def capitalised(message: object) -> str:
-    """Unlike str.capitalize, this leaves the capitals of names such as ReLU alone."""
+    """Unlike str.capitalize, this leaves names alone: ReLU within, and net.onnx or conv_1 in front."""
     words = str(message)
+    if re.match(r"\S*[._/]\w", words):
+        return words
     return words[:1].upper() + words[1:]
 
 

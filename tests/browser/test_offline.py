@@ -81,6 +81,20 @@ def test_a_part_of_a_large_scene(from_disk, tmp_path):
         at(page, layer, cell)
 
 
+def test_a_map_that_the_file_lacks_is_disabled(from_disk, tmp_path):
+    page = from_disk(convlens.load("whole-network").save(tmp_path / "part.html", 0, (1, 1, 1), landings=2))
+    page.wait_for_url("**#page=0&cell=1,1,1")
+    lacking, held = (page.locator(f"[data-stop='1'] [data-map='{index}']") for index in (1, 0))
+    expect(lacking).to_be_disabled()
+    expect(page.locator("[data-stop='0'] [data-map='0']")).to_be_disabled()
+    lacking.click(force=True)
+    page.keyboard.press("ArrowRight")
+    at(page, 0, (1, 1, 2))
+    held.click()
+    at(page, 1, (0, 0, 0))
+    assert violations(page) == []
+
+
 def test_names_stay_text(from_disk, tmp_path):
     name = "</script><script>throw 1</script><!-- a&b"
     layers = [{"type": "relu", "name": name}, {"type": "add", "from": ["input", name]}, {"type": "softmax"}]

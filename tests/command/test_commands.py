@@ -47,6 +47,12 @@ async def test_json_is_what_rest_gives(convlens, client):
         assert mine.items() <= theirs.items()
 
 
+def test_a_scene_file_keeps_its_landing(convlens):
+    landing = ("--layer", "2", "--cell", "1,0,1")
+    convlens("export", "whole-network", *landing, "-o", "saved.json")
+    assert convlens("explain", "saved.json") == convlens("explain", "whole-network", *landing)
+
+
 def test_a_model_and_a_picture(convlens):
     stroke = np.full((80, 80), 255, np.uint8)
     stroke[10:70, 36:44] = 0

@@ -9,6 +9,7 @@ import pytest
 import segno
 from PIL import Image
 
+import convlens
 from convlens.scene.links import carried_token
 from convlens.scene.schema import read_scene
 from convlens.settings import Settings
@@ -66,6 +67,25 @@ async def test_a_saved_scene_carries_its_picture_to_another_server(tmp_path):
     assert (saved.json()["version"], saved.json()["title"]) == (1, AWKWARD)
     expected = (await here.post("/api/v1/forward", json=scene)).json()
     assert (await there.post("/api/v1/forward", json=saved.json())).json() == expected
+
+
+@pytest.mark.parametrize("title", ["Übung", "U\u0308bung"])
+async def test_a_saved_scene_is_named_in_its_own_letters(client, title):
+    token = carried_token(read_scene({"title": title, "input": [1]}))
+    saved = await client.get("/share/scene.json", params={"scene": token})
+    assert saved.headers["content-disposition"] == "attachment; filename*=utf-8''%C3%BCbung.json"
+
+
+@pytest.mark.parametrize(("layer", "cell"), [(2, "1,0,1"), (4, "2"), (-1, "0,5,4")])
+async def test_a_saved_scene_opens_at_its_landing(client, tmp_path, layer, cell):
+    dialog = await client.get("/share", params={"scene": "whole-network", "layer": layer, "cell": cell})
+    saved = await client.get(html.unescape(re.search(r'href="(/share/scene.json.*?)"', dialog.text)[1]))
+    bench = await client.post("/workbench/edit?scene=padded&do=open", content=saved.content)
+    assert f'data-layer="{layer}" data-cell="{cell}"' in bench.text
+    (path := tmp_path / "scene.json").write_bytes(saved.content)
+    copy = convlens.load(path).save(tmp_path / "copy.json")
+    assert convlens.load(copy).link().endswith(f"&layer={layer}&cell={cell}")
+    assert convlens.load(copy).token() == convlens.load(copy, landing=None).token()
 
 
 async def test_users_words_stay_text(client):

@@ -86,7 +86,8 @@ class Scene:
         self._open(schema.read_scene(fields), store, Place())
 
     def _open(self, scene: schema.Scene, store: HeldStore, place: Place) -> None:
-        self._scene, self._store, self._place = scene, store, place
+        self._scene, self._store = scene, store
+        self._place = Place(**dict(scene.landing)) if scene.landing else place
         self._network = Network(resolve(scene, store))
         # A model may be explored as far as it can be read.
         if not scene.model:
@@ -114,7 +115,7 @@ class Scene:
         return {name: self.output(name) for name in self.names}
 
     def explain(self, layer: LayerKey | None = None, cell: CellKey | None = None) -> Explanation:
-        """The terms behind a cell: by default the one that a link points at, or else the first."""
+        """The terms behind a cell: by default the one that a link or file points at, or else the first."""
         return Explanation(self._subject(layer, cell))
 
     def summary(self) -> Summary:
@@ -146,7 +147,8 @@ class Scene:
             # The file names its model, which stays in the data folder.
             if self._scene.model:
                 self._store.keep()
-            return write(path, iter([Part(scene_file(self._scene, self._store), 1)]))
+            landing = self._landing(layer, cell, options.get("channel"))
+            return write(path, iter([Part(scene_file(self._scene, self._store, landing), 1)]))
         return write(path, self._parts(format_of(path), layer, cell, options), progress)
 
     def gif_landings(
@@ -233,6 +235,15 @@ class Scene:
         if not self._scene.model:
             self._run.network.require_whole()
         return Subject.at(self._run, self._scene.title, index, cell, beat=beat, channel=channel)
+
+    def _landing(
+        self, layer: LayerKey | None, cell: CellKey | None, channel: int | None
+    ) -> schema.Landing | None:
+        """None where nothing points at one, which spares a forward pass."""
+        if layer is None and cell is None and channel is None and self._place == Place():
+            return None
+        subject = self._subject(layer, cell, channel=channel)
+        return schema.Landing(layer=subject.layer, cell=subject.cell, channel=subject.channel)
 
     def _parts(
         self, format: str, layer: LayerKey | None, cell: CellKey | None, options: FigureOptions

@@ -2,14 +2,11 @@
 
 import base64
 import json
-import re
 
 from convlens.scene.examples import DATA
 from convlens.scene.images import EMBEDDED
-from convlens.scene.schema import ImageInput, Scene
+from convlens.scene.schema import ImageInput, Landing, Scene
 from convlens.scene.store import Store
-
-_UNSAFE = re.compile(r"[^a-z0-9]+")
 
 
 def stored_picture(scene: Scene) -> str | None:
@@ -19,21 +16,18 @@ def stored_picture(scene: Scene) -> str | None:
     return None if (DATA / "images" / f"{image}.png").is_file() else image
 
 
-def scene_file(scene: Scene, store: Store) -> bytes:
+def scene_file(scene: Scene, store: Store, landing: Landing | None = None) -> bytes:
     """JSON with its format version, a line for each field and layer, and any stored picture inside it."""
     fields = {"version": scene.version} | json.loads(scene.to_json())
     if picture := stored_picture(scene):
         fields["input"] = {"image": EMBEDDED + base64.b64encode(store.get("image", picture)).decode()}
+    if landing:
+        fields["landing"] = landing.model_dump(exclude_none=True)
     lines = (
         f'  "{name}": {_layers(value) if name == "layers" else _line(value)}'
         for name, value in fields.items()
     )
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
-
-
-def file_stem(scene: Scene) -> str:
-    """A name that is safe in a header and on any disk."""
-    return _UNSAFE.sub("-", (scene.title or "").lower())[:60].strip("-") or "scene"
 
 
 def _layers(layers: list[dict[str, object]]) -> str:

@@ -32,6 +32,8 @@ def describe(findings: Sequence[Mapping[str, Any]]) -> str:
 
 def _cause(finding: Mapping[str, Any], path: list[Any]) -> str:
     field = _short(".".join(map(str, path)))
+    in_list = len(path) > 1 and isinstance(path[-1], int)
+    subject = f"entry {path[-1]} of {field.rpartition('.')[0]}" if in_list else field
     context = finding.get("ctx", {})
     match finding["type"]:
         case "json_invalid":
@@ -49,9 +51,9 @@ def _cause(finding: Mapping[str, Any], path: list[Any]) -> str:
         case "missing" if len(path) == 1 or path[0] not in _FORMS:
             return f'"{field}" is missing'
         case "value_error":
-            return f"{field} {context['error']}".strip()
+            return f"{subject} {context['error']}".strip()
         case "string_pattern_mismatch":
-            return f"{field} has characters that are not allowed"
+            return f"{subject} has characters that are not allowed"
         case "literal_error" if field == "version":
             return f"this scene has format version {_given(finding)}, and this release reads version 1"
     if path[:2] == ["preprocess", "size"]:
@@ -59,7 +61,7 @@ def _cause(finding: Mapping[str, Any], path: list[Any]) -> str:
     if path and path[0] in _FORMS:
         return f"{path[0]} must be {_FORMS[path[0]]}; got {_given(finding)}"
     rule = finding["msg"].removeprefix("Input ")
-    return f"{field} {rule[0].lower()}{rule[1:]}; got {_given(finding)}".strip()
+    return f"{subject} {rule[0].lower()}{rule[1:]}; got {_given(finding)}".strip()
 
 
 def _given(finding: Mapping[str, Any]) -> str:

@@ -2,7 +2,16 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, StrictBool, Tag, ValidationError, model_validator
+from pydantic import (
+    BeforeValidator,
+    Discriminator,
+    Field,
+    StrictBool,
+    StrictInt,
+    Tag,
+    ValidationError,
+    model_validator,
+)
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -14,6 +23,7 @@ from convlens.scene.preprocess import Preprocess
 from convlens.scene.tensor import Values
 
 AssetId = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,64}$")]
+_Index = Annotated[StrictInt, Field(ge=0)]
 
 
 class ImageInput(Strict):
@@ -45,6 +55,12 @@ def _preset_by_name(value: Any) -> Any:
     return {"preset": value} if isinstance(value, str) else value
 
 
+class Landing(Strict):
+    layer: Annotated[StrictInt, Field(ge=-1)]
+    cell: Annotated[tuple[_Index, ...], Field(min_length=1, max_length=3)]
+    channel: _Index | None = None
+
+
 class Scene(Strict):
     version: Literal[1] = 1
     title: Name | None = None
@@ -60,6 +76,10 @@ class Scene(Strict):
     )
     softmax: StrictBool = Field(False, description="Add a softmax to a model that ends in logits.")
     labels: list[Name] | None = Field(None, fail_fast=True, description="A name for each final output.")
+    # It is no part of the scene's JSON, so that a scene has one token wherever it was saved.
+    landing: Landing | None = Field(
+        None, exclude=True, description="Where a scene file opens. Requests name their own layer and cell."
+    )
 
     @model_validator(mode="after")
     def _one_network(self) -> Self:

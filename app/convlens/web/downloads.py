@@ -66,7 +66,7 @@ async def started(request: Request, parts: Parts) -> AsyncIterator[Part]:
 async def figure_reply(request: Request, subject: Subject, look: Look) -> Response:
     parts, name = export(subject, look, rasteriser), file_name(subject, look)
     if look.format in _LIGHT_FORMATS and not look.overview:
-        return Response(joined(parts), headers=_attachment(name), media_type=MEDIA_TYPES[look.format])
+        return Response(joined(parts), headers=attachment(name), media_type=MEDIA_TYPES[look.format])
     return await download(request, parts, name, look.format)
 
 
@@ -74,9 +74,9 @@ async def download(request: Request, parts: Parts, name: str, kind: Format) -> R
     """Sent as it is made, so it is never held whole, and is given up when the caller leaves."""
     turns = await started(request, parts)
     content = (part.content async for part in turns if part.content)
-    return StreamingResponse(content, headers=_attachment(name), media_type=MEDIA_TYPES[kind])
+    return StreamingResponse(content, headers=attachment(name), media_type=MEDIA_TYPES[kind])
 
 
-def _attachment(name: str) -> dict[str, str]:
+def attachment(name: str) -> dict[str, str]:
     named = f'filename="{name}"' if name.isascii() else f"filename*=utf-8''{quote(name)}"
     return {"Content-Disposition": f"attachment; {named}"}

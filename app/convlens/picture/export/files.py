@@ -1,6 +1,7 @@
 """The one way in: a subject and a look give the parts of a file."""
 
 import re
+import unicodedata
 
 from convlens.errors import SceneError
 from convlens.picture.export.arithmetic import latex, plain_text
@@ -45,4 +46,4 @@ def file_name(subject: Subject, look: Look) -> str:
 
 def slug(words: str) -> str:
     """Letters and digits alone, which are safe in a header and on any disk."""
-    return re.sub(r"[\W_]+", "-", words.lower())[:40].strip("-")
+    return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", words).lower())[:40].strip("-")

@@ -40,7 +40,7 @@ class Page(NamedTuple):
 
 def address(key: int, cell: Cell | None = None, beat: int | None = None) -> str:
     at = f"&cell={','.join(map(str, cell))}" if cell else ""
-    return f"#page={key}{at}" + f"&beat={beat}" * (beat is not None)
+    return f"#page={key}{at}" + ("" if beat is None else f"&beat={beat}")
 
 
 def offline_file(template: str, context: dict[str, Any], pages: Iterable[Page], frames: int) -> Parts:
@@ -90,12 +90,17 @@ def walkthrough(subject: Subject, look: Look, *, compact: bool = False) -> Parts
         most = landings_that_fit(run, LIMITS.frames)
         raise SceneError(f'{error}; set "landings" to {most} or fewer to keep a part of each layer') from None
 
+    def held_address(layer: int, cell: Cell | None) -> str:
+        """Empty for a cell of a map that the file lacks."""
+        first, last = (run.cell_at(layer, spans[layer][end])[0] for end in (0, -1))
+        return address(layer, cell) if cell is None or first <= cell[0] <= last else ""
+
     def walk_of(layer: int) -> Walk:
         span, before = spans[layer], spans.get(layer - 1)
         return Walk(
             view_of(run, layer, focus=subject.channel if layer == subject.layer else None),
             run.cell_at(layer, span[0]),
-            address,
+            held_address,
             before=address(layer - 1, run.cell_at(layer - 1, before[-1])) if before else None,
             after=address(layer + 1) if layer + 1 in spans else None,
             within=span if len(span) < run.values(layer).size else None,

@@ -8,9 +8,12 @@ from pydantic import Field
 
 from convlens.picture.code import FRAMEWORKS, NUMBERS_FILE, Framework, needs_numbers_file, script
 from convlens.picture.code.script import Script
-from convlens.scene.files import file_stem, scene_file, stored_picture
+from convlens.picture.export.files import slug
+from convlens.scene.files import scene_file, stored_picture
 from convlens.scene.links import is_stored
+from convlens.scene.schema import Landing
 from convlens.web.addresses import local, public
+from convlens.web.downloads import attachment
 from convlens.web.pages.walking import CursorQuery, SceneCursor
 from convlens.web.qr import qr_code
 from convlens.web.render import render
@@ -49,7 +52,7 @@ async def share(request: Request, cursor: Annotated[ShareQuery, Query()]) -> Res
         "embed_url": public(request, embedded),
         "needs_this_server": is_stored(opened.token) or stored_picture(scene) or has_stored_model,
         "has_stored_model": has_stored_model,
-        "file_url": local(request, "/share/scene.json", scene=opened.token),
+        "file_url": local(request, "/share/scene.json", **landing, channel=cursor.channel),
         "frameworks": {
             kind.title: local(request, "/share/code", **landing, framework=name)
             for name, kind in FRAMEWORKS.items()
@@ -61,8 +64,13 @@ async def share(request: Request, cursor: Annotated[ShareQuery, Query()]) -> Res
 @router.get("/share/scene.json")
 async def save(request: Request, cursor: CursorQuery) -> Response:
     opened, shared = await _open(request, cursor), services(request)
-    content = await shared.compute(opened.run.network, lambda: scene_file(opened.scene, shared.store))
-    return _download(content, f"{file_stem(opened.scene)}.json", "application/json")
+    layer, cell = cursor.locate(opened.run.network)
+    landing = Landing(layer=layer, cell=cell, channel=cursor.channel)
+    content = await shared.compute(
+        opened.run.network, lambda: scene_file(opened.scene, shared.store, landing)
+    )
+    name = slug(opened.scene.title or "") or "scene"
+    return Response(content, headers=attachment(f"{name}.json"), media_type="application/json")
 
 
 @router.get("/share/code")
@@ -86,7 +94,7 @@ async def code(request: Request, asked: Annotated[CodeQuery, Query()]) -> Respon
 async def numbers(request: Request, asked: Annotated[CodeQuery, Query()]) -> Response:
     written = await _script(request, await _open(request, asked), asked)
     content = await services(request).heavy(written.numbers_file)
-    return _download(content, NUMBERS_FILE, "application/octet-stream")
+    return Response(content, headers=attachment(NUMBERS_FILE), media_type="application/octet-stream")
 
 
 async def _open(request: Request, cursor: SceneCursor) -> Opened:
@@ -98,10 +106,4 @@ async def _script(request: Request, opened: Opened, asked: CodeQuery) -> Script:
     layer, cell = asked.locate(opened.run.network)
     return await services(request).compute(
         opened.run.network, lambda: script(opened.run, asked.framework, layer, cell)
-    )
-
-
-def _download(content: bytes, name: str, kind: str) -> Response:
-    return Response(
-        content, media_type=kind, headers={"Content-Disposition": f'attachment; filename="{name}"'}
     )

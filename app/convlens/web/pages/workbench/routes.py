@@ -70,6 +70,8 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
     cursor = asked.model_copy(
         update={"layer": after} | ({"cell": None} if asked.do in ("new", "open") else {})
     )
+    if asked.do == "open" and (landing := scene.landing):
+        cursor = cursor.model_copy(update=dict(landing) | {"cell": key_of(landing.cell)})
     selected = _selected(opened, cursor)
 
     def reply() -> Response:
