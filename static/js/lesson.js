@@ -9,7 +9,7 @@ const inLesson = () => player.walk && document.querySelector(".lesson");
 function answer(choice) {
   const right = choice.dataset.choice === "right";
   choice.classList.toggle("tried", !right);
-  byId("verdict").textContent = right ? "Right!" : `Not ${choice.textContent}. Try again`;
+  byId("verdict").textContent = right ? "Right!" : `Not “${choice.textContent}”. Try again`;
   if (right) player.go(player.walk.first);
 }
 
@@ -41,7 +41,7 @@ function show() {
   if (!inLesson()) return;
   const { walk, position, beat, lastBeat } = player;
   const atEnd = position === walk.last && beat === lastBeat;
-  byId("back").setAttribute("aria-disabled", position === walk.first && beat === 0 && !walk.before);
+  byId("back").setAttribute("aria-disabled", position === walk.first && beat === walk.firstBeat && !walk.before);
   byId("onward").setAttribute("aria-disabled", atEnd && !walk.after && !byId("then"));
   if (answers()) {
     const revealed = player.shownBeat === lastBeat;
@@ -52,11 +52,17 @@ function show() {
   remember(atEnd);
 }
 
+// The lesson that the reader is part of the way through. Backing into another's end does not finish that one.
+let underWay;
+
 // Where the reader is, and which lessons they finished, for the course's index.
 function remember(atEnd) {
   const { lesson, page, pages } = inLesson().dataset;
   if (!lesson || document.body.matches(".embed")) return;
-  const notes = { "course.place": `${lesson}/${page}`, ...(atEnd && page === pages && { [`course.done.${lesson}`]: "1" }) };
+  const ends = atEnd && page === pages && !document.querySelector(".picks [aria-current] + a");
+  if (!ends) underWay = lesson;
+  const finished = ends && (underWay === lesson || (pages === "1" && player.lastBeat === 0));
+  const notes = { "course.place": `${lesson}/${page}`, ...(finished && { [`course.done.${lesson}`]: "1" }) };
   try {
     for (const [key, value] of Object.entries(notes)) if (localStorage[key] !== value) localStorage[key] = value;
   } catch {
@@ -71,8 +77,13 @@ function bringIntoView({ detail }) {
   const parts = [...svg.querySelectorAll(`.b${player.beat}`)];
   // A channel's sum is also copied to the card far below, but its working is what the sentence is about.
   const subtotal = parts.find((part) => part.dataset.subtotal);
-  const [added, block] = subtotal ? [subtotal, "end"] : parts.length ? [parts.at(-1), "nearest"] : [svg, "start"];
-  added.scrollIntoView({ block, behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
+  const box = (subtotal ?? parts.at(-1) ?? svg).getBoundingClientRect();
+  const { scrollPaddingTop, scrollPaddingBottom } = getComputedStyle(document.documentElement);
+  const toTop = box.top - (parseFloat(scrollPaddingTop) || 0);
+  const toBottom = box.bottom + (parseFloat(scrollPaddingBottom) || 0) - innerHeight;
+  const nearest = Math.min(toTop, Math.max(toBottom, 0));
+  // scrollIntoView would also scroll the page that an embed stands in.
+  scrollBy({ top: subtotal ? toBottom : parts.length ? nearest : toTop, behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
 }
 
 player.addEventListener("show", show);

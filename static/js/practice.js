@@ -31,7 +31,7 @@ function arrive() {
     scrollTo(0, 0);
     (page.dataset.outcome ? showMarking : showQuestion)(page.dataset);
   }
-  document.querySelector(".blanks [aria-invalid]")?.focus();
+  document.querySelector(".blanks [aria-invalid]")?.focus({ preventScroll: document.body.matches(".embed") });
   showProgress();
 }
 
@@ -54,6 +54,15 @@ function keepDraft() {
   stored(() => sessionStorage.setItem(DRAFT, JSON.stringify({ question, typed: blanks().map(({ value }) => value) })));
 }
 
+// In 8x10, what follows the x belongs in the second blank.
+function spreadSize() {
+  const [rows, columns] = blanks();
+  const parts = rows.value.match(/^\s*(\d+)\s*[x×*]\s*(.*)$/i);
+  if (!parts) return;
+  [, rows.value, columns.value] = parts;
+  columns.focus();
+}
+
 function changeSign() {
   const blank = blanks().includes(lastBlank) ? lastBlank : blanks()[0];
   const typed = blank.value.trim();
@@ -65,11 +74,15 @@ function changeSign() {
 // Clicking Print straight from a changed option must print the new sheets.
 function printSheets() {
   if (!document.querySelector(".order.htmx-request")) return print();
-  document.addEventListener("htmx:after:settle", () => print(), { once: true });
+  // The title, which heads the paper and names the file, changes last.
+  document.addEventListener("htmx:finally:request", () => setTimeout(printSheets), { once: true });
 }
 
 document.addEventListener("focusin", ({ target }) => target.matches(".blanks input") && (lastBlank = target));
-document.addEventListener("input", ({ target }) => target.matches(".blanks input") && keepDraft());
+document.addEventListener("input", ({ target }) => {
+  if (target.matches(".size-form label:first-child input")) spreadSize();
+  if (target.matches(".blanks input")) keepDraft();
+});
 
 // Enter goes on to a blank that is still empty, and checks the answer once there is none.
 document.addEventListener("keydown", (event) => {

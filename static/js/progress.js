@@ -4,8 +4,9 @@ const KEY = "convlens.practice.1";
 const REMEMBERED = 200;
 const DOTS = 10;
 
-// Storage can be forbidden, as in a frame on another site. Practice then goes on without it.
+// An embed keeps nothing, and a browser may forbid storage. Practice goes on without it.
 export function stored(use) {
+  if (document.body.matches(".embed")) return undefined;
   try {
     return use();
   } catch {

@@ -1,7 +1,13 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 
 from tests.support.server import chromium, running_server
 
+_HOST_PAGE = """<link rel=icon href=data:,><body style="margin: 200px 0 2000px">
+<iframe src="{}" style="width: min(900px, 98%); height: 560px"></iframe>"""
 _DEAD_SVG = (
     "[...document.querySelectorAll('svg, svg *')].filter(e => e instanceof HTMLElement).map(e => e.tagName)"
 )
@@ -47,3 +53,18 @@ def new_page(browser, server):
 @pytest.fixture
 def page(new_page):
     return new_page()
+
+
+@pytest.fixture
+def framed(tmp_path, server):
+    """Takes a page to another origin that frames an address of the server, and gives the frame."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as host:
+        threading.Thread(target=host.serve_forever).start()
+
+        def open_frame(page, address):
+            (tmp_path / "index.html").write_text(_HOST_PAGE.format(server.url + address))
+            page.goto(f"http://127.0.0.1:{host.server_port}/")
+            return page.frames[1]
+
+        yield open_frame
+        host.shutdown()

@@ -1,8 +1,6 @@
 """The course as a lecturer with a clicker, and a student with a phone, go through it."""
 
-import threading
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -68,6 +66,43 @@ def test_next_alone_takes_a_phone_through_it_and_on_to_draw(new_page):
     expect(page.get_by_role("link", name="Continue")).to_contain_text("The whole network")
 
 
+@pytest.mark.parametrize(
+    ("forth", "back", "presses"), [("PageDown", "PageUp", 9), ("ArrowRight", "ArrowLeft", 6)]
+)
+def test_a_key_back_undoes_a_key_on(page, forth, back, presses):
+    def press(key):
+        before = page.evaluate(_WHERE)
+        page.keyboard.press(key)
+        page.wait_for_function(f"before => String(({_WHERE})()) !== String(before)", arg=before)
+        return stop()
+
+    def stop():
+        return page.evaluate(_WHERE), page.locator("[data-sentence]").text_content()
+
+    page.goto("/course/counting/2")
+    page.wait_for_selector("#back[aria-disabled]", state="attached")
+    stops = [stop(), *(press(forth) for _ in range(presses))]
+    assert stops[-1][0][:2] in (["counting", 3], ["counting", 4])
+    assert [press(back) for _ in range(presses)] == stops[-2::-1]
+
+
+def test_only_stepping_on_to_its_end_ticks_a_lesson(page):
+    def ticks():
+        return page.evaluate("Object.keys(localStorage).filter(key => key.startsWith('course.done'))")
+
+    page.goto("/course/counting")
+    page.click("#back")
+    expect(page.locator("h1")).to_have_text("A colour photo")
+    assert ticks() == []
+    page.goto("/course/counting/4?pick=0")
+    page.click("#onward")
+    expect(page.locator("#pick1")).to_have_attribute("aria-current", "true")
+    assert ticks() == []
+    page.click("#onward")
+    expect(page.locator("#pick2")).to_have_attribute("aria-current", "true")
+    assert ticks() == ["course.done.counting"]
+
+
 def test_a_phone_scrolls_to_what_a_beat_adds(new_page):
     page = new_page(**PHONE, reduced_motion="reduce")
     page.goto("/course/counting/3")
@@ -82,7 +117,7 @@ def test_a_question_waits_for_the_right_answer(page):
     page.goto("/course/filters/4")
     result = page.locator("[data-value]")
     page.get_by_role("button", name="9", exact=True).click()
-    expect(page.locator("#verdict")).to_contain_text("Not 9")
+    expect(page.locator("#verdict")).to_contain_text("Not “9”. Try again")
     expect(result.locator("text")).to_be_hidden()
     page.get_by_role("button", name="3", exact=True).press("Enter")
     expect(page.locator("#verdict")).to_have_text("Right!")
@@ -122,20 +157,8 @@ def test_a_lesson_works_without_scripts(new_page):
     expect(page.locator("h1")).to_have_text("The weights choose the pattern")
 
 
-@pytest.fixture
-def host_page(tmp_path, server):
-    """Another origin's page, which frames a lesson."""
-    frame = f"<iframe src='{server.url}/course/filters/4?embed=1' width=900 height=560></iframe>"
-    (tmp_path / "index.html").write_text(f"<link rel=icon href=data:,>{frame}")
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as host:
-        threading.Thread(target=host.serve_forever).start()
-        yield f"http://127.0.0.1:{host.server_port}/"
-        host.shutdown()
-
-
-def test_an_embedded_lesson_stays_in_its_frame_and_keeps_nothing(page, host_page):
-    page.goto(host_page)
-    frame = page.frames[1]
+def test_an_embedded_lesson_stays_in_its_frame_and_keeps_nothing(page, framed):
+    frame = framed(page, "/course/filters/4?embed=1")
     expect(frame.locator(".top")).to_have_count(0)
     for _ in range(5):
         frame.click("#onward")
@@ -143,6 +166,18 @@ def test_an_embedded_lesson_stays_in_its_frame_and_keeps_nothing(page, host_page
     expect(frame.locator("#onward")).to_have_attribute("aria-disabled", "true")
     assert parse_qs(urlsplit(frame.url).query)["embed"] == ["1"]
     assert (page.context.cookies(), frame.evaluate("localStorage.length")) == ([], 0)
+
+
+def test_next_scrolls_an_embedded_lesson_and_not_its_host(new_page, framed):
+    page = new_page(**PHONE, reduced_motion="reduce")
+    frame, scrolled = framed(page, "/course/channels/1?embed=1"), []
+    frame.wait_for_selector("#back[aria-disabled]", state="attached")
+    for _ in range(5):
+        frame.dispatch_event("#onward", "click")
+        scrolled.append(frame.evaluate("scrollY"))
+    expect(frame.locator("h1")).to_have_text("Count the maps")
+    assert max(scrolled) > 0
+    assert page.evaluate("scrollY") == 0
 
 
 @pytest.mark.parametrize(

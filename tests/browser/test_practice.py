@@ -136,3 +136,34 @@ def test_print_takes_the_options_as_they_stand(page):
     expect(page).to_have_url(re.compile("variants=3"))
     # Two sides for each variant, and one for its key.
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 9
+
+
+def test_a_new_seed_is_in_the_title_and_on_every_printed_question(page):
+    page.goto("/worksheet?seed=1&variants=1&show=sheets")
+    page.evaluate("() => { print = () => document.body.dataset.printed = document.title }")
+    page.get_by_label("Seed").fill("77")
+    page.get_by_role("button", name="Print").click()
+    expect(page.locator("body")).to_have_attribute("data-printed", "Worksheet 77 · convlens")
+    page.emulate_media(media="print")
+    marks = page.locator(".items > li").evaluate_all(
+        "all => all.map(li => getComputedStyle(li, '::after').content)"
+    )
+    assert marks == ['"Variant 1 · seed 77"'] * len(TOPICS)
+
+
+def test_a_size_can_be_typed_in_one_go(page):
+    page.goto("/practice?topic=size&seed=1")
+    expect(page.locator("[name=answer]").first).to_be_focused()
+    page.keyboard.type("{:g}x{:g}\n".format(*ask("size", 1).answer))
+    expect(page.locator("#verdict")).to_contain_text("Right.")
+
+
+def test_embedded_practice_stays_in_its_frame_and_keeps_nothing(page, framed):
+    frame = framed(page, "/practice?topic=channels&seed=3&embed=1")
+    frame.fill("[name=answer]", "16")
+    frame.get_by_role("button", name="Check").click()
+    expect(frame.get_by_role("link", name="Change the numbers")).to_have_attribute("target", "_blank")
+    frame.get_by_role("link", name="Practice", exact=True).click()
+    frame.get_by_role("link", name="Practise all topics").click()
+    expect(frame.locator("#prompt")).to_be_visible()
+    assert frame.evaluate("localStorage.length + sessionStorage.length") == 0

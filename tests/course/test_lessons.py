@@ -78,7 +78,7 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("relu-and-pooling", 6), None, "0, 1, 0, 1"),
         (("relu-and-pooling", 7), "It changes", "1, 1, 1, 1"),
         (("stacking", 3), "8×8", "8×8"),
-        (("softmax", 1), None, f"about {softmax([3, 2, -1])[0]:.1%}"),
+        (("softmax", 1), "Above zero", f"about {softmax([3, 2, -1])[0]:.1%}"),
         (("whole-network", 4), None, "answers “3”"),
     ],
 )
@@ -94,6 +94,51 @@ def test_each_kernel_peaks_where_its_sentence_says(store):
         expected = correlate2d(showing.run.input[0], showing.slide.page.change.values[pick], "valid")
         assert np.array_equal(showing.view.values[0], expected)
         assert np.argwhere(expected == expected.max()).tolist() == peaks
+
+
+def test_a_later_pick_never_borrows_the_opening_words_of_the_first(store):
+    first, later = (shown(store, "counting", 2, pick) for pick in (0, 2))
+    first_says, later_says = (
+        each.narrate(each.last, each.view.frame(each.last).says) for each in (first, later)
+    )
+    assert first_says[0] == "Begin with a single channel."
+    assert later_says[0] == later.view.frame(later.last).says[0]
+
+
+# Words that would answer each question without the reader's having to think.
+TELLS = {
+    ("filters", 4): r"(scores?|gives) 3|top score|perfect",
+    ("stride-and-padding", 6): r"29",
+    ("many-maps", 3): r"30|thirty",
+    ("channels", 2): r"(one|single|1) (feature )?map",
+    ("channels", 3): r"−1|comes out as|gives 0",
+    ("counting", 1): r"57",
+    ("counting", 3): r"17",
+    ("relu-and-pooling", 2): r"max|largest|strongest|highest",
+    ("relu-and-pooling", 7): r"dampen|changes|not invariant|gone",
+    ("stacking", 3): r"8×8",
+    ("flatten-and-dense", 2): r"no (weights|parameters)|needs (0|none)",
+    ("flatten-and-dense", 5): r"“upright” is|makes it 2",
+    ("softmax", 1): r"positive|above zero|exponential",
+    ("whole-network", 1): r"“diagonal”",
+}
+
+
+def test_no_title_and_no_page_before_gives_an_answer_away(store):
+    every = [Showing(slide, slide.run(store)) for file in LESSONS.values() for slide in slides(file)]
+    asking = {(each.slide.file.name, each.slide.number): each for each in every if each.question}
+    assert set(asking) == set(TELLS)
+    told = []
+    for (name, number), showing in asking.items():
+        seen = [showing.slide.page.title, showing.text]
+        for before in (
+            each for each in every if each.slide.file.name == name and each.slide.number == number - 1
+        ):
+            walk = before.walk(before.spot(), [before.slide.file], str, str)
+            seen += before.slide.page.title, before.text
+            seen += (sentence for position in walk.span for sentence in walk.frame(position).says)
+        told += ((name, number, words) for words in seen if re.search(TELLS[name, number], words, re.I))
+    assert told == []
 
 
 def test_a_clicker_meets_every_slide_and_comes_back_the_same_way():

@@ -98,6 +98,13 @@ async def test_a_mistake_is_reported_with_its_file_and_place(client, folder, end
     assert (await client.get("/course/filters")).status_code == 200
 
 
+async def test_a_page_with_a_mistake_leads_on_and_back(client, folder):
+    (folder / "mine.toml").write_text(f"{START}text = '{{valeu}}'\n[[page]]\ntitle = 'Three'")
+    page = await words(client, "/course/mine/2?present=1")
+    ways = dict(re.findall(r'rel="(prev|next)" href="(.*?)"', page))
+    assert ways == {"prev": "/course/mine/1?pick=0&present=1", "next": "/course/mine/3?present=1"}
+
+
 async def test_text_stays_text(client, folder):
     markup = "<script>a</script> {{{{ 7 * 7 }}}} </text>"
     (folder / "mine.toml").write_text(f"{START}text = '{markup}'\nsay.first = '{markup}'")

@@ -138,3 +138,11 @@ def test_the_picture_shows_exactly_the_numbers_of_the_scene(topic):
         assert sorted(shown) == sorted(np.concatenate([np.ravel(each) for each in tensors]))
         for given in givens:
             assert figures.draw(given).count("<text") == 1 + np.isfinite(given.values).sum()
+
+
+def test_a_whole_size_may_stand_in_the_first_blank():
+    question = ask("size", 1)
+    rows, columns = typed(question.answer)
+    assert mark(question, [f"{rows}x{columns}", ""]).right
+    with pytest.raises(SceneError, match=r"^Columns: "):
+        mark(question, [rows, ""])

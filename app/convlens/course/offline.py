@@ -20,7 +20,8 @@ def lesson_file(file: LessonFile, store: Store, theme: Theme | None = None) -> P
 
     def address(spot: Spot) -> str:
         at_end = spot.cell is None and spot.pick is not None
-        return offline.address(keys[spot.page, spot.pick or 0], spot.cell, spot.beat) + "&cell=end" * at_end
+        start = offline.address(keys[spot.page, spot.pick or 0], spot.cell, spot.beat)
+        return f"{start}&cell=end" if at_end else start
 
     def page_of(slide: Slide) -> offline.Page:
         showing = Showing(slide, slide.run(store))

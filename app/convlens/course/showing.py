@@ -37,7 +37,9 @@ class Showing:
             self.last = self._cell(page.last) if page.last else self.first
             if self.last < self.first:
                 raise SceneError(f'{list(self.last)} comes before "from", {list(self.first)}')
-        self.span = range(run.position_of(page.layer, self.first), run.position_of(page.layer, self.last) + 1)
+        # A page plays with its first pick. Each later one is a single stop: the finished picture.
+        self.start, self.first_beat = (self.last, self.view.beats - 1) if slide.pick else (self.first, 0)
+        self.span = range(run.position_of(page.layer, self.start), run.position_of(page.layer, self.last) + 1)
         self.scripted = {self._landing(key): key for key in page.at}
 
     def _cell(self, indexes: list[int]) -> Cell:
@@ -51,16 +53,13 @@ class Showing:
                 indexes = [int(index) for index in key.split(",")]
             except ValueError:
                 raise SceneError('a cell is written as "map,row,column", or one index') from None
-            if not self.holds(cell := self._cell(indexes)):
+            if not self.first <= (cell := self._cell(indexes)) <= self.last:
                 raise SceneError('this cell is not between "from" and "to"')
             return cell
 
     def spot(self, page: int | None = None, pick: int | None = None) -> Spot:
         """The start of a page of this lesson, or one of this page's picks."""
         return Spot(self.slide.file.name, page or self.slide.number, pick)
-
-    def holds(self, cell: Cell) -> bool:
-        return self.first <= cell <= self.last
 
     def _fill(self, key: str, text: str, cell: Cell) -> str:
         with self.slide.blaming(key):
@@ -98,7 +97,9 @@ class Showing:
         for place, sentences in written:
             for beat, text in sentences.items():
                 with self.slide.blaming(place):
-                    says[_beat_index(beat, len(says))] = self._fill(place, text, cell)
+                    # Hiding the results shows an earlier beat, whose words were written for the first pick.
+                    if (index := _beat_index(beat, len(says))) >= self.first_beat:
+                        says[index] = self._fill(place, text, cell)
         if self.question and cell == self.first:
             says[0], says[-1] = self.question.ask, self.question.why
         return says
@@ -114,13 +115,13 @@ class Showing:
         """`elsewhere` is the address of a layer and cell of the scene that the page does not show."""
         slide = self.slide
         if spot.cell is None:
-            cell, beat = (self.first, 0) if spot.pick is None else (self.last, None)
+            cell, beat = (self.start, 0) if spot.pick is None else (self.last, None)
         else:
-            cell, beat = min(max(spot.cell, self.first), self.last), spot.beat
+            cell, beat = min(max(spot.cell, self.start), self.last), spot.beat
         here = Spot(slide.file.name, slide.number, slide.pick or None)
 
         def cell_address(layer: int, at: Cell | None) -> str:
-            on_page = layer == self.view.index and (at is None or self.holds(at))
+            on_page = layer == self.view.index and (at is None or self.start <= at <= self.last)
             return address(here._replace(cell=at)) if on_page else elsewhere(layer, at)
 
         before, after = (slide.neighbour(direction, series) for direction in (-1, 1))
@@ -131,6 +132,7 @@ class Showing:
             cell_address,
             "" if brings_all else frames_url,
             beat=beat,
+            first_beat=self.first_beat,
             before=address(before) if before else None,
             after=address(after) if after else None,
             within=self.span,

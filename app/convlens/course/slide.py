@@ -52,10 +52,10 @@ class Slide:
         """Puts the file and the place in front of any fault."""
         try:
             yield
-        except _PlacedError:
+        except LessonError:
             raise
         except SceneError as error:
-            raise _PlacedError(f"in {self.file.file_name}, page {self.number}, {key}: {error}") from None
+            raise LessonError(f"in {self.file.file_name}, page {self.number}, {key}: {error}") from None
 
     def scene(self, store: Store) -> Scene:
         lesson, page = self.file.lesson, self.page
@@ -98,8 +98,8 @@ def slides(file: LessonFile) -> Iterator[Slide]:
         yield from (Slide(file, number, pick) for pick in range(page.picks))
 
 
-class _PlacedError(SceneError):
-    """A fault that already names its file and place."""
+class LessonError(SceneError):
+    """A mistake in a lesson, which names its file and place."""
 
 
 def _linked(name: str, store: Store) -> Scene:

@@ -63,6 +63,9 @@ def _read(question: Question, typed: Sequence[str]) -> list[float]:
     labels = [label for row in question.blanks for label in row]
     if len(typed) == 1 and (len(labels) > 1 or question.form == "side"):
         typed = _split(typed[0], len(labels))
+    elif question.form == "size" and typed and not "".join(typed[1:]).strip():
+        whole_size = _split(typed[0], 1)
+        typed = whole_size if len(whole_size) == len(labels) else typed  # 8x10, all in the first blank
     if question.form == "side" and len(set(typed)) == 1:
         typed = typed[:1]  # 8×8
     if len(typed) != len(labels):
@@ -73,7 +76,8 @@ def _read(question: Question, typed: Sequence[str]) -> list[float]:
         try:
             values.append(parse_number(_THOUSANDS_POINT.sub("", text) if whole else text, whole=whole))
         except SceneError as error:
-            raise UnreadableError(f"{label}: " * (len(labels) > 1) + str(error), len(values)) from None
+            message = f"{label}: {error}" if len(labels) > 1 else str(error)
+            raise UnreadableError(message, len(values)) from None
     if question.form == "share" and abs(values[0]) > 1 and "%" not in typed[0]:
         values[0] /= 100  # A phone's keypad has no % key.
     return values

@@ -1,5 +1,6 @@
 """The course's index, and each lesson's pages."""
 
+from functools import partial
 from typing import Annotated
 from weakref import WeakKeyDictionary
 
@@ -9,7 +10,7 @@ from fastapi.responses import HTMLResponse
 from convlens.course.practice import TOPICS
 from convlens.course.shelf import LessonFile, Shelf, read_shelf
 from convlens.course.showing import Showing, check
-from convlens.course.slide import Slide, Spot
+from convlens.course.slide import LessonError, Slide, Spot
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.scene.links import carried_token
@@ -67,13 +68,29 @@ async def page(
     pages, key = services(request).pages, (slide.file, number, cursor.model_dump_json(), tall, *kept, *series)
     if key in pages:
         return HTMLResponse(pages[key])
+    try:
+        response = await _draw(request, slide, cursor, series)
+    except LessonError as mistake:
+        before, after = (
+            spot and _address(request, spot) for spot in (slide.neighbour(step, series) for step in (-1, 1))
+        )
+        context = {"mistake": mistake, "before": before, "after": after, "present": "present" in kept}
+        return render(request, "course/mistake.html", context, status=422)
+    if len(response.body) <= pages.maxsize:
+        pages[key] = bytes(response.body)
+    return response
+
+
+async def _draw(request: Request, slide: Slide, cursor: LessonCursor, series: list[LessonFile]) -> Response:
+    name, number, tall, address = (
+        slide.file.name,
+        slide.number,
+        wants_tall(request),
+        partial(_address, request),
+    )
     token, showing = await _show(request, slide, tall)
     layer = showing.view.index
     cell = Cursor(layer=layer, cell=cursor.cell).locate(showing.run.network)[1] if cursor.cell else None
-
-    def address(spot: Spot) -> str:
-        path = f"/course/{spot.lesson}/{spot.page}"
-        return local(request, path, pick=spot.pick, cell=spot.cell, beat=spot.beat, **kept)
 
     def elsewhere(index: int, at: Cell | None) -> str:
         return scene_address(request, token, index, at)
@@ -93,10 +110,7 @@ async def page(
         "topics": TOPICS,
         "workbench": local(request, "/workbench", scene=token, layer=layer, cell=walk.cell),
     }
-    response = render(request, "course/lesson.html", context)
-    if len(response.body) <= pages.maxsize:
-        pages[key] = bytes(response.body)
-    return response
+    return render(request, "course/lesson.html", context)
 
 
 @router.get("/course/{name}/{number:int}/frames")
@@ -107,6 +121,11 @@ async def frames(
     _, showing = await _show(request, slide, asked.tall)
     walk = showing.walk(Spot(name, number), [slide.file], lambda _: "", lambda *_: "")
     return frames_reply(walk, asked)
+
+
+def _address(request: Request, spot: Spot) -> str:
+    path = f"/course/{spot.lesson}/{spot.page}"
+    return local(request, path, pick=spot.pick, cell=spot.cell, beat=spot.beat, **modes(request))
 
 
 def _find(shelf: Shelf, name: str, number: int, pick: int) -> Slide:
