@@ -3,12 +3,12 @@ ARG BASE=python:3.13-slim
 
 FROM ${BASE} AS build
 WORKDIR /source
-COPY pyproject.toml README.md LICENSE ./
+COPY pyproject.toml requirements.lock README.md LICENSE ./
 COPY app app
 COPY templates templates
 COPY static static
 RUN python3 -m venv /opt/convlens \
-    && /opt/convlens/bin/pip install --no-cache-dir . \
+    && /opt/convlens/bin/pip install --no-cache-dir --constraint requirements.lock . \
     && /opt/convlens/bin/pip uninstall --yes pip
 
 FROM ${BASE}

@@ -35,6 +35,7 @@ def serving(tmp_path, *arguments, environment=None):
             process.terminate()
 
 
+@pytest.mark.live
 def test_a_model_is_the_home_page_and_sigterm_ends_a_long_gif(tmp_path):
     with serving(tmp_path, DATA / "models" / "digits.onnx") as (process, url, before):
         assert before[0].startswith("Reading") and before[1].startswith("Running 9 layers")
@@ -53,6 +54,7 @@ def test_a_model_is_the_home_page_and_sigterm_ends_a_long_gif(tmp_path):
         assert "Traceback" not in process.stderr.read()
 
 
+@pytest.mark.live
 def test_workers_share_the_cores_and_the_settings(tmp_path):
     origin = "https://slides.example"
     with serving(tmp_path, "--workers", "2", "--allowed-origins", origin) as (process, url, _):
@@ -107,6 +109,7 @@ def test_the_browser_opens_only_from_a_terminal_on_a_desktop(monkeypatch, termin
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+@pytest.mark.live
 def test_the_browser_is_sent_to_the_address(tmp_path):
     (browser := tmp_path / "browser").write_text('#!/bin/sh\necho "opened $1" >&2\n')
     browser.chmod(0o700)

@@ -5,7 +5,7 @@ program that the examples are not given is not found, so nothing is passed over 
 """
 
 CHECKED_ELSEWHERE = {
-    r"make (test|lint)": ".ci/run",
+    r"make (check|test|lint)": ".ci/run",
     r"make run": "tests/checks/install.py",
     r"make benchmark.*": "tests/benchmarks/__main__.py",
     r"docker (build|run) .*": "tests/checks/image.py",

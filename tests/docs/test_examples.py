@@ -120,6 +120,7 @@ def has_examples(page):
 
 
 @pytest.mark.parametrize("page", [*filter(has_examples, PAGES)], ids=lambda page: page.name)
+@pytest.mark.live
 def test_a_page_works_as_written(reader, page):
     text, printed, end = page.read_text("utf-8"), None, 0
     blocks = list(FENCE.finditer(text))
@@ -133,6 +134,7 @@ def test_a_page_works_as_written(reader, page):
         printed, end = None if language in NOT_CODE else reader.follow(language, code), block.end()
 
 
+@pytest.mark.live
 def test_the_examples_in_help_work(reader, capsys):
     examples = {}
     for command in ([], ["serve"], ["explain"], ["summary"], ["export"]):

@@ -21,6 +21,7 @@ def share(url, seed):
     return httpx.post(f"{url}/api/v1/links", json=scene, timeout=30).raise_for_status().json()["url"]
 
 
+@pytest.mark.live
 def test_a_server_killed_while_it_stores_keeps_all_that_it_confirmed(tmp_path):
     with running_server(tmp_path) as server, socket.create_connection(("127.0.0.1", server.port)) as upload:
         upload.sendall(

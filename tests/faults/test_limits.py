@@ -92,6 +92,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("cause", "path", "post"), CASES, ids=[case[0] for case in CASES])
+@pytest.mark.live
 def test_the_refusal_names_the_limit(capped, cause, path, post):
     reply = capped.post(path, **post) if post else capped.get(path)
     assert cause in reply.text

@@ -26,8 +26,9 @@ class Server:
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """A closed connection lingers on the port, so the system gives it to no other test in the meantime."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -52,12 +53,13 @@ def running_server(data_dir=None, *, port=None, arguments=(), environment=None, 
 
 def _wait_until_healthy(server):
     deadline = time.monotonic() + _START_SECONDS
-    while server.process.poll() is None and time.monotonic() < deadline:
-        try:
-            httpx.get(f"{server.url}/healthz").raise_for_status()
-            return
-        except httpx.TransportError:
-            time.sleep(0.05)
+    with httpx.Client(timeout=_START_SECONDS) as client:
+        while server.process.poll() is None and time.monotonic() < deadline:
+            try:
+                client.get(f"{server.url}/healthz").raise_for_status()
+                return
+            except httpx.TransportError:
+                time.sleep(0.05)
     raise RuntimeError("the server did not start")
 
 
