@@ -1,7 +1,6 @@
 """The addresses of pages."""
 
-from functools import lru_cache
-from urllib.parse import quote_plus
+from urllib.parse import urlencode
 
 from fastapi import Request
 
@@ -11,18 +10,13 @@ from convlens.web.services import services
 
 def local(request: Request, path: str, **query: object) -> str:
     """An address on this server, under its sub-path. Options that are None are left out."""
-    options = "&".join(
-        f"{name}={_quoted(','.join(map(str, value)) if isinstance(value, tuple | list) else str(value))}"
+    given = {
+        name: ",".join(map(str, value)) if isinstance(value, tuple | list) else value
         for name, value in query.items()
         if value is not None
-    )
+    }
+    options = urlencode(given, safe=",")
     return services(request).settings.root_path + path + (f"?{options}" if options else "")
-
-
-@lru_cache(maxsize=256)
-def _quoted(value: str) -> str:
-    """A page repeats its scene's token in dozens of links."""
-    return quote_plus(value, safe=",")
 
 
 def public(request: Request, address: str) -> str:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from fastapi import FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
@@ -17,7 +18,6 @@ from convlens.web.api import API_ROUTERS
 from convlens.web.assets import KeptFiles
 from convlens.web.body_limit import BodyLimit
 from convlens.web.callers import TrackCallers
-from convlens.web.compression import Compression
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
 from convlens.web.pages import classroom, exports, inspect, networks, practice, walkthrough, workbench
@@ -68,12 +68,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
             allow_methods=["GET", "POST"],
             expose_headers=["Content-Disposition", "Retry-After"],
         )
-    app.add_middleware(Compression)
+    # Anything shorter fits one packet.
+    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=5)
     app.add_middleware(SecurityHeaders)
     if settings.root_path:
         app.add_middleware(UnderSubPath, root=settings.root_path)
-    # One flat list, since FastAPI matches included routers one by one, at several times the cost.
-    app.router.routes += [route for router in ROUTERS for route in router.routes]
+    for router in ROUTERS:
+        app.include_router(router)
     app.get("/healthz", tags=["Server"])(healthz)
     app.get("/docs", include_in_schema=False)(_api_page)
     # Any hash is served, so that a page which outlives an upgrade still finds its files.

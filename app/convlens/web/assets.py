@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import mimetypes
 import os
-import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,8 +16,6 @@ from convlens.templating import STATIC
 
 # Python's own table, since the Windows registry can call a module text/plain, and browsers refuse that.
 _TYPES = mimetypes.MimeTypes()
-# Whole-line comments and indents need not travel. Line numbers stay as they are.
-_INDENT_OR_COMMENT = re.compile(rb"^ *(//.*|/\*.*\*/$)?", re.MULTILINE)
 
 
 def _content_hash() -> str:
@@ -48,6 +45,4 @@ class KeptFiles(StaticFiles):
 @lru_cache(maxsize=256)
 def _content(path: Path, _modified: int, compress: bool) -> bytes:
     content = path.read_bytes()
-    if path.is_relative_to(STATIC / "js") or path.is_relative_to(STATIC / "css"):
-        content = _INDENT_OR_COMMENT.sub(b"", content)
     return gzip.compress(content) if compress else content

@@ -13,15 +13,8 @@ class BodyLimit:
 
     def __init__(self, app: ASGIApp) -> None:
         self.app, self._limited = app, RequestBodyLimitMiddleware(app, LIMITS.body_bytes)
-        self._surely_small = min(LIMITS.body_bytes, LIMITS.model_bytes)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = dict(scope.get("headers", ()))
-        # The HTTP server reads no more than the declared length.
-        length = headers.get(b"content-length", b"0" if scope.get("method") == "GET" else b"")
-        if length.isdigit() and int(length) <= self._surely_small and b"transfer-encoding" not in headers:
-            await self.app(scope, receive, send)
-            return
         too_large = False
 
         async def send_unless_too_large(message: Message) -> None:

@@ -30,6 +30,8 @@ async def _answer(request: Request, error: Exception) -> Response:
     match error:
         case RequestValidationError():
             return refuse(request, 422, describe(error.errors()))
+        case HTTPException(status_code=400) if isinstance(error.__cause__, SceneError):
+            return refuse(request, 422, str(error.__cause__))
         case HTTPException(status_code=400) if isinstance(error.__cause__, OSError):
             return refuse(request, 507, "the server's disk is full or read-only, so the upload was not kept")
         case HTTPException(status_code=400):

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from convlens.engine.run import Run
 from convlens.limits import LIMITS
 from convlens.scene.schema import Scene
-from convlens.web.api.json_route import JsonRoute
+from convlens.web.api.json_bodies import NestingLimitedRoute
 
 PREFIX = "/api/v1"
 
@@ -27,7 +27,7 @@ def api_router(tag: str) -> APIRouter:
     responses: dict[int | str, dict[str, Any]] = {
         status: {"model": Problem, "description": cause} for status, cause in causes.items()
     }
-    return APIRouter(prefix=PREFIX, tags=[tag], responses=responses, route_class=JsonRoute)
+    return APIRouter(prefix=PREFIX, tags=[tag], responses=responses, route_class=NestingLimitedRoute)
 
 
 def with_example(body: dict[str, Any]) -> ConfigDict:

@@ -10,7 +10,7 @@ from convlens.scene.images import DEFAULT_SIZE, store_image
 from convlens.scene.pasted import read_pasted
 from convlens.scene.tensor import Computed
 from convlens.web.api.common import Problem, api_router
-from convlens.web.api.json_route import json_response
+from convlens.web.api.json_bodies import json_reply
 from convlens.web.services import services
 
 router = api_router("Data")
@@ -45,7 +45,7 @@ async def parse(request: Request) -> Response:
     def reply() -> Response:
         pasted = read_pasted(content)
         shape, left_out = list(pasted.values.shape), list(pasted.left_out)
-        return json_response(ParseReply(values=pasted.values, shape=shape, left_out=left_out))
+        return json_reply(ParseReply(values=pasted.values, shape=shape, left_out=left_out))
 
     return await services(request).compute(len(content), reply)
 

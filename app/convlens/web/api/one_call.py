@@ -27,14 +27,10 @@ from convlens.scene.layers import (
 from convlens.scene.schema import Input, Scene
 from convlens.scene.tensor import Computed, PerChannel, Weights
 from convlens.web.api.common import EXAMPLE_INPUT, EXAMPLE_WEIGHTS, api_router, require_reply, with_example
-from convlens.web.api.json_route import json_response
+from convlens.web.api.json_bodies import json_reply
 from convlens.web.services import services
 
 router = api_router("One layer")
-
-# Copying these over with what a request holds saves checking its numbers a second time.
-_SCENE, _CONV = Scene(input=np.zeros(1)), ConvSpec(type="conv")
-_RELU, _SOFTMAX = ActivationSpec(type="relu"), SoftmaxSpec(type="softmax")
 
 
 class ConvRequest(ConvOptions):
@@ -79,20 +75,20 @@ class HeadReply(BaseModel):
 async def conv(body: ConvRequest, request: Request) -> Response:
     """One convolution, with each channel's subtotals and the result after ReLU."""
     options = {name: getattr(body, name) for name in body.model_fields_set - {"input"}}
-    run = await _run(request, body.input, [_CONV.model_copy(update=options), _RELU])
+    run = await _run(request, body.input, [ConvSpec(type="conv", **options), ActivationSpec(type="relu")])
     layer = cast(Convolution, run.network.layers[0])
     output, relu = run.outputs
 
     def reply() -> Response:
         with np.errstate(all="ignore"):
             sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
-        return json_response({"output": output, "channel_sums": sums, "relu": relu})
+        return json_reply(ConvReply(output=output, channel_sums=sums, relu=relu))
 
     return await services(request).compute(output.size * layer.slices, reply)
 
 
-@router.post("/pool")
-async def pool(body: PoolRequest, request: Request) -> PoolReply:
+@router.post("/pool", response_model=PoolReply)
+async def pool(body: PoolRequest, request: Request) -> Response:
     """One max or average pooling."""
     options = {name: getattr(body, name) for name in PoolOptions.model_fields}
     spec: LayerSpec = (
@@ -101,22 +97,25 @@ async def pool(body: PoolRequest, request: Request) -> PoolReply:
         else AvgPoolSpec(type="avg_pool", count_include_pad=body.count_include_pad, **options)
     )
     (output,) = (await _run(request, body.input, [spec])).outputs
-    return PoolReply(output=output)
+    return await services(request).compute(output.size, lambda: json_reply(PoolReply(output=output)))
 
 
-@router.post("/head")
-async def head(body: HeadRequest, request: Request) -> HeadReply:
+@router.post("/head", response_model=HeadReply)
+async def head(body: HeadRequest, request: Request) -> Response:
     """Flatten, dense and softmax."""
     dense = DenseSpec(type="dense", weights=body.weights, bias=body.bias)
-    run = await _run(request, body.input, [FlattenSpec(type="flatten", order=body.order), dense, _SOFTMAX])
-    flat, logits, probabilities = run.outputs
-    return HeadReply(flat=flat, logits=logits, probabilities=probabilities)
+    layers: list[LayerSpec] = [
+        FlattenSpec(type="flatten", order=body.order),
+        dense,
+        SoftmaxSpec(type="softmax"),
+    ]
+    flat, logits, probabilities = (await _run(request, body.input, layers)).outputs
+    reply = HeadReply(flat=flat, logits=logits, probabilities=probabilities)
+    return await services(request).compute(flat.size + logits.size, lambda: json_reply(reply))
 
 
 async def _run(request: Request, given: Input, layers: list[LayerSpec]) -> Run:
-    run = await services(request).run(
-        _SCENE.model_copy(update={"input": given, "layers": layers}), _vet_reply
-    )
+    run = await services(request).run(Scene(input=given, layers=layers), _vet_reply)
     run.network.require_whole()
     return run
 

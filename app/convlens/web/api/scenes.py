@@ -1,19 +1,19 @@
 """/forward, /steps, /explain and /links."""
 
-from itertools import compress, count, product
 from math import prod
 from typing import Literal, cast
 
 import numpy as np
+import orjson
 from fastapi import Request, Response
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import BaseModel, Field, StrictBool, TypeAdapter
 
 from convlens.engine.catalogue import AnyStep
 from convlens.engine.field import receptive_field
 from convlens.engine.network import INPUT
 from convlens.scene.links import scene_token
 from convlens.scene.schema import Scene
-from convlens.scene.tensor import Array, Computed
+from convlens.scene.tensor import Computed
 from convlens.web.addresses import public, scene_address
 from convlens.web.api.common import (
     EXAMPLE_SCENE,
@@ -25,10 +25,14 @@ from convlens.web.api.common import (
     require_reply,
     with_example,
 )
-from convlens.web.api.json_route import json_response
+from convlens.web.api.json_bodies import json_reply, to_json
 from convlens.web.services import services
+from convlens.web.workers import is_small
 
 router = api_router("Scenes")
+
+_NUMBERS_PER_PAGE = 1_000_000
+_STEP: TypeAdapter[AnyStep] = TypeAdapter(AnyStep)
 
 
 class ForwardRequest(Scene):
@@ -51,7 +55,9 @@ class StepsRequest(Scene):
     model_config = with_example({**EXAMPLE_SCENE, "layer": 0, "offset": 0, "limit": 2})
     layer: Index = 0
     offset: Index = 0
-    limit: int = Field(100, strict=True, ge=0, le=10_000)
+    limit: int = Field(
+        100, strict=True, ge=0, le=10_000, description="If left out, fewer where the steps are very long."
+    )
 
 
 class StepsReply(BaseModel):
@@ -88,8 +94,8 @@ class LinkReply(BaseModel):
     url: str
 
 
-@router.post("/forward")
-async def forward(body: ForwardRequest, request: Request) -> ForwardReply:
+@router.post("/forward", response_model=ForwardReply)
+async def forward(body: ForwardRequest, request: Request) -> Response:
     """Every layer's output."""
     sent = slice(None if body.outputs == "all" else -1, None)
     run = await services(request).run(
@@ -97,7 +103,7 @@ async def forward(body: ForwardRequest, request: Request) -> ForwardReply:
     )
     run.network.require_whole()
     with_output = range(len(run.outputs))[sent]
-    return ForwardReply(
+    reply = ForwardReply(
         layers=[
             LayerOutput(
                 name=layer.name,
@@ -108,23 +114,29 @@ async def forward(body: ForwardRequest, request: Request) -> ForwardReply:
             for layer, output in zip(run.network.layers, run.outputs, strict=True)
         ]
     )
+    numbers = sum(output.size for output in run.outputs[sent])
+    return await services(request).compute(numbers, lambda: json_reply(reply))
 
 
-@router.post("/steps")
-async def steps(body: StepsRequest, request: Request) -> StepsReply:
+@router.post("/steps", response_model=StepsReply)
+async def steps(body: StepsRequest, request: Request) -> Response:
     """A page of a layer's steps: one per output cell, in C×H×W order."""
     run, index = await services(request).run(body), body.layer
     require_layer(body, run, index)
-    total = run.values(index).size
-    positions = range(body.offset, min(total, body.offset + body.limit))
-    numbers = len(positions) * run.network.layers[index].step_size
-    require_reply(numbers)
+    total, step_size, limit = run.values(index).size, run.network.layers[index].step_size, body.limit
+    if "limit" not in body.model_fields_set:
+        limit = min(limit, max(1, _NUMBERS_PER_PAGE // step_size))
+    positions = range(body.offset, min(total, body.offset + limit))
+    require_reply(numbers := len(positions) * step_size)
 
-    def page() -> StepsReply:
-        found = [cast(AnyStep, run.step(index, run.cell_at(index, at))) for at in positions]
-        return StepsReply(total=total, offset=body.offset, steps=found)
+    def page() -> Response:
+        # Written a step at a time, since one long call would keep the interpreter from everyone else.
+        found = (cast(AnyStep, run.step(index, run.cell_at(index, at))) for at in positions)
+        written = [orjson.Fragment(to_json(_STEP.dump_python(step))) for step in found]
+        return json_reply({"total": total, "offset": body.offset, "steps": written})
 
-    return await services(request).compute(numbers, page)
+    shared = services(request)
+    return await (shared.aside if is_small(numbers) else shared.heavy)(page)
 
 
 @router.post("/explain", response_model=ExplainReply)
@@ -135,16 +147,16 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
     cell = run.network.check_cell(index, _as_cell(body.cell))
     numbers = run.network.layers[index].step_size
     require_reply(numbers)
-    step = cast(AnyStep, run.step(index, cell))
-    reply = bytes(json_response(ExplainReply(step=step)).body)
-    if body.receptive_field:
-        shared, network = services(request), run.network
-        masks = await shared.draw(network, lambda: receptive_field(network, index, cell))
-        cells = int(np.count_nonzero(masks[INPUT]))
-        require_reply(numbers + 3 * cells)
-        listed = await shared.draw(network, lambda: _cells_json(masks[INPUT]))
-        reply = b'%s,"receptive_field":{"cells":[%s]}}' % (reply[:-1], listed)
-    return Response(reply, media_type="application/json")
+
+    def reply() -> Response:
+        field = None
+        if body.receptive_field:
+            mask = receptive_field(run.network, index, cell)[INPUT]
+            require_reply(numbers + 3 * int(np.count_nonzero(mask)))
+            field = ReceptiveField(cells=np.argwhere(mask))
+        return json_reply(ExplainReply(step=cast(AnyStep, run.step(index, cell)), receptive_field=field))
+
+    return await services(request).draw(run.network, reply)
 
 
 @router.post("/links", responses={507: {"model": Problem, "description": "The store is full"}})
@@ -157,18 +169,6 @@ async def links(body: LinkRequest, request: Request) -> LinkReply:
     layer = body.layer if cell is None else body.layer or 0
     token = await shared.compute(run.network, lambda: scene_token(body, shared.store))
     return LinkReply(url=public(request, scene_address(request, token, layer, cell)))
-
-
-def _cells_json(mask: Array) -> bytes:
-    """The marked indexes, written a row at a time, since a deep cell is wired to a whole photo."""
-    endings: dict[bytes, list[bytes]] = {}
-    rows = []
-    marks, width, opening = mask.tobytes(), mask.shape[-1], b",[" + b"%d," * (mask.ndim - 1)
-    for number, row in enumerate(product(*map(range, mask.shape[:-1]))):
-        if (pattern := marks[number * width : (number + 1) * width]) not in endings:
-            endings[pattern] = [b"", *(b"%d]" % at for at in compress(count(), pattern))]
-        rows.append((opening % row).join(endings[pattern]))
-    return b"".join(rows)[1:]
 
 
 def _as_cell(given: list[int] | int) -> list[int]:
