@@ -22,8 +22,8 @@ export function addressWith(address, options = {}) {
 }
 
 export function cursorAddress(options) {
-  const beat = player.beat === player.lastBeat ? undefined : player.beat;
-  return addressWith(player.walk.address, { cell: player.cell, beat, ...options });
+  const { cell, beat } = player.cursor;
+  return addressWith(player.walk.address, { cell, beat: beat === player.lastBeat ? undefined : beat, ...options });
 }
 
 export function writeAddress() {
@@ -68,7 +68,7 @@ export function follow(link) {
   const { walk } = player;
   const here = new URL(walk?.address ?? location.href, location.href).searchParams;
   const scene = document.querySelector("[data-scene]")?.dataset.scene ?? here.get("scene");
-  const cursor = { ...(scene && { scene }), layer: walk?.layer, cell: walk ? player.cell : undefined, channel: here.get("channel") ?? undefined };
+  const cursor = { ...(scene && { scene }), layer: walk?.layer, cell: walk ? player.cursor.cell : undefined, channel: here.get("channel") ?? undefined };
   link.href = addressWith(link.href, link.matches("[data-dialog]") ? { ...cursor, ...whatIsOnShow() } : cursor);
 }
 

@@ -1,49 +1,49 @@
 // The transport, the sentence and the keys: they move the cursor, and show where it is.
+import { notify } from "./connection.js";
+import { bindKeys } from "./keys.js";
 import { player } from "./player.js";
 
 const all = (selector) => document.querySelectorAll(selector);
 const byId = (id) => document.getElementById(id);
-const presenting = () => document.body.classList.contains("present");
 const moveLayer = (direction) => player.open(byId(`stop${player.walk.layer + direction}`)?.getAttribute("href"));
 const togglePlay = () => (player.playing ? player.pause() : player.play());
-const arrow = (direction) => (event) => (presenting() || event.shiftKey ? player.stepBeat(direction) : player.step(direction));
 
-const MOVES = {
-  ArrowRight: arrow(1),
-  ArrowLeft: arrow(-1),
-  PageDown: () => player.stepBeat(1),
-  PageUp: () => player.stepBeat(-1),
-  Home: () => player.go(player.walk.first),
-  End: () => player.go(player.walk.last),
-  "]": () => moveLayer(1),
-  "[": () => moveLayer(-1),
-  Escape: () => player.pin(false),
-};
-
-// True when a key belongs to a field, a dialog or the browser rather than to the stage.
-export function keyIsTaken(event) {
-  const typing = event.target.closest("input:not([type=range]), textarea, select, [contenteditable], dialog");
-  const shortcut = event.metaKey || (event.ctrlKey !== event.altKey && !/^[[\]]$/.test(event.key));
-  return event.defaultPrevented || shortcut || Boolean(typing);
+// A binding that moves the cursor: it stops play, and waits its turn behind a layer that is on its way.
+export function moving(keys, does, move, options) {
+  function act() {
+    player.pause();
+    player.inTurn(move);
+  }
+  return { keys, does, when: () => player.walk, act, ...options };
 }
 
-document.addEventListener("keydown", (event) => {
-  if (!player.walk || keyIsTaken(event)) return;
-  if (event.key === " " && !event.target.closest("button:not([data-to-beat]), summary")) {
-    event.preventDefault();
-    if (!event.repeat) togglePlay();
-  } else if (MOVES[event.key]) {
-    if (event.key !== "Escape") event.preventDefault();
-    player.pause();
-    MOVES[event.key](event);
-  }
-});
+bindKeys(
+  moving(["ArrowRight"], "The next landing", () => player.step(1)),
+  moving(["ArrowLeft"], "The landing before", () => player.step(-1)),
+  moving(["PageDown", "Shift+ArrowRight"], "One beat on", () => player.stepBeat(1)),
+  moving(["PageUp", "Shift+ArrowLeft"], "One beat back", () => player.stepBeat(-1)),
+  moving(["Home"], "This layer’s first landing", () => player.go(player.walk.first)),
+  moving(["End"], "This layer’s last landing", () => player.go(player.walk.last)),
+  moving(["]"], "The next layer", () => moveLayer(1)),
+  moving(["["], "The layer before", () => moveLayer(-1)),
+  {
+    keys: ["Space"],
+    does: "Play or pause",
+    when: () => player.walk && !document.activeElement.matches("button:not(#play, [data-to-beat]), summary"),
+    repeats: false,
+    act: togglePlay,
+  },
+  { keys: ["p"], does: "Projector mode", when: () => byId("present"), repeats: false, act: () => byId("present").click() },
+);
+
+// For scripts that still listen for keys themselves.
+export const keyIsTaken = (event) => event.defaultPrevented || event.metaKey || event.ctrlKey || Boolean(event.target.closest("input:not([type=range]), textarea, select, dialog"));
 
 document.addEventListener("click", (event) => {
-  const control = event.target.closest("[data-step], [data-play], [data-to-beat]");
+  const control = event.target.closest("[data-step], #play, [data-to-beat]");
   if (!control || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  if ("play" in control.dataset) return togglePlay();
+  if (control.id === "play") return togglePlay();
   player.pause();
   if (control.dataset.step) player.step(Number(control.dataset.step));
   else player.go(player.position, Number(control.dataset.toBeat));
@@ -53,12 +53,18 @@ document.addEventListener("input", ({ target }) => {
   if (target.id === "scrubber") {
     player.pause();
     player.go(target.valueAsNumber, player.lastBeat, { pointing: true });
-  } else if (target.id === "map" && target.value && target.validity.valid) {
-    player.go((target.valueAsNumber - 1) * player.perMap + (player.position % player.perMap));
+  } else if (target.matches("#map, #channel") && !target.validity.valid) {
+    notify(`There is no such ${target.id}. Choose from ${target.min} to ${target.max}.`, 4000);
+  } else if (target.id === "map" && target.value) {
+    notify("");
+    player.go((target.valueAsNumber - target.min) * player.perMap + (player.position % player.perMap));
   } else if (target.id === "speed") {
     player.speed = Number(target.value);
   }
 });
+
+// The Map field goes back to saying what is on the stage.
+document.addEventListener("focusout", ({ target }) => target.id === "map" && player.walk && (target.value = player.cell[0] + Number(target.min)));
 
 player.addEventListener("playing", showPlaying);
 
@@ -90,14 +96,14 @@ player.addEventListener("show", () => {
   const { frame, walk, position, cell } = player;
   write("[data-sentence]", frame?.says[player.shownBeat] ?? "");
   write("[data-place]", frame?.place ?? "…");
-  for (const element of all(".stage, .transport")) element.classList.toggle("pinned", player.pinned);
   for (const dot of all("[data-to-beat]")) flag(dot, "aria-pressed", dot.dataset.toBeat <= player.beat);
   for (const link of all(".stop.current [data-map]")) link.classList.toggle("chosen", Number(link.dataset.map) === cell[0]);
   if (!byId("scrubber")) return;
   byId("scrubber").value = position;
   byId("scrubber").setAttribute("aria-valuetext", frame?.place ?? "");
   const map = byId("map");
-  if (map && map !== document.activeElement && map.valueAsNumber !== cell[0] + 1) map.value = cell[0] + 1;
+  const shown = cell[0] + Number(map?.min);
+  if (map && map !== document.activeElement && map.valueAsNumber !== shown) map.value = shown;
   flag(byId("previous"), "aria-disabled", position === walk.first && !walk.before);
   flag(byId("next"), "aria-disabled", position === walk.last && !walk.after);
 });

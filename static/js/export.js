@@ -1,4 +1,5 @@
 // The Export dialog: keeps the preview true, and fetches each file with its progress.
+import { persistentFetch } from "./connection.js";
 import { player } from "./player.js";
 
 const BROKEN_OFF = "The server stopped answering before the file was whole. Try again.";
@@ -18,8 +19,8 @@ async function* events(response) {
 }
 
 // The reply itself carries the progress, so any worker can serve it.
-async function fetchFile(address, signal, onProgress) {
-  const response = await fetch(address, { signal, headers: { Accept: "application/json" } });
+async function fetchFile(address, options, onProgress) {
+  const response = await persistentFetch(address, { ...options, stream: true, headers: { Accept: "application/json" } });
   if (!response.ok) throw new Error("refused", { cause: (await response.json()).detail });
   const pieces = [];
   for await (const event of events(response)) {
@@ -52,9 +53,11 @@ export function mount(dialog) {
     event.preventDefault();
     running?.abort();
     const { signal } = (running = new AbortController());
-    report(`Making the ${event.submitter.textContent}…`, { busy: true });
+    const making = `Making the ${event.submitter.textContent}…`;
+    const onWait = (text) => signal.aborted || report(text || making, { busy: true });
+    onWait("");
     try {
-      const file = await fetchFile(addressOf(form, event.submitter, { progress: 1 }), signal, (done) => (progress.value = done));
+      const file = await fetchFile(addressOf(form, event.submitter, { progress: 1 }), { signal, onWait }, (done) => (progress.value = done));
       save(file);
       report(`Saved ${file.name}`);
     } catch ({ cause }) {

@@ -1,6 +1,6 @@
 // The player's host on a served page: htmx swaps layers in, and the next one is fetched ahead.
 import { addressWith, cursorAddress, flushAddress, forgetAddress } from "./address.js";
-import { notify, persistentFetch } from "./connection.js";
+import { intercept, notify, persistentFetch } from "./connection.js";
 import { player } from "./player.js";
 
 const NEAR_THE_END = 10;
@@ -19,8 +19,8 @@ let requests = 0;
 player.host = {
   open: (address, beat) => swapPage(addressWith(address, beat === undefined ? {} : { beat }), "push"),
   async frames(url) {
-    const response = await persistentFetch(url, { headers: { Accept: "application/json" } });
-    if (response.ok) return response.json();
+    const response = await persistentFetch(url, { purpose: "frames", headers: { Accept: "application/json" } });
+    if (!response || response.ok) return response?.json();
     player.pause();
     notify((await response.json()).detail, 8000);
   },
@@ -29,12 +29,10 @@ player.host = {
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   const { request } = ctx;
   request.headers["Convlens-Fit"] = fit();
+  ctx.fetch = (url, options) => persistentFetch(url, { ...options, purpose: "page" });
   if (request.method !== "GET") return;
   if (!request.headers["HX-History-Restore-Request"]) flushAddress();
   request.action = addressWith(request.action);
-  const ready = ahead?.address === request.action && ahead.fit === fit() ? ahead.response : null;
-  ahead = null;
-  ctx.fetch = async (url, options) => (await ready) ?? persistentFetch(url, options);
 });
 document.addEventListener("htmx:before:request", () => requests++);
 document.addEventListener("htmx:finally:request", () => (requests = Math.max(0, requests - 1)));
@@ -46,9 +44,16 @@ function fetchNextLayer() {
   const byBeats = player.playing ? player.speed < 10 : player.beat < player.lastBeat || document.body.matches(".present") || ahead?.byBeats;
   const address = addressWith(after, byBeats ? { beat: 0 } : {});
   if (ahead?.address === address) return;
-  const response = fetch(address, { headers: { "Convlens-Fit": fit() } }).then((reply) => (reply.ok ? reply : null), () => null);
-  ahead = { address, byBeats, fit: fit(), response };
+  ahead = { address, byBeats, fit: fit(), response: persistentFetch(address, { purpose: "ahead", headers: { "Convlens-Fit": fit() } }) };
 }
+
+intercept(async (url, options, next) => {
+  if (options.purpose !== "page") return next(url, options);
+  const early = options.method === "GET" && ahead?.address === url && ahead.fit === fit() ? ahead.response : null;
+  ahead = null;
+  const response = await early;
+  return response?.ok ? response : next(url, options);
+});
 
 // Draws the same landing again, as it is when the layout changes or another channel is chosen.
 export const reopen = (options) => swapPage(cursorAddress(options), "replace");
@@ -62,5 +67,5 @@ player.addEventListener("mount", refit);
 narrow.addEventListener("change", refit);
 
 document.addEventListener("change", ({ target }) => {
-  if (target.id === "channel" && target.validity.valid) reopen({ channel: target.value ? target.valueAsNumber - 1 : undefined });
+  if (target.id === "channel" && target.validity.valid) reopen({ channel: target.value ? target.valueAsNumber - target.min : undefined });
 });

@@ -1,7 +1,8 @@
 // The player's host in an exported file: each page waits, compressed, in a script element.
+import "./controls.js";
 import "./pointer.js";
-import { keyIsTaken } from "./controls.js";
 import { player } from "./player.js";
+import { setMode, tools } from "./present.js";
 
 const SETTLE_MS = 350;
 // In a notebook's frame there is no address to keep.
@@ -66,8 +67,8 @@ player.addEventListener("mount", () => {
 function writeAddress() {
   clearTimeout(addressTimer);
   if (!hasAddress) return;
-  const beat = player.walk && player.beat < player.lastBeat ? `&beat=${player.beat}` : "";
-  history.replaceState(null, "", `#page=${current}${player.walk ? `&cell=${player.cell}` : ""}${beat}`);
+  const { cell, beat } = player.walk ? player.cursor : {};
+  history.replaceState(null, "", `#page=${current}${cell ? `&cell=${cell}` : ""}${cell && beat < player.lastBeat ? `&beat=${beat}` : ""}`);
 }
 
 player.addEventListener("move", () => {
@@ -75,37 +76,12 @@ player.addEventListener("move", () => {
   addressTimer = setTimeout(writeAddress, SETTLE_MS);
 });
 
-function blank() {
-  player.pause();
-  document.body.classList.add("blank");
-}
-
-function present(on) {
-  document.body.classList.remove("blank");
-  document.body.classList.toggle("present", on);
-  // A frame may not be allowed the whole screen, and presents within itself.
-  if (on) document.documentElement.requestFullscreen?.().catch(() => {});
-  else if (document.fullscreenElement) document.exitFullscreen();
-}
-
-document.addEventListener("fullscreenchange", () => document.fullscreenElement || present(false));
-document.addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase();
-  const presenting = document.body.matches(".present");
-  if (keyIsTaken(event)) return;
-  if (document.body.matches(".blank")) {
-    // The key that brings the picture back does not move it.
-    event.preventDefault();
-    document.body.classList.remove("blank");
-  } else if (key === "p" || key === "escape") present(key === "p" && !presenting);
-  else if (presenting && (key === "." || key === "b")) blank();
-}, true);
+document.body.append(tools);
+document.getElementById("present").onclick = () => setMode(true);
 
 // On the window, so that the controls which are also links have had their say.
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#page=']");
-  document.body.classList.remove("blank");
-  if (event.target.closest("[data-present]")) present(true);
   if (!link || event.defaultPrevented) return;
   event.preventDefault();
   player.open(link.getAttribute("href"));

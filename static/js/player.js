@@ -9,12 +9,13 @@ const WHOLE_LANDINGS = 10;
 class Player extends EventTarget {
   walk = null;
   playing = false;
-  pinned = false;
   speed = 1;
   // Shows every landing as it is before its first result, so that a room can predict.
   concealed = false;
   // Moves asked for while another layer is on its way.
   #queued = null;
+  // Where the cursor is while a pointer previews another landing.
+  #kept = null;
   #timer;
 
   // What surrounds the player: open(address) shows another layer and then calls mount();
@@ -26,20 +27,19 @@ class Player extends EventTarget {
   mount(walk) {
     const element = document.querySelector("[data-stage]");
     const queued = this.#queued ?? [];
-    this.#queued = null;
+    this.#queued = this.#kept = null;
     this.frames?.close();
     this.walk = walk ?? (element && JSON.parse(document.getElementById("walk-data").textContent));
     if (!this.walk) return this.pause();
     this.position = this.walk.position;
     this.beat = this.walk.beat;
-    this.pinned = false;
     this.frames = new Frames(this.walk, this.host, () => this.#waiting && this.frame && this.show());
     if (walk) this.stage.svg.setAttribute("viewBox", `0 0 ${walk.size.join(" ")}`);
     else this.stage = new Stage(element, this.walk, this.frame);
     this.dispatchEvent(new CustomEvent("mount", { detail: { kept: Boolean(walk) } }));
     this.show();
     this.frames.want(this.position);
-    for (const move of queued) move();
+    for (const move of queued) this.inTurn(move);
   }
 
   get frame() {
@@ -63,6 +63,16 @@ class Player extends EventTarget {
     return this.cellAt(this.position);
   }
 
+  // `position`, `cell` and `beat` are what the stage shows. This is what addresses and links keep: never a preview.
+  get cursor() {
+    const { position, beat } = this.#kept ?? this;
+    return { position, beat, cell: this.cellAt(position) };
+  }
+
+  get previewing() {
+    return this.#kept !== null;
+  }
+
   // True from asking for another layer until it is on the stage.
   get travelling() {
     return this.#queued !== null;
@@ -81,11 +91,12 @@ class Player extends EventTarget {
     return [Math.floor(within / this.walk.columns), within % this.walk.columns];
   }
 
-  // `pointing` follows a pointer or the scrubber: no glide, and no frames fetched beyond the one needed.
+  // `pointing` follows the scrubber: no glide, and no frames fetched beyond the one needed.
   go(position, beat = this.lastBeat, { pointing = false } = {}) {
     position = Math.max(this.walk.first, Math.min(this.walk.last, position));
     beat = Math.max(this.walk.firstBeat, beat);
-    if (position === this.position && beat === this.beat) return;
+    if (position === this.position && beat === this.beat && !this.#kept) return;
+    this.#kept = null;
     const unfold = position === this.position && beat === this.beat + 1 && !this.concealed;
     this.position = position;
     this.beat = beat;
@@ -93,6 +104,23 @@ class Player extends EventTarget {
     this.show({ glide: !pointing && !hurried, unfold });
     this.frames.want(position, pointing ? { behind: 0, ahead: 0 } : hurried ? { ahead: 24 } : {});
     this.dispatchEvent(new CustomEvent("move", { detail: { pointing } }));
+  }
+
+  // Shows a landing without moving the cursor there. Null goes back to the cursor.
+  preview(position) {
+    if (position === null ? !this.#kept : position === this.position) return;
+    const { cursor } = this;
+    this.#kept = position === null || position === cursor.position ? null : cursor;
+    [this.position, this.beat] = this.#kept ? [position, this.lastBeat] : [cursor.position, cursor.beat];
+    this.show();
+    this.frames.want(this.position, { behind: 0, ahead: 0 });
+  }
+
+  // Makes a move now or, if another layer is on its way, when that has come.
+  inTurn(move) {
+    if (!this.#queued) return move();
+    this.#queued.push(move);
+    return true;
   }
 
   show({ glide = false, unfold = false } = {}) {
@@ -105,7 +133,7 @@ class Player extends EventTarget {
 
   // One whole landing, on into the next map and the next layer. False at the very end.
   step(direction, beat) {
-    if (this.#queued) return this.#queued.push(() => this.step(direction, beat)) > 0;
+    if (this.#queued) return this.inTurn(() => this.step(direction, beat));
     const position = this.position + direction;
     if (position >= this.walk.first && position <= this.walk.last) {
       this.go(position, beat);
@@ -115,7 +143,7 @@ class Player extends EventTarget {
   }
 
   stepBeat(direction) {
-    if (this.#queued) return this.#queued.push(() => this.stepBeat(direction)) > 0;
+    if (this.#queued) return this.inTurn(() => this.stepBeat(direction));
     const beat = this.beat + direction;
     if (beat < this.walk.firstBeat || beat > this.lastBeat) return this.step(direction, direction > 0 ? 0 : undefined);
     this.go(this.position, beat);
@@ -132,11 +160,6 @@ class Player extends EventTarget {
   // For a host whose `open` came to nothing.
   stay() {
     this.#queued = null;
-  }
-
-  pin(pinned) {
-    this.pinned = pinned;
-    this.show();
   }
 
   play() {

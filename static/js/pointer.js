@@ -1,4 +1,4 @@
-// Pointing at the stage: it moves the cursor, marks what a cell is tied to, and shows full values.
+// Pointing at the stage: it previews a landing, marks what a cell is tied to, and shows full values.
 import { player } from "./player.js";
 import { numbersOf, shape } from "./stage.js";
 
@@ -12,8 +12,6 @@ const marks = shape("path", "marks");
 const fullValue = Object.assign(document.createElement("p"), { className: "full-value", hidden: true, ariaHidden: "true" });
 let lastPoint = null;
 let resting;
-// True while the pointer itself moves the cursor.
-let following = false;
 
 // Read once for each paint that changes the picture, since a pointer asks far more often.
 export function gridsOnStage() {
@@ -131,16 +129,15 @@ function point(event, { clicked }) {
   const { classList } = player.stage.element;
   classList.toggle("aiming", landing !== null);
   classList.toggle("peeking", !player.concealed && onStage.some((hit) => hit.lands || hit.role === "input"));
-  if (clicked && landing !== null) {
-    const pinned = !(player.pinned && landing === player.position);
+  clearTimeout(resting);
+  if (landing === null) {
+    // Not at once, or the picture would flicker over the gaps between cells.
+    resting = setTimeout(() => player.preview(null), RESTING_MS);
+  } else if (clicked) {
     player.pause();
     player.go(landing);
-    player.pin(pinned);
-  } else if (landing !== null && landing !== player.position && !player.pinned && !player.playing) {
-    following = true;
-    player.go(landing, player.lastBeat, { pointing: true });
-    following = false;
-    clearTimeout(resting);
+  } else if (!player.playing) {
+    player.preview(landing);
     resting = setTimeout(() => player.walk && player.frames.want(player.position), RESTING_MS);
   }
   // An output cell is tied to nothing, and looking again after a move would force a layout.
@@ -155,16 +152,19 @@ function clear() {
   for (const name of ["aiming", "peeking"]) player.stage?.element.classList.toggle(name, false);
 }
 
+function leave() {
+  if (!lastPoint) return;
+  lastPoint = null;
+  player.preview(null);
+  clear();
+}
+
 const onStage = (event) => player.walk && !event.defaultPrevented && player.stage.element.contains(event.target);
 
 document.addEventListener("pointermove", (event) => {
   const place = `${event.clientX} ${event.clientY}`;
   if (event.pointerType === "touch" || place === lastPoint) return;
-  if (!onStage(event)) {
-    if (lastPoint) clear();
-    lastPoint = null;
-    return;
-  }
+  if (!onStage(event)) return leave();
   lastPoint = place;
   const { first, last } = player.walk;
   point(event, { clicked: false });
@@ -173,7 +173,10 @@ document.addEventListener("pointermove", (event) => {
 
 document.addEventListener("click", (event) => onStage(event) && point(event, { clicked: true }));
 
-player.addEventListener("move", () => following || clear());
+document.documentElement.addEventListener("pointerleave", leave);
+document.addEventListener("scroll", () => (fullValue.hidden = true), true);
+
+player.addEventListener("move", clear);
 player.addEventListener("mount", () => {
   clear();
   player.stage.svg.append(marks);

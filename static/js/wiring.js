@@ -1,10 +1,9 @@
 // The receptive field page: a cell of any layer can be chosen, and the arrows move in both directions.
 import { addressWith } from "./address.js";
-import { keyIsTaken } from "./controls.js";
+import { moving } from "./controls.js";
+import { bindKeys } from "./keys.js";
 import { player } from "./player.js";
 import { cellsUnder } from "./pointer.js";
-
-const ROWS = { ArrowUp: -1, ArrowDown: 1 };
 
 document.addEventListener("click", (event) => {
   if (!player.stage?.element.contains(event.target)) return;
@@ -17,18 +16,15 @@ document.addEventListener("click", (event) => {
   player.pause();
   // A magnifier shows the cells from its top and left on.
   const cell = hit.entries ? index : [hit.channel, hit.row + Number(hit.top ?? 0), hit.column + Number(hit.left ?? 0)];
-  // Pinned, or the pointer would move the cursor on as it leaves.
-  player.addEventListener("mount", () => player.pin(true), { once: true });
   player.open(addressWith(player.walk.address, { layer: hit.source, cell }));
 }, true);
 
-document.addEventListener("keydown", (event) => {
-  if (!ROWS[event.key] || !player.walk || keyIsTaken(event)) return;
-  event.preventDefault();
-  player.pause();
-  const position = player.position + ROWS[event.key] * player.walk.columns;
+function moveRow(direction) {
+  const position = player.position + direction * player.walk.columns;
   if (position >= player.walk.first && position <= player.walk.last) player.go(position);
-});
+}
+
+bindKeys(moving(["ArrowUp"], "One row up", () => moveRow(-1)), moving(["ArrowDown"], "One row down", () => moveRow(1)));
 
 function showChosenLayer() {
   const chosen = player.stage.svg.querySelector("[data-lands]");
