@@ -53,7 +53,7 @@ def test_it_plays_points_presents_and_keeps_its_place(from_disk, tmp_path):
     page.get_by_role("button", name="Pause").click()
     page.get_by_role("link", name="Conv 3×3, map 2").click()
     at(page, 0, (1, 0, 0))
-    page.mouse.move(*centre_of(grid(page, "output"), 2, 1))
+    page.mouse.click(*centre_of(grid(page, "output"), 2, 1))
     at(page, 0, (1, 2, 1))
     page.wait_for_url("**#page=0&cell=1,2,1")
     page.reload()

@@ -78,20 +78,30 @@ def test_space_plays_to_the_end_and_pauses(page):
     expect(page).to_have_url(re.compile("layer=1&cell=0,1,1"))
 
 
-def test_scrub_hover_and_pin(page):
+def test_pointing_previews_and_only_a_click_or_a_key_commits(page):
     page.goto("/?scene=two-filters")
     page.locator("#scrubber").fill("21")
-    at(page, 0, (1, 1, 1))
-    output = grid(page, "output")
+    page.keyboard.press("PageUp")
+    stepped = re.compile(r"cell=1,1,1&beat=\d$")
+    expect(page).to_have_url(stepped)
+    beat = page.locator("[data-stage]").get_attribute("data-beat")
+    output, export = grid(page, "output"), page.get_by_role("link", name="Export")
     page.mouse.move(*centre_of(output, 3, 2))
     at(page, 0, (1, 3, 2))
+    export.hover()
+    expect(at(page, 0, (1, 1, 1))).to_have_attribute("data-beat", beat)
+    expect(export).to_have_attribute("href", re.compile("cell=1,1,1"))
+    expect(page).to_have_url(stepped)
     page.mouse.click(*centre_of(output, 0, 3))
     page.mouse.move(*centre_of(output, 2, 2))
+    at(page, 0, (1, 2, 2))
+    page.mouse.move(*centre_of(grid(page, "kernel"), 0, 0))
     at(page, 0, (1, 0, 3))
-    expect(page).to_have_url(re.compile("cell=1,0,3"))
-    page.keyboard.press("Escape")
     page.mouse.move(*centre_of(output, 2, 1))
-    at(page, 0, (1, 2, 1))
+    page.keyboard.press("ArrowRight")
+    export.hover()
+    expect(page).to_have_url(re.compile("cell=1,2,2$"))
+    at(page, 0, (1, 2, 2))
 
 
 def test_pointing_marks_what_a_cell_is_tied_to(page):
