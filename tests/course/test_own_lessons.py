@@ -105,6 +105,11 @@ async def test_a_page_with_a_mistake_leads_on_and_back(client, folder):
     assert ways == {"prev": "/course/mine/1?pick=0&present=1", "next": "/course/mine/3?present=1"}
 
 
+async def test_an_unreadable_lesson_can_be_tried_again(client, folder):
+    (folder / "mine.toml").write_text(f"{START}text = 'a")
+    assert 'rel="next" href="/course/mine/2?present=1"' in await words(client, "/course/mine/2?present=1")
+
+
 async def test_text_stays_text(client, folder):
     markup = "<script>a</script> {{{{ 7 * 7 }}}} </text>"
     (folder / "mine.toml").write_text(f"{START}text = '{markup}'\nsay.first = '{markup}'")

@@ -61,6 +61,8 @@ async def page(
         modes(request),
         wants_tall(request),
     )
+    if name in shelf.faults:
+        return _mistake(request, shelf.faults[name], again=_address(request, Spot(name, number)))
     slide = _find(shelf, name, number, cursor.pick or 0)
     # An embedded lesson stays the lesson that its host page chose.
     series = [slide.file] if "embed" in kept else shelf.series(slide.file)
@@ -74,8 +76,7 @@ async def page(
         before, after = (
             spot and _address(request, spot) for spot in (slide.neighbour(step, series) for step in (-1, 1))
         )
-        context = {"mistake": mistake, "before": before, "after": after, "present": "present" in kept}
-        return render(request, "course/mistake.html", context, status=422)
+        return _mistake(request, str(mistake), before=before, after=after)
     if len(response.body) <= pages.maxsize:
         pages[key] = bytes(response.body)
     return response
@@ -121,6 +122,11 @@ async def frames(
     _, showing = await _show(request, slide, asked.tall)
     walk = showing.walk(Spot(name, number), [slide.file], lambda _: "", lambda *_: "")
     return frames_reply(walk, asked)
+
+
+def _mistake(request: Request, mistake: str, **ways: str | None) -> Response:
+    context = {"mistake": mistake, "ways": ways, "present": "present" in modes(request)}
+    return render(request, "course/mistake.html", context, status=422)
 
 
 def _address(request: Request, spot: Spot) -> str:
