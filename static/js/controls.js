@@ -36,9 +36,6 @@ bindKeys(
   { keys: ["p"], does: "Projector mode", when: () => byId("present"), repeats: false, act: () => byId("present").click() },
 );
 
-// For scripts that still listen for keys themselves.
-export const keyIsTaken = (event) => event.defaultPrevented || event.metaKey || event.ctrlKey || Boolean(event.target.closest("input:not([type=range]), textarea, select, dialog"));
-
 document.addEventListener("click", (event) => {
   const control = event.target.closest("[data-step], #play, [data-to-beat]");
   if (!control || event.ctrlKey || event.metaKey) return;

@@ -1,5 +1,6 @@
 // A lesson page: Back and Next move one beat, and an answer is marked before the stage reveals it.
-import { keyIsTaken } from "./controls.js";
+import { moving } from "./controls.js";
+import { bindKeys } from "./keys.js";
 import { player } from "./player.js";
 
 const byId = (id) => document.getElementById(id);
@@ -23,19 +24,33 @@ document.addEventListener("click", (event) => {
   if (!player.stepBeat(direction) && direction > 0) byId("then")?.click();
 });
 
-// Ahead of the keys that every page has.
-document.addEventListener("keydown", (event) => {
-  if (!inLesson() || keyIsTaken(event)) return;
-  if (event.key === "[" || event.key === "]") {
-    const current = document.querySelector(".pages [aria-current]");
-    player.open((event.key === "]" ? current.nextElementSibling : current.previousElementSibling)?.getAttribute("href"));
-  } else if (event.key === "ArrowRight" && !event.shiftKey && !document.body.matches(".present") && !player.travelling && player.beat < player.lastBeat) {
-    // Moving a whole landing from here would skip this one's result.
-    player.go(player.position);
-  } else return;
-  event.preventDefault();
-  player.pause();
-}, true);
+const turnPage = (sibling) => player.open(document.querySelector(".pages [aria-current]")?.[sibling]?.getAttribute("href"));
+
+// A whole landing, but never past a result that is still to come, nor back past the page's opening.
+function stepLanding(direction) {
+  const { walk, position, beat, lastBeat } = player;
+  if (direction > 0 && beat < lastBeat) player.go(position);
+  else if (direction < 0 && position === walk.first && beat > walk.firstBeat) player.go(position, walk.firstBeat);
+  else player.step(direction);
+}
+
+// A page with a mistake has no stage to step on, so the same keys follow its links.
+function leavingMistake(keys, does, rel) {
+  const link = () => document.querySelector(`.mistake [rel=${rel}]`);
+  return { keys, does, when: link, repeats: false, act: () => link().click() };
+}
+
+const ownKey = { when: inLesson, priority: 1 };
+bindKeys(
+  moving(["ArrowRight"], "The next landing", () => stepLanding(1), ownKey),
+  moving(["ArrowLeft"], "The landing before", () => stepLanding(-1), ownKey),
+  moving(["PageDown", "Shift+ArrowRight"], "One beat on", () => player.stepBeat(1), ownKey),
+  moving(["PageUp", "Shift+ArrowLeft"], "One beat back", () => player.stepBeat(-1), ownKey),
+  moving(["]"], "The next page", () => turnPage("nextElementSibling"), ownKey),
+  moving(["["], "The page before", () => turnPage("previousElementSibling"), ownKey),
+  leavingMistake(["PageDown", "ArrowRight", "ArrowDown", "]"], "Go on", "next"),
+  leavingMistake(["PageUp", "ArrowLeft", "ArrowUp", "["], "The page before", "prev"),
+);
 
 function show() {
   if (!inLesson()) return;

@@ -1,4 +1,5 @@
 // Typing an answer, and what happens when a question or its marking arrives. The server marks.
+import { bindKeys } from "./keys.js";
 import { player } from "./player.js";
 import { forget, record, showProgress, stored } from "./progress.js";
 
@@ -84,13 +85,14 @@ document.addEventListener("input", ({ target }) => {
   if (target.matches(".blanks input")) keepDraft();
 });
 
-// Enter goes on to a blank that is still empty, and checks the answer once there is none.
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || !event.target.matches(".blanks input") || !event.target.value) return;
-  const empty = blanks().find(({ value }) => !value);
-  if (!empty) return;
-  event.preventDefault();
-  empty.focus();
+bindKeys({
+  keys: ["Enter"],
+  does: "The next empty blank, or check the answer",
+  within: ".blanks input",
+  act({ target }) {
+    const empty = blanks().find(({ value }) => !value);
+    return target.value && empty ? empty.focus() : false;
+  },
 });
 
 // The blank keeps the focus, and so the keypad stays open.
