@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
 from convlens.errors import SceneError
 from convlens.scene.labels import decode_labels, read_labels
+from tests.support.scenes import CASES
 
+MISREAD = json.loads((CASES / "misread.json").read_text(encoding="utf-8"))
 FORMS = [
     "cat\ntin can\ndog",
     "\ufeffcat\r\n\r\n tin can \r\ndog\r\n",
@@ -31,6 +35,11 @@ FORMS = [
 @pytest.mark.parametrize("text", FORMS)
 def test_labels_as_people_have_them(text):
     assert read_labels(decode_labels(text.encode())) == ["cat", "tin can", "dog"]
+
+
+@pytest.mark.parametrize("case", [case for case in MISREAD if case["reader"] == "labels"])
+def test_numbers_that_are_names_and_numbers_that_are_not(case):
+    assert read_labels(case["text"]) == case["values"]
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,12 @@ import pytest
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.pasted import parse_matrix, parse_number
+from convlens.scene.pasted import parse_matrix, parse_number, read_pasted
 from tests.support.scenes import CASES
 
 PASTED = json.loads((CASES / "pasted.json").read_text(encoding="utf-8"))
+MISREAD = json.loads((CASES / "misread.json").read_text(encoding="utf-8"))
+PASTED += [case for case in MISREAD if case["reader"] == "matrix"]
 PLAIN = [[1, -2, 3], [4, 5, -6]]
 HALVES = [[1.5, -2], [0.25, 4]]
 CHANNELS = [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]
@@ -46,6 +48,13 @@ READINGS = [
             "| a | b | c |\n|---|:-:|--:|\n| 1 | -2 | 3 |\n| 4 | 5 | -6 |",
             "| 1 -2 3 |\n| 4 5 -6 |",
             "⎡1 -2 3⎤\n⎣4 5 -6⎦",
+            "a  b  c\n5  1 -2  3\n7  4  5 -6",
+            "     a  b  c\nx 1  1 -2  3\n  2  4  5 -6",
+            "id,a,b,c\n1,1,-2,3\n2,4,5,-6",
+            "\\begin{tabular}{lrrr}\n & 0 & 1 & 2 \\\\\n\\midrule\n0 & 1 & -2 & 3 \\\\\n1 & 4 & 5 & -6 \\\\",
+            ">>> np.array([[1, -2, 3], [4, 5, -6]])\narray([[ 1, -2,  3],\n       [ 4,  5, -6]])",
+            "nn.Parameter(torch.tensor([[1., -2., 3.], [4., 5., -6.]]))",
+            "Sobel kernel\n1 -2 3\n4 5 -6",
             "A =\n\n     1    -2     3\n     4     5    -6\n",
             "2×3 Matrix{Int64}:\n 1  -2   3\n 4   5  -6",
             "1 & -2 & 3 \\\\\n4 & 5 & -6",
@@ -127,6 +136,16 @@ REFUSALS = [
     ("a = [[1, 2]]\nb = [[3, 4]]", "stands outside"),
     ("\\begin{bmatrix}1&2\\end{bmatrix}^T", "beside the matrix"),
     ("\\begin{bmatrix}1&\\cdots&2\\end{bmatrix}", "shortened"),
+    ("[[1, 2], [3, 4]] // 2", "stands outside"),
+    ("k = scale *\n[[1, 2]]", "stands outside"),
+    ("[[1], [[2]]]", "nested unevenly"),
+    ("[1, 2 -3]", "row 1, column 2 is not a number"),
+    ("[0,5; 1,5]", "could be one column, or two"),
+    ("[0.0625 0.1250 0.0625\n 0.1250 0.2500 0.1250]", "could be 2 rows, or one that is wrapped"),
+    ("Row 1 1 2\nRow 2 3 4", "row 1, column 1 is not a number"),
+    ("a b\n0 5 6\n1 7 8\n2 9 9", "could be a title, or a header"),
+    ("Kernel\n1 2\n3 4\nBias\n5 6", "tables of different sizes"),
+    (", , 1, 1\n\n     [,1]\n[1,]    1", "four axes"),
     ("1 2\n...\n3 4", "shortened"),
 ]
 
@@ -142,7 +161,10 @@ def npy(array, **options):
 
 @pytest.mark.parametrize("case", PASTED, ids=lambda case: case["form"])
 def test_the_listed_forms(case):
-    if "values" in case:
+    if case["form"].startswith("MATLAB,"):
+        with pytest.raises(SceneError, match=r"MATLAB has .* mat2str"):
+            read(case["text"])
+    elif "values" in case:
         assert read(case["text"]) == case["values"]
     else:
         with pytest.raises(SceneError) as refusal:
@@ -159,6 +181,25 @@ def test_their_kin(text, values):
 def test_a_refusal_names_its_cause(text, cause):
     with pytest.raises(SceneError, match=cause):
         read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "left_out"),
+    [
+        ("1 2\n3 4", ()),
+        ("k = torch.tensor([[1, 2]], dtype=torch.float32)", ()),
+        ("Sobel\n,a,b\n0,1,2\n1,3,4", ("the title", "a header row", "the row labels")),
+        ("Kernel 7\n1 2 3\nbias 0.5", ('the title "Kernel 7"', 'a note "bias 0.5"')),
+        ("#1 2\n3 4", ('a comment "#1 2"',)),
+        ("k = 1/9\n[[1, 2]]  # 3", ('the text "k = 1/9"', 'the text "# 3"')),
+        (
+            "".join(f"# {at}\n" for at in range(9)) + "1",
+            (*(f'a comment "# {at}"' for at in range(6)), "3 more lines"),
+        ),
+    ],
+)
+def test_what_is_left_out_is_named(text, left_out):
+    assert read_pasted(text.encode()).left_out == left_out
 
 
 def test_whatever_numpy_prints_or_saves_reads_back():

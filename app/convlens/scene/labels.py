@@ -14,6 +14,7 @@ _SYNSET = re.compile(r"^n\d{8}[\s,;:]+")
 _NUMBERED = re.compile(r"""["']?([0-9]{1,9})["']?(\s*[:,;\t=]\s*|[.)]\s+|\s+)(\S.*)""")
 _FENCE_OR_COMMENT = re.compile(r"^(```|// ).*$", re.MULTILINE)
 _NAME_HEADING = re.compile(r"name|label|class|category", re.IGNORECASE)
+_ID_HEADING = re.compile(r"(?<![a-z])(id|idx|index)\b|label|class", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff\ud800-\udfff]")
 
 
@@ -56,10 +57,11 @@ def _from_data(data: Any) -> list[str]:
         inner = data.get("id2label") or (next(iter(data.values())) if len(data) == 1 else None)
         if isinstance(inner, dict | list):
             return _from_data(inner)
+        # Names are text, even those of numbered folders: {"1": 0} is a class_to_idx, and {0: 1} is not.
+        if all(isinstance(key, str) and isinstance(value, int) for key, value in data.items()):
+            return _in_order([(value, key) for key, value in data.items()])
         if all(re.fullmatch("[0-9]{1,9}", str(key)) for key in data):
             return _in_order([(int(key), _name(value)) for key, value in data.items()])
-        if all(isinstance(value, int) for value in data.values()):
-            return _in_order([(value, str(key)) for key, value in data.items()])
         if all(re.fullmatch(r"n\d{8}", str(key)) for key in data):
             return [_name(data[key]) for key in sorted(data)]
     if isinstance(data, list | tuple):
@@ -94,7 +96,9 @@ def _from_table(text: str) -> list[str] | None:
         ]
         named = [each for each in columns if each not in numbered and _NAME_HEADING.search(each[0])]
         if numbered and named and not numbered[0][0].strip()[:1].isdigit():
-            numbers = (int(float(cell.replace(",", "."))) for cell in numbered[0][1])
+            # pandas writes its own row numbers first, under no heading.
+            _, cells = max(numbered, key=lambda each: (bool(_ID_HEADING.search(each[0])), bool(each[0])))
+            numbers = (int(float(cell.replace(",", "."))) for cell in cells)
             return _in_order(list(zip(numbers, named[0][1], strict=True)))
     return None
 
@@ -116,7 +120,10 @@ def _from_lines(text: str) -> list[str]:
     if len(numbered) == len(rows) > 1:
         # "1 euro, 2 euro" are labels; "0 cat, 1 dog" and "1: cat, 2: dog" are numbered.
         bare = all(not match[2].strip(" ") for match in numbered)
-        if not bare or sorted(int(match[1]) for match in numbered) == list(range(len(numbered))):
+        counted = sorted(int(match[1]) for match in numbered) == list(range(len(numbered)))
+        # "0 fingers, 1 finger, 2 fingers" need their numbers to tell them apart.
+        distinct = len({match[3].removesuffix("s") for match in numbered}) > len(numbered) / 2
+        if not bare or (counted and distinct):
             return _in_order([(int(match[1]), _unquoted(match[3])) for match in numbered])
     return [_unquoted(line) for line in lines]
 

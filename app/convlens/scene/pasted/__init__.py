@@ -1,5 +1,6 @@
-"""Numbers as people paste, type or save them. Whatever could be read in two ways is refused."""
+"""Numbers as people paste, type or save them. Each is used, or named as left out, or the text is refused."""
 
+import re
 from dataclasses import dataclass
 
 from convlens.errors import SceneError
@@ -11,31 +12,32 @@ from convlens.scene.tensor import Array, to_array
 
 __all__ = ["Pasted", "parse_matrix", "parse_number", "read_pasted"]
 
+_MOST_PHRASES = 6
+
 
 @dataclass(frozen=True)
 class Pasted:
     values: Array
-    left_out: tuple[str, ...] = ()
-    """What the text held besides, in short phrases such as "a header row"."""
+    left_out: tuple[str, ...] = ()  # Short phrases, such as "a header row".
 
 
 def read_pasted(content: bytes) -> Pasted:
-    return Pasted(parse_matrix(content))
+    """Pasted text, or a .csv, .tsv or .npy file, as a 2-D, 3-D or 4-D array. A vector becomes one row."""
+    if content.startswith(NPY_MAGIC):
+        values, left_out = read_npy(content), list[str]()
+    elif re.search(r"[\0-\x08]", text := tidy(content.decode("utf-8-sig", errors="replace"))):
+        raise SceneError("this is neither UTF-8 text nor a .npy file; from a spreadsheet, save as CSV UTF-8")
+    else:
+        values, left_out = read_notation(text) or read_table(text)
+    try:
+        values = to_array(values).astype(float, copy=False) + 0.0  # Adding zero turns −0 into 0.
+    except ValueError as error:
+        raise SceneError(f"the matrix {error}") from None
+    phrases = list(dict.fromkeys(left_out))
+    if (more := len(phrases) - _MOST_PHRASES) > 1:
+        phrases[_MOST_PHRASES:] = [f"{more:,} more lines"]
+    return Pasted(values.reshape((1,) * (2 - values.ndim) + values.shape), tuple(phrases))
 
 
 def parse_matrix(content: bytes) -> Array:
-    """Pasted text, or a .csv, .tsv or .npy file, as a 2-D, 3-D or 4-D array. A vector becomes one row."""
-    values = read_npy(content) if content.startswith(NPY_MAGIC) else _read_text(content)
-    try:
-        values = to_array(values).astype(float, copy=False)
-    except ValueError as error:
-        raise SceneError(f"the matrix {error}") from None
-    return values.reshape((1,) * (2 - values.ndim) + values.shape) + 0.0  # Adding zero turns −0 into 0.
-
-
-def _read_text(content: bytes) -> Array:
-    text = tidy(content.decode("utf-8-sig", errors="replace"))
-    if "\0" in text:
-        raise SceneError("this is neither UTF-8 text nor a .npy file; from a spreadsheet, save as CSV UTF-8")
-    values = read_notation(text)
-    return read_table(text) if values is None else values
+    return read_pasted(content).values

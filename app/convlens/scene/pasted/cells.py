@@ -1,7 +1,7 @@
 """Rows of figures as an array, or a message that names the row and column at fault, counted from 1."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain
 
@@ -9,15 +9,17 @@ import numpy as np
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.pasted.figures import AmbiguousError, DecimalMark, decimal_mark, quoted, read_figure
+from convlens.scene.pasted.figures import DecimalMark, decimal_mark, quoted, read_figure
 from convlens.scene.tensor import Array
 from convlens.words import counted
 
 Row = list[str]
+Reading = tuple[Array, list[str]]  # The numbers, and a phrase for each thing that was left out.
 
 _NOT_PLAIN = re.compile(r"[^0-9.eE+ -]")
 _SAMPLED = 200
-_ELLIPSES = ("...", "…", "⋯", "⋮", "⋱", "dots")
+_PAIR = re.compile(r"\s*-?(\d+),(\d+)\s*")
+_ELLIPSES = ("..", "…", "⋯", "⋮", "⋱", "dots")
 
 
 def require_rows(count: int) -> None:
@@ -28,6 +30,22 @@ def refuse_shortened(text: str) -> None:
     if any(mark in text for mark in _ELLIPSES):
         raise SceneError(
             'the print-out is shortened with "...", so numbers are missing; print .tolist() to get them all'
+        )
+
+
+def refuse_decimals(lines: Iterable[str]) -> None:
+    """1,2 over 3,4 is two columns, but 0,5 over 1,25 looks as much like one, with decimal commas."""
+    pairs = []
+    for line in lines:
+        if not (pair := _PAIR.fullmatch(line)) or pair[2] == "0":
+            return
+        pairs.append(pair.groups())
+    wholes, parts = {whole for whole, _ in pairs}, {part for _, part in pairs}
+    longer = max(map(len, parts), default=0) > max(map(len, wholes), default=0)
+    if longer or wholes == {"0"} or parts == {"5"} or any(part[0] == "0" for part in parts):
+        raise SceneError(
+            f"{quoted(','.join(pairs[0]))} could be one column, or two; "
+            "use decimal points, or put a space after each comma that parts two numbers"
         )
 
 
@@ -44,8 +62,8 @@ def read_cells(rows: Sequence[Row], mark: DecimalMark | None = None) -> Array:
     for figure in distinct:
         try:
             value = read_figure(figure, mark)
-        except AmbiguousError as error:
-            raise AmbiguousError(f"{_place(rows, figures.index(figure))}: {error}") from None
+        except SceneError as error:
+            raise SceneError(f"{_place(rows, figures.index(figure))}: {error}") from None
         if value is None:
             refuse_shortened(figure)
             cause = f"is not a number: {quoted(figure)}" if figure else "is empty"

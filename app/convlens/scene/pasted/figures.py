@@ -20,6 +20,9 @@ _SPELLINGS = str.maketrans(
     | {"\uff0c": ",", "\uff1b": ";", "\uff0e": ".", "\u2019": "'"}
 )
 _NARROW_GROUP = re.compile(r"(?<=\d)\u202f(?=\d{3}(?!\d))")
+# A letter that is no exponent, or a date.
+WORD = re.compile(r"[^\W\d_eE¼-¾⅐-⅞]|(?<![\d.,])[eE]|\d{4}-\d\d-")
+NUMBER = re.compile(r"(?<!\w)[\d¼-¾⅐-⅞]")  # The digits in float32 or conv1 are part of a name.
 _LONGEST = 400
 _DIGIT = re.compile(r"[\d¼-¾⅐-⅞]")
 _PLAIN = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
@@ -27,11 +30,7 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' ])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)
 # One mark before three digits: 1,234 is a different number in London and in Berlin.
 _EITHER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _VULGAR = re.compile(r"(\d*)([¼-¾⅐-⅞])")
-_PARTS = re.compile(r"([+-]?) ?([^/%]+?)(?: ?/ ?([^/%]+?))? ?(%?)")
-
-
-class AmbiguousError(SceneError):
-    """The text has two readings."""
+_PARTS = re.compile(r"([+-]?) ?(?:(\d+) (?=\d\d?/\d))?([^/%]+?)(?: ?/ ?([^/%]+?))? ?(%?)")
 
 
 def tidy(text: str) -> str:
@@ -59,9 +58,9 @@ def read_figure(figure: str, mark: DecimalMark | None = ".") -> float | None:
     parts = len(figure) <= _LONGEST and _PARTS.fullmatch(figure.lower())
     if not parts:
         return None
-    sign, above, below, percent = parts.groups()
+    sign, whole, above, below, percent = parts.groups()
     value, divisor = _unsigned(above, mark), _unsigned(below, mark) if below else 1.0
-    if value is None or not divisor or not math.isfinite(value := value / divisor):
+    if value is None or not divisor or not math.isfinite(value := float(whole or 0) + value / divisor):
         return None
     if percent:
         value = float(f"{value / 100:.15g}")  # 1.1 ÷ 100 is not quite 0.011.
@@ -86,9 +85,14 @@ def decimal_mark(figures: Iterable[str]) -> DecimalMark | None:
     return "." if marks == {"."} else "," if marks == {","} else None
 
 
-def quoted(text: str) -> str:
-    shown = "".join(letter if letter.isprintable() else " " for letter in text[:24])
-    return f'"{shown}{"…" * (len(text) > 24)}"'
+def quoted(text: str, most: int = 24) -> str:
+    shown = "".join(letter if letter.isprintable() else " " for letter in text[:most])
+    return f'"{shown}…"' if len(text) > most else f'"{shown}"'
+
+
+def named(phrase: str, text: str) -> str:
+    """How to speak of text that is left out: it is quoted if it holds a number."""
+    return f"{phrase} {quoted(text.strip(), 48)}" if NUMBER.search(text) else phrase
 
 
 def _unsigned(digits: str, mark: DecimalMark | None) -> float | None:
@@ -97,7 +101,7 @@ def _unsigned(digits: str, mark: DecimalMark | None) -> float | None:
         if (own, mark) == (",", "."):
             return float(grouped)
         if (own, mark) in ((",", None), (".", ",")):
-            raise AmbiguousError(
+            raise SceneError(
                 f"{quoted(digits)} could be {digits.replace(',', '.')} or {grouped}; "
                 "write numbers with a decimal point and no thousands separator"
             )

@@ -1,203 +1,182 @@
-"""A matrix as lines of cells: typed, copied from a spreadsheet or slide, or saved as .csv or .tsv."""
+"""A matrix as lines of cells: typed, printed, copied from a spreadsheet or slide, or saved as .csv."""
 
-import csv
 import re
-from contextlib import suppress
-from itertools import pairwise
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from convlens.errors import SceneError
-from convlens.scene.pasted.cells import Row, filled_width, read_cells, require_rows
-from convlens.scene.pasted.figures import AmbiguousError, is_figure, quoted
+from convlens.scene.pasted.cells import Reading, Row, filled_width, read_cells, refuse_shortened, require_rows
+from convlens.scene.pasted.figures import NUMBER, WORD, is_figure, named, quoted
+from convlens.scene.pasted.rows import Header, split_line, split_rows
 from convlens.scene.tensor import Array, to_lists
 
-# A Markdown rule, or a comment.
-_SKIPPED = re.compile(r"(?=[ |:+=_-]*$).*?[=_-]{3}|\s*(#(?![A-Z/0]+[!?]|N/A)|//|```)")
-_WORD = re.compile(r"[^\W\d_eE¼-¾⅐-⅞]|(?<![\d.,])[eE]")
-# Words that stand for a missing number, and so never for a heading.
-_MISSING = re.compile(r"[+-]?(nan|inf|infinity)|n/?a|null|none|true|false|#.*", re.IGNORECASE)
-_QUOTED = re.compile(r'"[^"]*"')
-_SPACE_BETWEEN_FIGURES = re.compile(r"[^\s,] +[^\s,]")
-_LOOSE_SIGN = re.compile(r"(?<!\S)- (?=\d)")
-# How R prints the names of rows and columns.
-_R_LABEL = re.compile(r"\[(\d+,|,\d+)\]")
+_REFUSED = {
+    r"^ *Columns? 1( through| and|$)": "MATLAB has wrapped these columns; paste what mat2str(A) gives",
+    r"^ *[\d.]+e[+-]\d+ \*$": "MATLAB has taken out a common factor; paste what mat2str(A) gives",
+    r"^, , \w+, \w|^\w*\(:,:,\d+,\d": "R and MATLAB print four axes in another order; paste one filter",
+}
+_RULE = re.compile(r"(?=[ |:+=_-]*$).*?(?:[=_-]{3}|-:|:-)|\s*(?:```|\\[a-z]+rule|\\hline|\\\w+\{tabular)")
+# What stands for a missing number, and so never for a heading or a comment: NaN, #N/A, #####.
+_ERROR = r"#{3,40}|#[^\s\da-z,;#][^\sa-z,;]{1,12}"
+_MISSING = re.compile(rf"(?i:[+-]?(nan|inf|infinity)|<?n/?a>?|null|none|true|false)|{_ERROR}")
+_COMMENT = re.compile(rf"\s*(?://|(?!(?:{_ERROR})(?:[\t,;]|$| +[-\d#.,]+(?!\S)))#)")
+_R_POSITION = re.compile(r"^ {0,9}\[\d+\] ", re.MULTILINE)
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
-_NUMBERED_TITLE = re.compile(
-    r"(channel|map|slice|filter|kernel|matrix|table|figure|example) \d+", re.IGNORECASE
-)
-_SAMPLED_LINES = 50
+_TITLE = re.compile(r"(channel|map|slice|filter|kernel|matrix|table|figure|example) \w+:?", re.IGNORECASE)
+_INDEX_NAME = re.compile(r"id|idx|index|row|no\.?|unnamed: 0", re.IGNORECASE)
 
 
-def read_table(text: str) -> Array:
+@dataclass
+class _Table:
+    above: list[Row] = field(default_factory=list)
+    header: Row = field(default_factory=list)  # Only one that shows that the rows have labels.
+    rows: list[Row] = field(default_factory=list)
+
+
+def read_table(text: str) -> Reading:
     require_rows(text.count("\n"))
-    lines = [line for line in _R_LABEL.sub("label", text).split("\n") if not _SKIPPED.match(line)]
+    for form, cause in _REFUSED.items():
+        if re.search(form, text, re.MULTILINE):
+            raise SceneError(cause)
+    if _R_POSITION.match(text.lstrip()):
+        return read_cells([_R_POSITION.sub("", text.lstrip()).split()]), ["the positions in brackets"]
+    # R's [1,] and [,1] become words of the same length, so that the columns stay in line.
+    text = re.sub(r"\[(\d*),(\d*)\]", r"[\1n\2]", re.sub(r"(?m)^, , (?=\w+$)", "slice ", text))
+    lines, left_out = [], []
+    for line in text.strip("\n").split("\n"):
+        if not (_COMMENT.match(line) or _RULE.match(line)):
+            lines.append(line.rstrip(" \\") if "\\" in line or ";" in line else line)
+        elif "#" in line or NUMBER.search(line):
+            left_out.append(named("a comment", line))
     filled = [line for line in lines if line.strip()]
-    if len(filled) == 1 and ";" in filled[0].strip("; "):
-        return _read_one_line(filled[0])
-    return _read_lines(lines)
+    if filled and re.fullmatch(r"(.*, )?dtype: \w+ *", filled[-1]):  # A pandas Series.
+        left_out += ["the row labels", named("a note", filled.pop())]
+        lines = [line.split()[-1] for line in filled]
+    elif len(filled) == 1 and ";" in filled[0].strip("; "):
+        return _read_one_line(filled[0].strip().removesuffix(";")), left_out
+    return _read_tables(_tables(split_rows(lines)), left_out), left_out
 
 
 def _read_one_line(line: str) -> Array:
     """Semicolons part either the cells of one row or, as in MATLAB, whole rows."""
-    cells = line.strip().removesuffix(";").split(";")
-    require_rows(len(cells))
-    as_row = None
-    with suppress(SceneError):
-        as_row = read_cells(_split([line], ";"))
-    try:
-        as_rows = read_cells(_split(cells, _separator(cells)))
-    except SceneError:
-        return (
-            read_cells(_split([line], ";")) if as_row is not None or " " not in line else _read_lines(cells)
-        )
-    if as_row is None or as_row.size == as_rows.size:
-        return as_rows if as_row is None else as_row
-    first, second = (str(to_lists(each[:3, :3])) for each in (as_row, as_rows))
-    raise AmbiguousError(
-        f"this could be {first} or {second}; use decimal points, or put each row on its own line"
+    require_rows(line.count(";"))
+    if not all(map(is_figure, filter(None, cells := split_line(line, ";")))):
+        return read_cells(split_rows(line.split(";")) if re.search(r"\d[ ,]", line) else [cells])
+    if '"' not in line and all(cell.count(",") == 1 and "." not in cell for cell in cells):
+        as_row, as_rows = read_cells([cells[:3]], ","), read_cells([cell.split(",") for cell in cells[:3]])
+        raise SceneError(f"this could be {to_lists(as_row)} or {to_lists(as_rows)}; use decimal points")
+    return read_cells([cells])
+
+
+def _read_tables(found: list[_Table], left_out: list[str]) -> Array:
+    *tables, notes = found
+    names = [row[0] for table in tables for row in table.rows]
+    labelled = all(map(_is_label, names)) and len(set(names)) > (0 if found[0].above and not names[1:] else 1)
+    blocks: list[list[Row]] = []
+    previous = _Table()
+    for table in tables:
+        left_out += _words_above(table)
+        body, labels = table.rows, [row[0] for row in table.rows]
+        if labelled or table.header or (previous.header and not table.above):
+            if total := next(filter(_TOTAL.fullmatch, labels), None):
+                raise SceneError(f"the row {quoted(total)} looks like a total, not part of the matrix")
+            refuse_shortened(" ".join(cell for cell in labels + table.header if not WORD.search(cell)))
+            body = [row[1:] for row in body]
+            left_out.append("the row labels")
+        # A table that is too wide is printed in parts, each with the same labels under another header.
+        goes_on = table.above[:1] == [table.header] and previous.header not in ([], table.header)
+        if goes_on and labels == [row[0] for row in previous.rows] and len(body) == len(blocks[-1]):
+            for row, more in zip(blocks[-1], body, strict=True):
+                row.extend(more)
+        else:
+            blocks.append(body)
+        previous = table if table.above else previous
+    left_out += [named("a note", _text(row)) for row in notes.above]
+    values = read_cells([row for block in blocks for row in block])
+    heights = set(map(len, blocks))
+    if len(heights) > 1 and any(table.above not in ([], tables[0].above[-1:]) for table in tables[1:]):
+        raise SceneError("these are tables of different sizes; paste one at a time")
+    # Tables of one size, set apart by empty lines or titles, are channels.
+    are_channels = len(blocks) > 1 and len(heights) == 1 and heights != {1}
+    return values.reshape(len(blocks), -1, values.shape[1]) if are_channels else values
+
+
+def _tables(rows: list[Row]) -> list[_Table]:
+    """The runs of rows that hold numbers, each with the words above it. The last has only words."""
+    numbered = [row for row in rows if any(map(is_figure, row))] or [[]]
+    margin = min(map(_indent, numbered))
+    bare = next((row for row in numbered if any(map(is_figure, row[margin : margin + 1]))), None)
+    width = filled_width(bare or numbered[len(numbered) // 2]) - margin
+    rows = [row[margin:] if margin and _indent(row) >= margin else row for row in rows]
+    tables = [_Table()]
+    for at, row in enumerate(rows):
+        table = tables[-1]
+        heads = isinstance(row, Header) or (not table.rows and _heads_labels(row, rows[at + 1 : at + 4]))
+        has_label = len(row) == len(table.header) and any(map(is_figure, row[1:]))
+        if any(row) and not heads and (has_label or not _is_words(row, width, table)):
+            table.rows.append(row)
+            continue
+        if table.rows:
+            tables.append(table := _Table())
+        table.above += [row] if any(row) else []
+        table.header = row if heads else table.header
+    return [*tables, _Table()] if tables[-1].rows else tables
+
+
+def _heads_labels(row: Row, below: list[Row]) -> bool:
+    """A row of numbers with its first one missing must not pass for a header with an empty corner."""
+    width = filled_width(row)
+    labels = [each[0] for each in below if each and each[0] and filled_width(each) == width]
+    if width < 2 or not labels or not all(names := row[1:width]):
+        return False
+    if row[0]:
+        return bool(_INDEX_NAME.fullmatch(row[0])) and _counts(labels, 0, 1)
+    return _is_label(labels[0]) or all(map(_is_label, names)) or _counts(labels, 0, 1) or _counts(names, 0)
+
+
+def _is_words(row: Row, width: int, table: _Table) -> bool:
+    """True for a title, header or note. A row of the table with a slip in it must never pass for one."""
+    if is_figure(first := row[_indent(row)]) or _MISSING.fullmatch(first):
+        return False
+    text, fits = _text(row), filled_width(row) == width
+    if not any(map(_is_label, row)):
+        return bool(table.above) and not table.rows and not re.search(r"[\d.…⋮]", text)  # Units: % and -.
+    if _TITLE.fullmatch(text) and not (fits and table.rows and _is_label(table.rows[-1][0])):
+        return True
+    figures, words = sum(map(is_figure, row)), len(re.findall(r"[^\W\d]{2,}", text))
+    return figures <= words and not (
+        fits and (table.rows or (figures and (figures == width - 1 or words < 2)))
     )
 
 
-def _read_lines(lines: list[str]) -> Array:
-    rows = _split(lines, _separator(lines))
-    blocks = _blocks(rows)
-    values = read_cells([row for block in blocks for row in block])
-    # Tables of one size, set apart by empty lines or titles, are channels.
-    if len(blocks) > 1 and len({len(block) for block in blocks}) == 1 and len(blocks[0]) > 1:
-        return np.stack(np.split(values, len(blocks)))
-    return values
+def _words_above(table: _Table) -> list[str]:
+    width, counted = filled_width(table.rows[0]), _counts([row[0] for row in table.rows], 0, 1)
+    if (
+        counted
+        and table.rows[2:]
+        and table.above
+        and 1 < len(table.above[-1]) == width - 1
+        and not table.header
+    ):
+        raise SceneError(f"{quoted(_text(table.above[-1]))} could be a title, or a header over numbered rows")
+    return [
+        named("a header row" if filled_width(row) == width else "the title", _text(row))
+        if row is not table.header
+        else "a header row"
+        for row in table.above
+    ]
 
 
-def _separator(lines: list[str]) -> str:
-    """The mark between cells, judged from the lines that hold numbers."""
-    numbered = [line for line in lines if any(map(str.isdigit, line))]
-    plain = [line for line in numbered[:_SAMPLED_LINES] if not _WORD.search(line)]
-    sample = [_QUOTED.sub("0", line).strip(" ;") for line in plain or numbered[-_SAMPLED_LINES:]]
-    for mark in ";|&\t":
-        parted = [inner for line in sample if mark in (inner := line.strip("\t|"))]
-        # Tabs that only line up a typed table count as spaces.
-        if parted and not (mark == "\t" and any(",\t" in line or _is_spaced(line) for line in parted)):
-            return mark
-    if any(line.endswith(";") and "," not in line for line in lines) and not any(map(_is_spaced, sample)):
-        return "," if any("," in line for line in sample) else ";"
-    commas = any("," in line for line in sample)
-    return "," if commas and not (plain and any(map(_is_spaced, sample))) else " "
-
-
-def _is_spaced(line: str) -> bool:
-    """True if some cell between tabs or commas holds two numbers with a space between them."""
-    cells = re.split("[\t,]", line) if _SPACE_BETWEEN_FIGURES.search(line) else []
-    return any(
-        len(parts := cell.split()) > 1 and is_figure(parts[-1]) and is_figure(parts[-2]) for cell in cells
-    ) and not ("\t" in line and all(is_figure(cell.strip()) for cell in line.split("\t")))
-
-
-def _split(lines: list[str], separator: str) -> list[Row]:
-    if separator != ";":
-        lines = [line.rstrip(" ").removesuffix(";").removesuffix("\\\\") for line in lines]
-    if separator == " ":
-        spaced = (_LOOSE_SIGN.sub("-", line) if "- " in line[:3] else line for line in lines)
-        rows = [[cell.strip('"').removesuffix(",") for cell in line.strip("| ").split()] for line in spaced]
-        for number, (line, following) in enumerate(pairwise(lines)):
-            # As pandas prints a table: the header is set in, over a column of row numbers.
-            if line.startswith("   ") and following.startswith("0 "):
-                rows[number][:0] = [""] * (len(rows[number + 1]) == len(rows[number]) + 1)
-        return rows
-    return [_split_line(line, separator) for line in lines]
-
-
-def _split_line(line: str, separator: str) -> Row:
-    if not any(mark in line for mark in " \t\"'".replace(separator, "")):
-        return line.split(separator)
-    try:
-        cells = (
-            next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            if '"' in line
-            else line.split(separator)
-        )
-    except csv.Error:
-        raise SceneError(f"the line that starts {quoted(line)} has a quote that is never closed") from None
-    # Spreadsheets mark a number that is stored as text with an apostrophe.
-    return [cell.strip().strip("'") for cell in cells]
-
-
-def _blocks(rows: list[Row]) -> list[list[Row]]:
-    """The runs of rows that hold numbers, without titles, headers, notes and row labels."""
-    margin = min((_indent(row) for row in rows if _has_figure(row)), default=0)
-    rows = [row[margin:] if _indent(row) >= margin else row for row in rows]
-    numbered = [row for row in rows if _has_figure(row)]
-    labelled = _have_labels(numbered)
-    width = filled_width(next((row for row in numbered if labelled or is_figure(row[0])), []))
-    blocks: list[list[Row]] = [[]]
-    header: Row = []
-    for row, following in pairwise([*rows, []]):
-        if not any(row):
-            blocks.append([])
-        elif header and not any(blocks) and not (_has_figure(row) or any(map(_MISSING.fullmatch, row))):
-            header = row if any(map(_is_label, row)) else header  # Or else a row of units, such as % and -.
-        elif _is_words(row, width, labelled, inside=bool(blocks[-1]), alone=not any(following)):
-            header = header if any(blocks) else row
-            blocks.append([])
-        else:
-            blocks[-1].append(row)
-    return [_without_labels(block, header, labelled) for block in blocks if block]
+def _text(row: Row) -> str:
+    return " ".join(filter(None, row))
 
 
 def _indent(row: Row) -> int:
     return next((number for number, cell in enumerate(row) if cell), len(row))
 
 
-def _has_figure(row: Row) -> bool:
-    return any(map(is_figure, filter(None, row)))
-
-
 def _is_label(cell: str) -> bool:
-    return bool(_WORD.search(cell)) and not _MISSING.fullmatch(cell)
+    return bool(WORD.search(cell)) and not _MISSING.fullmatch(cell)
 
 
-def _have_labels(rows: list[Row]) -> bool:
-    """True if every row of numbers starts with a name."""
-    return len(rows) > 1 and all(_is_label(row[0]) or not row[0] for row in rows) and _is_label(rows[-1][0])
-
-
-def _is_words(row: Row, width: int, labelled: bool, *, inside: bool, alone: bool) -> bool:
-    """True for a title, header or note. A row of the table with a slip in it must never pass for one."""
-    first, fits = row[_indent(row)], filled_width(row) == width
-    if is_figure(first) or _MISSING.fullmatch(first) or not (words := list(filter(_is_label, row))):
-        return False
-    if _NUMBERED_TITLE.fullmatch(" ".join(row[:3]).strip()) and filled_width(row) <= 2 and not labelled:
-        return True
-    if inside and fits:
-        return False
-    if not (figures := sum(map(is_figure, row))):
-        return True
-    if labelled:
-        return not fits
-    is_prose = sum(map(str.isalpha, "".join(words))) > 2 and figures <= len(words) + 1
-    return is_prose and (figures < width or len(words) > 1) and (not fits or alone or len(words) > 1)
-
-
-def _without_labels(block: list[Row], header: Row, labelled: bool) -> list[Row]:
-    if labelled:
-        if total := next((row[0] for row in block if _TOTAL.fullmatch(row[0])), None):
-            raise SceneError(f"the row {quoted(total)} looks like a total, not part of the matrix; remove it")
-        return [row[1:] for row in block if row[0] or not _counts_up(row[1:])]
-    top, *below = block
-    if below and _counts_up(top[1:]) and _is_indexed(below, top):
-        return [row[1:] for row in below]
-    if _is_indexed(block, header):
-        return [row[1:] for row in block]
-    return block
-
-
-def _is_indexed(rows: list[Row], header: Row) -> bool:
-    """pandas numbers its rows, under a header that has nothing above those numbers."""
-    has_corner = len(header) > 1 and not header[0] and all(header[1 : filled_width(rows[0])])
-    return (
-        has_corner and filled_width(header) == filled_width(rows[0]) and _counts_up([row[0] for row in rows])
-    )
-
-
-def _counts_up(cells: Row) -> bool:
-    return any(all(cell == str(at) for at, cell in enumerate(cells, start)) for start in (0, 1))
+def _counts(cells: Row, *starts: int) -> bool:
+    return any(all(cell == str(at) for at, cell in enumerate(cells, start)) for start in starts)
