@@ -27,6 +27,7 @@ FORMS = [
     "1: cat\n2: tin can\n3: dog",
     "name;id;note\ncat;0.0;x\ntin can;1.0;y\ndog;2.0;z",
     '```json\n// the classes\n["cat", "tin can", "dog"]\n```',
+    'id,name\n0,cat\n1,"tin\ncan"\n2,dog',
     "1. cat\n2. tin can\n3. dog",
     'My classes\nid,name\n2,dog\n0,cat\n1,"tin can"',
 ]

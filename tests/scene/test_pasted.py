@@ -116,6 +116,7 @@ REFUSALS = [
     ("1 2\nx y", "row 2, column 1 is not a number"),
     ("#N/A,2\n3,4", "row 1, column 1 is not a number"),
     ("1,2,\n4,5,6", "row 1, column 3 is empty"),
+    ("a,b,c\n1,2,\n4,5,", "row 1, column 3 is empty"),
     (",2,3\n4,5,6", "row 1, column 1 is empty"),
     ("1\t\t3\n4\t5\t6", "row 1, column 2 is empty"),
     ("1 2\n3 1e999", "row 2, column 2 is not a number"),

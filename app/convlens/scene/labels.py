@@ -83,7 +83,9 @@ def _from_table(text: str) -> list[str] | None:
     """A spreadsheet with a header, a column of class numbers and a column of names, in any order."""
     for separator in "\t;,":
         try:
-            rows = [row for row in csv.reader(text.splitlines(), delimiter=separator) if any(row)]
+            rows = [
+                row for row in csv.reader(text.splitlines(keepends=True), delimiter=separator) if any(row)
+            ]
         except csv.Error:
             continue
         # A title above the header has fewer cells.

@@ -158,6 +158,8 @@ def _words_above(table: _Table) -> list[str]:
         and not table.header
     ):
         raise SceneError(f"{quoted(_text(table.above[-1]))} could be a title, or a header over numbered rows")
+    if table.above and width < filled_width(table.above[-1]) == len(table.rows[0]):
+        raise SceneError(f"row 1, column {width + 1} is empty")
     return [
         named("a header row" if filled_width(row) == width else "the title", _text(row))
         if row is not table.header
