@@ -114,7 +114,7 @@ if __name__ == "__main__":
     inter = TTFont(sys.argv[1], recalcTimestamp=False)
     inter.flavor = None
     make_figures_tabular(inter)
-    inter = cut(inter, FULL, ["kern", "mark"])
+    inter = cut(inter, FULL, ["kern"])
     inter = saved(instantiateVariableFont(inter, {"opsz": 14, "wght": (400, 700)}))
     inter.ensureDecompiled()
     add_missing_signs(inter)
@@ -124,7 +124,9 @@ if __name__ == "__main__":
             record.string = FAMILY.replace(" ", "") if record.nameID == 6 else FAMILY
 
     # Pictures are set without kerning, so that a width is a plain sum.
-    full = cut(inter, FULL, ["mark"])
+    full = cut(inter, FULL, [])
+    for table in ("GDEF", "GPOS", "GSUB"):
+        del full[table]
     full.save(FULL_FONT)
     core = cut(inter, CORE, ["kern"])
     core.flavor = "woff2"

@@ -44,9 +44,14 @@ def ems(words: str, weight: Weight | None) -> float:
     return sum(advances.get(each, _SQUARE if "\u2e80" <= each <= "\ud7ff" else _WIDEST) for each in words)
 
 
+@cache
+def _letters(font: str) -> frozenset[str]:
+    return frozenset(_table()[font] + "\n")
+
+
 def in_core_font(text: str) -> bool:
-    return set(text) <= {*_table()["core"], "\n"}
+    return _letters("core").issuperset(text)
 
 
 def in_full_font(text: str) -> bool:
-    return set(text) <= {*_table()["letters"], "\n"}
+    return _letters("letters").issuperset(text)

@@ -1,6 +1,5 @@
 """A looping GIF of a layer's landings. Frames are written as they are drawn, so memory stays flat."""
 
-import io
 from collections.abc import Sequence
 from math import prod
 
@@ -10,6 +9,7 @@ from PIL import GifImagePlugin, Image
 from convlens.limits import LIMITS
 from convlens.picture.export.options import Look, Part, Parts, Subject
 from convlens.picture.export.raster import Rasteriser
+from convlens.picture.export.repaint import Painter
 from convlens.picture.export.stills import Steps
 from convlens.scene.tensor import Array
 from convlens.words import counted
@@ -67,19 +67,21 @@ def gif(subject: Subject, look: Look, rasterise: Rasteriser) -> Parts:
     last_beat = steps.view.beats - 1
     shots = [(cells[0], beat) for beat in range(last_beat)] + [(cell, last_beat) for cell in cells]
 
-    def photograph(number: int) -> Array:
-        with Image.open(io.BytesIO(rasterise(steps.draw(*shots[number]), width))) as image:
-            return np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
-
+    opening = steps.draw(*shots[0])
+    painter = Painter(opening, width, rasterise)
+    painting = painter.paint(opening)
     # The last frame has every cell filled in, and so nearly every colour.
-    keys = {number: photograph(number) for number in {(last_beat + len(shots)) // 2, len(shots) - 1}}
+    keys = {
+        number: painter.paint(steps.draw(*shots[number]), painting)
+        for number in {(last_beat + len(shots)) // 2, len(shots) - 1}
+    }
     has_heat = "<image" in steps.view.svg(cells[0])
-    writer = _Writer(list(keys.values()), _HEAT_COLOURS if has_heat else _COLOURS)
+    writer = _Writer([key.pixels for key in keys.values()], _HEAT_COLOURS if has_heat else _COLOURS)
     yield Part(writer.header(), 0)
     for number in range(len(shots)):
         milliseconds = _BEAT_MS if number <= last_beat else _LANDING_MS
-        pixels = keys.pop(number) if number in keys else photograph(number)
-        frame = writer.frame(pixels, _REST_MS if number == len(shots) - 1 else milliseconds)
+        painting = keys.pop(number, None) or painter.paint(steps.draw(*shots[number]), painting)
+        frame = writer.frame(painting.pixels, _REST_MS if number == len(shots) - 1 else milliseconds)
         yield Part(frame, (number + 1) / len(shots))
     yield Part(b";", 1)
 
@@ -99,18 +101,21 @@ class _Writer:
         return b"".join(GifImagePlugin.getheader(screen, info={"loop": 0})[0])
 
     def frame(self, pixels: Array, milliseconds: int) -> bytes:
-        changed = pixels != self._shown
-        # A frame that equals the one before still needs a pixel, to hold its time.
-        changed[0, 0] |= not changed.any()
+        changed = np.flatnonzero(pixels != self._shown)
+        if not changed.size:
+            # A frame that equals the one before still needs a pixel, to hold its time.
+            changed = np.array([0])
         self._shown = pixels
-        indexes = np.full(pixels.shape, self._clear, np.uint8)
-        distinct, counts = np.unique(pixels[changed], return_counts=True)
+        colours = pixels.ravel()[changed]
+        distinct, counts = np.unique(colours, return_counts=True)
         palette = np.concatenate([self._palette, self._new_tints(distinct, counts)])
-        indexes[changed] = _nearest(_rgb(distinct), palette)[np.searchsorted(distinct, pixels[changed])]
-        rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
-        patch = Image.fromarray(indexes[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
+        rows, columns = np.divmod(changed, pixels.shape[1])
+        corner = int(columns.min()), int(rows.min())
+        rows, columns = rows - corner[1], columns - corner[0]
+        indexes = np.full((rows.max() + 1, columns.max() + 1), self._clear, np.uint8)
+        indexes[rows, columns] = _nearest(_rgb(distinct), palette)[np.searchsorted(distinct, colours)]
+        patch = Image.fromarray(indexes)
         patch.putpalette(palette.tobytes())
-        corner = (int(columns[0]), int(rows[0]))
         own_table = len(palette) > len(self._palette)
         options = {"duration": milliseconds, "transparency": self._clear, "disposal": _LEAVE_IN_PLACE}
         return b"".join(GifImagePlugin.getdata(patch, corner, include_color_table=own_table, **options))
