@@ -3,9 +3,11 @@
     python -m tests.checks.copied_code pytorch PYTHON_WITH_TORCH
     python -m tests.checks.copied_code keras PYTHON_WITH_KERAS
 
-Neither framework is a dependency, so each runs in an environment of its own.
+Neither framework is a dependency, so each runs in an environment of its own. Keras runs on each of its
+backends (torch, jax and tensorflow), or on the one that KERAS_BACKEND names.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -24,6 +26,7 @@ import contextlib, io, os, pathlib, runpy, sys
 import numpy as np
 for folder in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     os.chdir(folder)
+    pathlib.Path("error").unlink(missing_ok=True)
     try:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             outputs = runpy.run_path("script.py")["outputs"]
@@ -32,6 +35,7 @@ for folder in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     except Exception as error:
         pathlib.Path("error").write_text(repr(error)[:400])
 """
+BACKENDS = ("torch", "jax", "tensorflow")
 AWKWARD_NAME = '""" \'); raise SystemExit(1)  # coding: utf-16 \\'
 
 
@@ -81,12 +85,19 @@ def main(framework, python):
             (folder / "script.py").write_text(written.text, encoding="utf-8")
             (folder / NUMBERS_FILE).write_bytes(written.numbers_file())
             cases.append((run, written, folder))
-        subprocess.run([python, "-c", RUNNER, scratch], check=True)
-        faults = [
-            f"scene {case[2].name}: {fault}" for case in cases if (fault := difference(*case, framework))
-        ]
-    print(*faults, f"{len(runs) - len(faults)} of {len(runs)} scripts agree with the engine", sep="\n")
-    return f"no scene has a layer of type {sorted(untested)}" if untested else bool(faults)
+        chosen = os.environ.get("KERAS_BACKEND") if framework == "keras" else "torch"
+        failed = False
+        for backend in [chosen] if chosen else BACKENDS:
+            subprocess.run(
+                [python, "-c", RUNNER, scratch], check=True, env={**os.environ, "KERAS_BACKEND": backend}
+            )
+            faults = [
+                f"scene {case[2].name}: {fault}" for case in cases if (fault := difference(*case, framework))
+            ]
+            agreeing = f"{backend}: {len(runs) - len(faults)} of {len(runs)} scripts agree with the engine"
+            print(*faults, agreeing, sep="\n", flush=True)
+            failed |= bool(faults)
+    return f"no scene has a layer of type {sorted(untested)}" if untested else failed
 
 
 if __name__ == "__main__":

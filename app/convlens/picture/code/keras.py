@@ -9,20 +9,15 @@ from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
 from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.picture.code.script import Script, call, size_of
+from convlens.picture.code.script import Row, Script, call, formula, joined, size_of, tempered
 from convlens.scene.tensor import Array
 
-_FUNCTIONS = {
-    "relu": "layers.ReLU()({x})",
-    "leaky_relu": "ops.where({x} >= 0, {x}, {x} * {spec.slope!r})",
-    "sigmoid": "ops.sigmoid({x})",
-    "tanh": "ops.tanh({x})",
-    "silu": "ops.silu({x})",
-    "hard_swish": "{x} * ops.relu6({x} + 3) / 6",
-    "hard_sigmoid": "ops.clip({x} * {spec.slope!r} + {spec.offset!r}, 0, 1)",
-    "log": "ops.log({x})",
-    "global_avg_pool": "layers.GlobalAveragePooling2D(keepdims=True)({x})",
-}
+_FLOAT64 = """
+# Compute in float64. A Keras without this setting stays in float32, and agrees to about 6 digits.
+if hasattr(keras.config, "set_x64_mode"):
+    keras.config.set_x64_mode("explicit_x64")
+    keras.config.set_floatx("float64")
+    keras.config.set_dtype_policy("float64")"""
 _HELPERS = {
     "loaded(": """def loaded(layer, x, *weights):
     y = layer(x)
@@ -45,109 +40,70 @@ class KerasScript(Script):
     title = "Keras"
 
     def write(self, index: int, cell: Cell) -> str:
-        network = self.run.network
-        steps = [
-            f"{self.name(each.index)} = {self._apply(each)}{self.remark(each)}" for each in network.layers
-        ]
-        names = ", ".join(f"{self.name(each.index)}={self.name(each.index)}" for each in network.layers)
+        network, steps = self.run.network, self.steps(LAYERS)
         given, scaled = self.given()
-        moved = ".transpose(1, 2, 0)" * (len(network.input_shape) == 3)
+        moved = ".transpose(1, 2, 0)" if len(network.input_shape) == 3 else ""
         chosen = "given" if index == INPUT else f'outputs["{self.name(index)}"]'
         lines = [
             "import keras",
             "import numpy as np",
             "from keras import layers, ops",
-            "",
-            f'keras.config.set_floatx("{self.dtype}")',
-            f'keras.config.set_dtype_policy("{self.dtype}")',
+            *([_FLOAT64] if self.dtype == "float64" else []),
             *self.loading,
             *(f"\n\n{code}" for use, code in _HELPERS.items() if any(use in step for step in steps)),
             "",
             "# Keras puts channels last: rows, columns, channels.",
             f"x = keras.Input({(*network.input_shape[1:], network.input_shape[0])})",
             *steps,
-            f"model = keras.Model(x, dict({names or 'x=layers.Identity()(x)'}))",
+            f"model = keras.Model(x, dict({self.outputs or 'x=layers.Identity()(x)'}))",
             "",
-            f'given = np.array({given}, "{self.dtype}"){moved}[None]{scaled}',
-            "outputs = model(given)",
+            f"given = np.array({given}, keras.config.floatx()){moved}[None]{scaled}",
+            "outputs = keras.tree.map_structure(ops.convert_to_numpy, model(given))",
             f"print(float({chosen}{[0, *cell[1:], cell[0]]})){self.expected(index, cell)}",
         ]
         return "\n".join(lines) + "\n"
 
-    def _apply(self, layer: Layer) -> str:
-        sources, spec = self.sources(layer), layer.spec
-        x = sources[0]
-        vector = x if len(layer.feed.shape) == 1 else f"layers.Flatten()({x})"
-        match layer:
-            case _ if layer.type in _FUNCTIONS:
-                return _FUNCTIONS[layer.type].format(x=x, spec=spec)
-            case ConvTranspose() if _is_native(layer):
-                return self._transposed(layer, x)
-            case Convolution():
-                return self._conv(layer, x)
-            case Pool():
-                return _pool(layer, x)
-            case Dense():
-                dense = call("layers.Dense", layer.shape[0], use_bias=(layer.has_bias, True))
-                return self._loaded(layer, dense, vector, layer.weights.T, layer.bias)
-            case BatchNorm():
-                mean, variance, scale, shift = layer.statistics()
-                norm = f"layers.BatchNormalization(epsilon={spec.epsilon!r})"
-                return self._loaded(layer, norm, x, scale, shift, mean, variance)
-        match layer.type:
-            case "clip":
-                x = x if spec.min is None else f"ops.maximum({x}, {spec.min!r})"
-                return x if spec.max is None else f"ops.minimum({x}, {spec.max!r})"
-            case "flatten":
-                by_maps = layer.folded and spec.order == "chw"
-                return f"layers.Flatten()(layers.Permute((3, 1, 2))({x}))" if by_maps else vector
-            case "softmax":
-                return f"ops.softmax({vector}{f' / {spec.temperature!r}' * (spec.temperature != 1)})"
-            case "concat":
-                return f"layers.Concatenate()([{', '.join(sources)}])"
-        return {"add": " + ", "multiply": " * "}[layer.type].join(sources)
-
-    def _loaded(self, layer: Layer, made: str, x: str, *weights: Array | None) -> str:
+    def loaded(self, layer: Layer, made: str, x: str, *weights: Array | None) -> str:
         name = self.name(layer.index)
         given = (self.numbers(f"{name}.{at}", each, 4) for at, each in enumerate(weights) if each is not None)
         return f"loaded(\n    {made},\n    {x},\n" + "".join(f"    {each},\n" for each in given) + ")"
 
-    def _conv(self, layer: Convolution, x: str) -> str:
-        """Any convolution, as a plain one over its canvas."""
-        axes = layer.axes
-        stride, dilation = size_of(axes, "stride"), size_of(axes, "dilation")
-        conv = call(
-            "layers.Conv2D",
-            layer.shape[0],
-            size_of(axes, "kernel"),
-            # Keras takes a stride or a dilation, but not both.
-            strides=(stride if dilation == 1 else 1, 1),
-            dilation_rate=(dilation, 1),
-            groups=(layer.groups, 1),
-            use_bias=(layer.has_bias, True),
-        )
-        thinned = f"[:, ::{axes[0].stride}, ::{axes[1].stride}]" if stride != 1 != dilation else ""
-        kernels = layer.kernels.transpose(2, 3, 1, 0)
-        return self._loaded(layer, conv, _canvas(axes, x), kernels, layer.bias) + thinned
 
-    def _transposed(self, layer: ConvTranspose, x: str) -> str:
-        axes = layer.axes
-        conv = call(
-            "layers.Conv2DTranspose",
-            layer.shape[0],
-            size_of(axes, "kernel"),
-            strides=(size_of(axes, "spread"), 1),
-            use_bias=(layer.has_bias, True),
-        )
-        trims = tuple((axis.span - 1 - axis.before, axis.span - 1 - axis.after) for axis in axes)
-        applied = self._loaded(layer, conv, x, layer.weights.transpose(2, 3, 1, 0), layer.bias)
-        return f"layers.Cropping2D({trims})({applied})" if np.any(trims) else applied
-
-
-def _is_native(layer: ConvTranspose) -> bool:
-    return layer.groups == 1 and all(
-        axis.dilation == 1 and axis.spread <= axis.kernel and axis.after < axis.span for axis in layer.axes
+def _conv(script: KerasScript, layer: Convolution, x: str) -> str:
+    """Any convolution, as a plain one over its canvas."""
+    axes = layer.axes
+    stride, dilation = size_of(axes, "stride"), size_of(axes, "dilation")
+    conv = call(
+        "layers.Conv2D",
+        layer.shape[0],
+        size_of(axes, "kernel"),
+        # Keras takes a stride or a dilation, but not both.
+        strides=(stride if dilation == 1 else 1, 1),
+        dilation_rate=(dilation, 1),
+        groups=(layer.groups, 1),
+        use_bias=(layer.has_bias, True),
     )
+    thinned = f"[:, ::{axes[0].stride}, ::{axes[1].stride}]" if stride != 1 != dilation else ""
+    kernels = layer.kernels.transpose(2, 3, 1, 0)
+    return script.loaded(layer, conv, _canvas(axes, x), kernels, layer.bias) + thinned
+
+
+def _transposed(script: KerasScript, layer: ConvTranspose, x: str) -> str:
+    axes = layer.axes
+    if layer.groups > 1 or any(
+        axis.dilation > 1 or axis.spread > axis.kernel or axis.after >= axis.span for axis in axes
+    ):
+        return _conv(script, layer, x)
+    conv = call(
+        "layers.Conv2DTranspose",
+        layer.shape[0],
+        size_of(axes, "kernel"),
+        strides=(size_of(axes, "spread"), 1),
+        use_bias=(layer.has_bias, True),
+    )
+    trims = tuple((axis.span - 1 - axis.before, axis.span - 1 - axis.after) for axis in axes)
+    applied = script.loaded(layer, conv, x, layer.weights.transpose(2, 3, 1, 0), layer.bias)
+    return f"layers.Cropping2D({trims})({applied})" if np.any(trims) else applied
 
 
 def _margins(axes: Axes) -> list[tuple[int, int]]:
@@ -167,22 +123,86 @@ def _taps(axis: Axis) -> str:
     return f"[slice(at, at + {reach}, {axis.stride}) for at in range(0, {axis.span}, {axis.dilation})]"
 
 
-def _pool(layer: Pool, x: str) -> str:
-    axes, is_max = layer.axes, layer.type == "max_pool"
-    kernel, stride, dilation = (size_of(axes, field) for field in ("kernel", "stride", "dilation"))
-    is_padded = bool(np.any(_margins(axes)))
-    if is_padded:
-        x = call("ops.pad", x, _margins(axes), *["constant_values=-np.inf"] * is_max)
-    if dilation == 1 and (is_max or not is_padded):
-        kind = "layers.MaxPooling2D" if is_max else "layers.AveragePooling2D"
-        return f"{call(kind, kernel, strides=(stride, kernel))}({x})"
-    cells = call("windows", x, *map(_taps, axes))
-    if is_max:
-        return f"ops.max({cells}, axis=-1)"
+def _max_pool(_: Script, layer: Pool, x: str) -> str:
+    axes = layer.axes
+    if np.any(_margins(axes)):
+        x = call("ops.pad", x, _margins(axes), "constant_values=-np.inf")
+    if size_of(axes, "dilation") == 1:
+        return _own_pool("layers.MaxPooling2D", axes, x)
+    return f"ops.max({call('windows', x, *map(_taps, axes))}, axis=-1)"
+
+
+def _avg_pool(_: Script, layer: Pool, x: str) -> str:
+    axes = layer.axes
+    if np.any(_margins(axes)):
+        x = call("ops.pad", x, _margins(axes))
+    elif size_of(axes, "dilation") == 1:
+        return _own_pool("layers.AveragePooling2D", axes, x)
     counts = (
         (axis.places() < axis.padded if layer.spec.count_include_pad else axis.reads() != EMPTY)
         .sum(axis=1)
         .tolist()
         for axis in axes
     )
+    cells = call("windows", x, *map(_taps, axes))
     return f"ops.sum({cells}, axis=-1) / {call('np.outer', *counts)}[None, :, :, None]"
+
+
+def _own_pool(kind: str, axes: Axes, x: str) -> str:
+    kernel = size_of(axes, "kernel")
+    return f"{call(kind, kernel, strides=(size_of(axes, 'stride'), kernel))}({x})"
+
+
+def _clip(_: Script, layer: Layer, x: str) -> str:
+    spec = layer.spec
+    x = x if spec.min is None else f"ops.maximum({x}, {spec.min!r})"
+    return x if spec.max is None else f"ops.minimum({x}, {spec.max!r})"
+
+
+def _batch_norm(script: KerasScript, layer: BatchNorm, x: str) -> str:
+    mean, variance, scale, shift = layer.statistics()
+    norm = f"layers.BatchNormalization(epsilon={layer.spec.epsilon!r})"
+    return script.loaded(layer, norm, x, scale, shift, mean, variance)
+
+
+def _vector(layer: Layer, x: str) -> str:
+    return x if len(layer.feed.shape) == 1 else f"layers.Flatten()({x})"
+
+
+def _flatten(_: Script, layer: Layer, x: str) -> str:
+    by_maps = layer.folded and layer.spec.order == "chw"
+    return _vector(layer, f"layers.Permute((3, 1, 2))({x})" if by_maps else x)
+
+
+def _dense(script: KerasScript, layer: Dense, x: str) -> str:
+    dense = call("layers.Dense", layer.shape[0], use_bias=(layer.has_bias, True))
+    return script.loaded(layer, dense, _vector(layer, x), layer.weights.T, layer.bias)
+
+
+def _softmax(_: Script, layer: Layer, x: str) -> str:
+    return f"ops.softmax({tempered(layer, _vector(layer, x))})"
+
+
+LAYERS: dict[str, Row] = {
+    "conv": _conv,
+    "conv_transpose": _transposed,
+    "max_pool": _max_pool,
+    "avg_pool": _avg_pool,
+    "global_avg_pool": formula("layers.GlobalAveragePooling2D(keepdims=True)({x})"),
+    "relu": formula("layers.ReLU()({x})"),
+    "leaky_relu": formula("ops.where({x} >= 0, {x}, {x} * {spec.slope!r})"),
+    "sigmoid": formula("ops.sigmoid({x})"),
+    "tanh": formula("ops.tanh({x})"),
+    "silu": formula("ops.silu({x})"),
+    "hard_swish": formula("{x} * ops.relu6({x} + 3) / 6"),
+    "hard_sigmoid": formula("ops.clip({x} * {spec.slope!r} + {spec.offset!r}, 0, 1)"),
+    "log": formula("ops.log({x})"),
+    "clip": _clip,
+    "batch_norm": _batch_norm,
+    "add": joined(" + "),
+    "multiply": joined(" * "),
+    "concat": joined(", ", "layers.Concatenate()([{}])"),
+    "flatten": _flatten,
+    "dense": _dense,
+    "softmax": _softmax,
+}

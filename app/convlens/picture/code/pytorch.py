@@ -7,20 +7,9 @@ from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
 from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.picture.code.script import Script, call, size_of
+from convlens.picture.code.script import Row, Script, call, formula, joined, size_of, tempered
 from convlens.scene.tensor import Array
 
-_FUNCTIONS = {
-    "relu": "F.relu({x})",
-    "leaky_relu": "F.leaky_relu({x}, {spec.slope!r})",
-    "sigmoid": "torch.sigmoid({x})",
-    "tanh": "torch.tanh({x})",
-    "silu": "F.silu({x})",
-    "hard_swish": "F.hardswish({x})",
-    "hard_sigmoid": "({x} * {spec.slope!r} + {spec.offset!r}).clamp(0, 1)",
-    "log": "torch.log({x})",
-    "global_avg_pool": "F.adaptive_avg_pool2d({x}, 1)",
-}
 _WINDOW_SUMS = """def window_sums(x, kernel, stride, dilation):
     ones = torch.ones(x.shape[1], 1, *kernel)
     return F.conv2d(x, ones, stride=stride, dilation=dilation, groups=x.shape[1])
@@ -34,15 +23,11 @@ class TorchScript(Script):
     def write(self, index: int, cell: Cell) -> str:
         self._modules: list[str] = []
         self._state: list[str] = []
-        layers = self.run.network.layers
-        steps = [
-            f"        {self.name(each.index)} = {self._apply(each)}{self.remark(each)}" for each in layers
-        ]
-        names = ", ".join(f"{self.name(each.index)}={self.name(each.index)}" for each in layers)
+        steps = [f"        {step}" for step in self.steps(LAYERS)]
         given, scaled = self.given()
         chosen = "x" if index == INPUT else f'outputs["{self.name(index)}"]'
         lines = [
-            *["import numpy as np"] * bool(self.loading),
+            *(["import numpy as np"] if self.loading else []),
             "import torch",
             "import torch.nn.functional as F",
             "from torch import nn",
@@ -50,7 +35,7 @@ class TorchScript(Script):
             f"torch.set_default_dtype(torch.{self.dtype})",
             *self.loading,
             "\n",
-            *[_WINDOW_SUMS] * any("= window_sums(" in step for step in steps),
+            *([_WINDOW_SUMS] if any("= window_sums(" in step for step in steps) else []),
             "class Net(nn.Module):",
             "    def __init__(self):",
             "        super().__init__()",
@@ -58,7 +43,7 @@ class TorchScript(Script):
             "",
             "    def forward(self, x):",
             *steps,
-            f"        return dict({names})",
+            f"        return dict({self.outputs})",
             "\n",
             "net = Net().eval()",
             *(["net.load_state_dict({", *self._state, "})"] if self._state else []),
@@ -70,38 +55,7 @@ class TorchScript(Script):
         ]
         return "\n".join(lines) + "\n"
 
-    def _apply(self, layer: Layer) -> str:
-        sources, spec = self.sources(layer), layer.spec
-        x = sources[0]
-        vector = x if len(layer.feed.shape) == 1 else f"{x}.flatten(1)"
-        match layer:
-            case _ if layer.type in _FUNCTIONS:
-                return _FUNCTIONS[layer.type].format(x=x, spec=spec)
-            case Conv():
-                return self._conv(layer, x)
-            case ConvTranspose():
-                return self._transposed(layer, x)
-            case Pool():
-                return _pool(layer, x)
-            case Dense():
-                module = call("nn.Linear", layer.entries, layer.shape[0], bias=(layer.has_bias, True))
-                return f"{self._module(layer, module, weight=layer.weights, bias=layer.bias)}({vector})"
-            case BatchNorm():
-                return f"{self._batch_norm(layer)}({x})"
-        match layer.type:
-            case "clip":
-                return x if spec.min is spec.max is None else f"{x}.clamp({spec.min!r}, {spec.max!r})"
-            case "flatten":
-                return (
-                    f"{x}.permute(0, 2, 3, 1).flatten(1)" if layer.folded and spec.order == "hwc" else vector
-                )
-            case "softmax":
-                return f"F.softmax({vector}{f' / {spec.temperature!r}' * (spec.temperature != 1)}, dim=1)"
-            case "concat":
-                return f"torch.cat([{', '.join(sources)}], dim=1)"
-        return {"add": " + ", "multiply": " * "}[layer.type].join(sources)
-
-    def _module(self, layer: Layer, module: str, **state: Array | None) -> str:
+    def module(self, layer: Layer, module: str, **state: Array | None) -> str:
         name = self.name(layer.index)
         self._modules.append(f"        self.{name} = {module}")
         for field, values in state.items():
@@ -110,50 +64,55 @@ class TorchScript(Script):
                 self._state.append(f'    "{key}": torch.tensor({self.numbers(key, values, 4)}),')
         return f"self.{name}"
 
-    def _conv(self, layer: Conv, x: str) -> str:
-        axes, mode = layer.axes, layer.spec.padding_mode
-        is_even = all(axis.before == axis.after for axis in axes)
-        if not is_even:
-            x = call("F.pad", x, _margins(axes), mode=(mode, "zeros"))
-        module = call(
-            "nn.Conv2d",
-            layer.channels,
-            layer.shape[0],
-            size_of(axes, "kernel"),
-            stride=(size_of(axes, "stride"), 1),
-            padding=(size_of(axes, "before") if is_even else 0, 0),
-            dilation=(size_of(axes, "dilation"), 1),
-            groups=(layer.groups, 1),
-            bias=(layer.has_bias, True),
-            padding_mode=(mode if is_even else "zeros", "zeros"),
-        )
-        module += "  # A true convolution: its kernels are given below already flipped." * layer.turned
-        return f"{self._module(layer, module, weight=layer.kernels, bias=layer.bias)}({x})"
 
-    def _transposed(self, layer: ConvTranspose, x: str) -> str:
-        axes, extra = layer.axes, pair(layer.spec.output_padding)
-        top, left = (axis.span - 1 - axis.before for axis in axes)
-        is_even = all(axis.before + more == axis.after for axis, more in zip(axes, extra, strict=True))
-        module = call(
-            "nn.ConvTranspose2d",
-            layer.channels,
-            layer.shape[0],
-            size_of(axes, "kernel"),
-            stride=(size_of(axes, "spread"), 1),
-            padding=((top, left) if is_even else (0, 0), (0, 0)),
-            output_padding=(extra, (0, 0)),
-            groups=(layer.groups, 1),
-            bias=(layer.has_bias, True),
-            dilation=(size_of(axes, "dilation"), 1),
-        )
-        crop = "" if is_even else f"[:, :, {top}:{top + layer.shape[1]}, {left}:{left + layer.shape[2]}]"
-        return f"{self._module(layer, module, weight=layer.weights, bias=layer.bias)}({x}){crop}"
+def _conv(script: TorchScript, layer: Conv, x: str) -> str:
+    axes, mode = layer.axes, layer.spec.padding_mode
+    is_even = all(axis.before == axis.after for axis in axes)
+    if not is_even:
+        x = call("F.pad", x, _margins(axes), mode=(mode, "zeros"))
+    module = call(
+        "nn.Conv2d",
+        layer.channels,
+        layer.shape[0],
+        size_of(axes, "kernel"),
+        stride=(size_of(axes, "stride"), 1),
+        padding=(size_of(axes, "before") if is_even else 0, 0),
+        dilation=(size_of(axes, "dilation"), 1),
+        groups=(layer.groups, 1),
+        bias=(layer.has_bias, True),
+        padding_mode=(mode if is_even else "zeros", "zeros"),
+    )
+    if layer.spec.flip:
+        module += "  # A true convolution: its kernels are given below already flipped."
+    return f"{script.module(layer, module, weight=layer.kernels, bias=layer.bias)}({x})"
 
-    def _batch_norm(self, layer: BatchNorm) -> str:
-        mean, variance, scale, shift = layer.statistics()
-        kind = "nn.BatchNorm2d" if len(layer.shape) == 3 else "nn.BatchNorm1d"
-        module = call(kind, layer.shape[0], eps=(layer.spec.epsilon, 1e-5))
-        return self._module(layer, module, running_mean=mean, running_var=variance, weight=scale, bias=shift)
+
+def _transposed(script: TorchScript, layer: ConvTranspose, x: str) -> str:
+    axes, extra = layer.axes, pair(layer.spec.output_padding)
+    top, left = (axis.span - 1 - axis.before for axis in axes)
+    is_even = all(axis.before + more == axis.after for axis, more in zip(axes, extra, strict=True))
+    module = call(
+        "nn.ConvTranspose2d",
+        layer.channels,
+        layer.shape[0],
+        size_of(axes, "kernel"),
+        stride=(size_of(axes, "spread"), 1),
+        padding=((top, left) if is_even else (0, 0), (0, 0)),
+        output_padding=(extra, (0, 0)),
+        groups=(layer.groups, 1),
+        bias=(layer.has_bias, True),
+        dilation=(size_of(axes, "dilation"), 1),
+    )
+    crop = "" if is_even else f"[:, :, {top}:{top + layer.shape[1]}, {left}:{left + layer.shape[2]}]"
+    return f"{script.module(layer, module, weight=layer.weights, bias=layer.bias)}({x}){crop}"
+
+
+def _batch_norm(script: TorchScript, layer: BatchNorm, x: str) -> str:
+    mean, variance, scale, shift = layer.statistics()
+    kind = "nn.BatchNorm2d" if len(layer.shape) == 3 else "nn.BatchNorm1d"
+    module = call(kind, layer.shape[0], eps=(layer.spec.epsilon, 1e-5))
+    state = {"running_mean": mean, "running_var": variance, "weight": scale, "bias": shift}
+    return f"{script.module(layer, module, **state)}({x})"
 
 
 def _margins(axes: Axes, *, overhang: bool = False) -> tuple[int, ...]:
@@ -161,30 +120,37 @@ def _margins(axes: Axes, *, overhang: bool = False) -> tuple[int, ...]:
     return tuple(
         side
         for axis in axes[::-1]
-        for side in (axis.before, axis.after + (axis.extent - axis.padded) * overhang)
+        for side in (axis.before, axis.after + (axis.extent - axis.padded if overhang else 0))
     )
 
 
-def _pool(layer: Pool, x: str) -> str:
-    axes, spec, is_max = layer.axes, layer.spec, layer.type == "max_pool"
+def _pooling(axes: Axes) -> dict[str, tuple[object, object]] | None:
+    """Options for PyTorch's own pooling, or None: it has no uneven or wide padding."""
+    if not all(axis.before == axis.after <= axis.kernel // 2 for axis in axes):
+        return None
+    return {
+        "stride": (size_of(axes, "stride"), size_of(axes, "kernel")),
+        "padding": (size_of(axes, "before"), 0),
+        "dilation": (size_of(axes, "dilation"), 1),
+    }
+
+
+def _max_pool(_: Script, layer: Pool, x: str) -> str:
+    kernel, stride, dilation = (size_of(layer.axes, field) for field in ("kernel", "stride", "dilation"))
+    if options := _pooling(layer.axes):
+        return call("F.max_pool2d", x, kernel, **options, ceil_mode=(layer.spec.ceil_mode, False))
+    padded = f"F.pad({x}, {_margins(layer.axes, overhang=True)}, value=-torch.inf)"
+    return call("F.max_pool2d", padded, kernel, stride=(stride, kernel), dilation=(dilation, 1))
+
+
+def _avg_pool(_: Script, layer: Pool, x: str) -> str:
+    axes, spec = layer.axes, layer.spec
     kernel, stride, dilation = (size_of(axes, field) for field in ("kernel", "stride", "dilation"))
-    is_native = all(axis.before == axis.after <= axis.kernel // 2 for axis in axes)
-    if is_native and (is_max or dilation == 1):
-        return call(
-            f"F.{layer.type}2d",
-            x,
-            kernel,
-            stride=(stride, kernel),
-            padding=(size_of(axes, "before"), 0),
-            dilation=(dilation, 1),
-            ceil_mode=(spec.ceil_mode, False),
-            count_include_pad=(is_max or spec.count_include_pad, True),
-        )
-    # PyTorch's pooling has no uneven or wide padding, and its average has no dilation.
+    # PyTorch's average has no dilation.
+    if dilation == 1 and (options := _pooling(axes)):
+        options |= {"ceil_mode": (spec.ceil_mode, False), "count_include_pad": (spec.count_include_pad, True)}
+        return call("F.avg_pool2d", x, kernel, **options)
     margins = _margins(axes, overhang=True)
-    if is_max:
-        padded = f"F.pad({x}, {margins}, value=-torch.inf)"
-        return call("F.max_pool2d", padded, kernel, stride=(stride, kernel), dilation=(dilation, 1))
     counted = f"F.pad(torch.ones_like({x}), {margins})"
     if spec.count_include_pad:
         overhang = (0, axes[1].extent - axes[1].padded, 0, axes[0].extent - axes[0].padded)
@@ -193,3 +159,51 @@ def _pool(layer: Pool, x: str) -> str:
         call("window_sums", each, pair(kernel), stride, dilation)
         for each in (f"F.pad({x}, {margins})", counted)
     )
+
+
+def _clip(_: Script, layer: Layer, x: str) -> str:
+    spec = layer.spec
+    return x if spec.min is spec.max is None else f"{x}.clamp({spec.min!r}, {spec.max!r})"
+
+
+def _vector(layer: Layer, x: str) -> str:
+    return x if len(layer.feed.shape) == 1 else f"{x}.flatten(1)"
+
+
+def _flatten(_: Script, layer: Layer, x: str) -> str:
+    by_cells = layer.folded and layer.spec.order == "hwc"
+    return f"{x}.permute(0, 2, 3, 1).flatten(1)" if by_cells else _vector(layer, x)
+
+
+def _dense(script: TorchScript, layer: Dense, x: str) -> str:
+    module = call("nn.Linear", layer.entries, layer.shape[0], bias=(layer.has_bias, True))
+    return f"{script.module(layer, module, weight=layer.weights, bias=layer.bias)}({_vector(layer, x)})"
+
+
+def _softmax(_: Script, layer: Layer, x: str) -> str:
+    return f"F.softmax({tempered(layer, _vector(layer, x))}, dim=1)"
+
+
+LAYERS: dict[str, Row] = {
+    "conv": _conv,
+    "conv_transpose": _transposed,
+    "max_pool": _max_pool,
+    "avg_pool": _avg_pool,
+    "global_avg_pool": formula("F.adaptive_avg_pool2d({x}, 1)"),
+    "relu": formula("F.relu({x})"),
+    "leaky_relu": formula("F.leaky_relu({x}, {spec.slope!r})"),
+    "sigmoid": formula("torch.sigmoid({x})"),
+    "tanh": formula("torch.tanh({x})"),
+    "silu": formula("F.silu({x})"),
+    "hard_swish": formula("F.hardswish({x})"),
+    "hard_sigmoid": formula("({x} * {spec.slope!r} + {spec.offset!r}).clamp(0, 1)"),
+    "log": formula("torch.log({x})"),
+    "clip": _clip,
+    "batch_norm": _batch_norm,
+    "add": joined(" + "),
+    "multiply": joined(" * "),
+    "concat": joined(", ", "torch.cat([{}], dim=1)"),
+    "flatten": _flatten,
+    "dense": _dense,
+    "softmax": _softmax,
+}

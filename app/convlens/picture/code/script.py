@@ -2,6 +2,7 @@
 
 import io
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,20 @@ _LONGEST_LINE = 72
 
 def needs_numbers_file(run: Run) -> bool:
     return run.input.size + sum(layer.parameters for layer in run.network.layers) > _MOST_INLINE
+
+
+# A row of a framework's table. It takes the script, a layer and the names of the layer's sources,
+# and gives the expression for the layer's output.
+Row = Callable[..., str]
+
+
+def formula(template: str) -> Row:
+    """A row that needs only its source, {x}, and options such as {spec.slope}."""
+    return lambda _, layer, x: template.format(x=x, spec=layer.spec)
+
+
+def joined(between: str, around: str = "{}") -> Row:
+    return lambda _, __, *sources: around.format(between.join(sources))
 
 
 class Script(ABC):
@@ -47,11 +62,21 @@ class Script(ABC):
     def name(self, index: int) -> str:
         return "x" if index == INPUT else f"{self.run.network.layers[index].type}_{index}"
 
-    def sources(self, layer: Layer) -> list[str]:
-        return [self.name(feed.number) for feed in layer.feeds]
+    def steps(self, rows: dict[str, Row]) -> list[str]:
+        """A line for each layer, from the row for its type."""
+        lines = []
+        for layer in self.run.network.layers:
+            output = rows[layer.type](self, layer, *(self.name(feed.number) for feed in layer.feeds))
+            remark = f"  # {layer.name!r}" if layer.spec.name else ""
+            lines.append(f"{self.name(layer.index)} = {output}{remark}")
+        return lines
 
-    def remark(self, layer: Layer) -> str:
-        return f"  # {layer.name!r}" if layer.spec.name else ""
+    @property
+    def outputs(self) -> str:
+        """Every layer's variable, as the arguments of a dict."""
+        return ", ".join(
+            f"{self.name(each.index)}={self.name(each.index)}" for each in self.run.network.layers
+        )
 
     def numbers(self, key: str, values: Array, indent: int = 0) -> str:
         """An expression for an array: nested lists, or an entry of the numbers file."""
@@ -77,6 +102,10 @@ def call(function: str, *arguments: object, **options: tuple[object, object]) ->
     """A call that leaves out each option, given as (value, default), that is at its default."""
     named = (f"{name}={_spelt(value)}" for name, (value, default) in options.items() if value != default)
     return f"{function}({', '.join((*map(str, arguments), *named))})"
+
+
+def tempered(layer: Layer, scores: str) -> str:
+    return scores if layer.spec.temperature == 1 else f"{scores} / {layer.spec.temperature!r}"
 
 
 def size_of(axes: Axes, field: str) -> Any:
