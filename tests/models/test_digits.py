@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from scipy.ndimage import center_of_mass
 
-from convlens.scene.centring import centre_digit
+from convlens.scene.centring import centre_digit, ink_on_any_paper
 from convlens.scene.digits import digit_scene, sample_digits
 from convlens.scene.examples import DATA
 from convlens.scene.models import store_model
@@ -80,6 +80,42 @@ def test_a_picture_in_dark_ink(store):
     ImageOps.colorize(drawing(4, 16), "ivory", "navy").save(file, "PNG")
     run = run_model("digits", store, input={"image": store.put("image", file.getvalue())})
     assert run.outputs[-1].argmax() == 4
+
+
+DOWN, ACROSS = np.mgrid[0:1:320j, 0:1:400j]
+PAPERS = {
+    "even": np.full(DOWN.shape, 200),
+    "shaded across": 215 - 50 * ACROSS,
+    "shaded corner to corner": 230 - 55 * (ACROSS + DOWN),
+    "under a lamp": 130 + 100 * np.exp(-2 * (ACROSS**2 + DOWN**2)),
+    "half in a hand's shadow": np.where(ACROSS + DOWN / 3 > 0.6, 150, 210),
+}
+
+
+def photo(digit, paper, pen=8):
+    strokes = np.roll(np.asarray(drawing(digit, pen, 2.4)) / 255, (30, 70), (0, 1))
+    grain = np.random.default_rng(digit).normal(0, 2, strokes.shape)
+    return Image.fromarray((PAPERS[paper] * (1 - 0.6 * strokes) + grain).astype(np.uint8))
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_photos_in_uneven_light(store, paper):
+    photos = [photo(digit, paper) for digit in STROKES]
+    # Every other one is chalk on a board.
+    photos[::2] = map(ImageOps.invert, photos[::2])
+    assert [answer(centre_digit(ink_on_any_paper(each)), store) for each in photos] == list(STROKES)
+
+
+def test_pictures_with_little_paper_around_the_digit(store):
+    cropped = [pad.crop(pad.getbbox()) for pad in (drawing(digit, 36) for digit in STROKES)]
+    tiny = [Image.fromarray((each * 255).astype(np.uint8)) for each in sample_digits()]
+    for pictures in (cropped, tiny):
+        assert [answer(centre_digit(ink_on_any_paper(each)), store) for each in pictures] == list(STROKES)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 900), (900, 2), (700, 500)])
+def test_blank_paper_has_no_ink(size):
+    assert not ink_on_any_paper(Image.new("RGB", size, "ivory")).any()
 
 
 @pytest.mark.parametrize("digit", STROKES)
