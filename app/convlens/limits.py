@@ -30,6 +30,7 @@ class Limits(BaseSettings):
     store_bytes: PositiveInt = 2000 * MEGABYTE
     cache_bytes: PositiveInt = 600 * MEGABYTE
     queue: PositiveInt = 16
+    export_queue: PositiveInt = 64
     page_queue: PositiveInt = 1000
 
     def require(self, limit: str, amount: int, claim: str) -> None:

@@ -37,6 +37,26 @@ async def test_who_may_post(tmp_path, server, headers, settings, status):
     assert (await post(tmp_path, server, headers, **settings)).status_code == status
 
 
+@pytest.mark.parametrize(
+    ("server", "settings", "status"),
+    [
+        (HERE, {}, 200),
+        ("http://192.168.1.5:8000", {}, 200),
+        (OTHER, {}, 403),
+        (OTHER, {"host": "0.0.0.0"}, 200),
+        (OTHER, {"host": "0.0.0.0", "public_url": HERE}, 403),
+        (SCHOOL, {"public_url": "https://cnn.school.example:8443"}, 200),
+        ("http://upstream:8000", {"public_url": SCHOOL}, 200),
+        (OTHER, {"public_url": SCHOOL, "allowed_origins": OTHER}, 200),
+    ],
+)
+async def test_under_which_names_the_home_scene_may_be_read(tmp_path, server, settings, status):
+    app = create_app(Settings(data_dir=tmp_path, home_scene="digits", **settings))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url=server) as client:
+        assert (await client.get("/share/code?framework=pytorch")).status_code == status
+        assert (await client.get("/healthz")).status_code == 200
+
+
 async def test_a_listed_origin_may_post_and_read_the_reply(tmp_path):
     headers = {"origin": OTHER, "sec-fetch-site": "cross-site"}
     reply = await post(tmp_path, HERE, headers, allowed_origins=f"{SCHOOL}, {OTHER}/")

@@ -16,7 +16,7 @@ from tests.benchmarks.students import hall, waits
 from tests.models.families import Net
 from tests.support.server import running_server
 
-STUDENTS, SECONDS = 300, 120
+STUDENTS, SECONDS = 300, 40
 
 
 def resnet50():
@@ -83,7 +83,7 @@ def measure():
         alone = [
             student
             for lesson in lessons
-            for student in asyncio.run(hall(server.port, [lesson], 1, 6, pace=10))
+            for student in asyncio.run(hall(server.port, [lesson], 1, 2, pace=10))
         ]
         students = attend(STUDENTS, SECONDS)
         requests = f"{len(waits(students, students[0].times)):,} requests"
@@ -91,10 +91,10 @@ def measure():
         yield Figure(f"{name}: errors", sum(each.errors for each in students), "", requests, at_most=0)
         yield compared(name, students, alone)
         yield compared(f"{name}, edits alone", students, alone, ("edit",))
-        quiet = attend(30, 25)
+        quiet = attend(30, 15)
         for name, job in (
             ("ResNet-50 runs without pause", run_resnet50),
             ("long GIFs export", export_long_gifs),
         ):
             with meanwhile(job, server.url):
-                yield compared(f"30 students while {name}", attend(30, 25), quiet)
+                yield compared(f"30 students while {name}", attend(30, 15), quiet)

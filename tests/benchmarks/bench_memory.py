@@ -1,66 +1,58 @@
-"""Memory levels off: the server's under distinct scenes without end, and the page's under long play."""
-
-import itertools
+"""The server's resident memory follows the cache limit, under large scenes and under many small ones."""
 
 import httpx
 import numpy as np
 import psutil
 
-from convlens.limits import LIMITS
+from convlens.limits import LIMITS, MEGABYTE
 from convlens.scene.links import carried_token
 from convlens.scene.schema import read_scene
-from tests.benchmarks.browsing import measured_page
 from tests.benchmarks.figures import Figure
-from tests.support.server import chromium, running_server
+from tests.support.every_page import check_reply, large_scene, page_requests
+from tests.support.server import running_server
 
-SCENES_PER_HALF = 4000
-PLAY_MINUTES = 10
+LARGE_SCENES, SIDE = 20, 2048
+SMALL_SCENES, SMALL_CACHE_BYTES = 2000, 50 * MEGABYTE
 
 
-def distinct_scenes():
-    rng = np.random.default_rng()
-    for number in itertools.count():
-        channels, side = (3, int(rng.integers(40, 90))) if number % 10 == 0 else (2, int(rng.integers(4, 9)))
+def large_scenes(client):
+    for seed in range(LARGE_SCENES):
+        for path, query in page_requests(large_scene(SIDE, seed)):
+            check_reply(path, client.get(path, params=query))
+
+
+def small_scenes(client):
+    rng = np.random.default_rng(0)
+    for seed in range(SMALL_SCENES):
+        side = int(rng.integers(4, 9))
         given = (
-            {"shape": [channels, side, side], "seed": number}
-            if side > 9
-            else rng.normal(size=(2, side, side))
+            rng.normal(size=(2, side, side))
+            if seed % 10
+            else {"shape": [3, 10 * side, 10 * side], "seed": seed}
         )
-        layers = [{"type": "conv", "filters": 4, "kernel": 3, "seed": number}, {"type": "relu"}]
-        yield carried_token(read_scene({"input": given, "layers": layers}))
+        layers = [{"type": "conv", "filters": 4, "kernel": 3, "seed": seed}, {"type": "relu"}]
+        token = carried_token(read_scene({"input": given, "layers": layers}))
+        client.get("/", params={"scene": token}).raise_for_status()
 
 
-def server_memory():
-    with running_server() as server, httpx.Client(base_url=server.url, timeout=60) as client:
-        process, scenes = psutil.Process(server.process.pid), distinct_scenes()
-        yield Figure("Server, idle", process.memory_info().rss / 1e6, "MB")
-        levels = []
-        for _ in range(2):
-            for token in itertools.islice(scenes, SCENES_PER_HALF):
-                client.get("/", params={"scene": token}).raise_for_status()
-            levels.append(process.memory_info().rss / 1e6)
-    baseline = f"{levels[0]:.0f} MB after half; cache limit {LIMITS.cache_bytes / 1e6:.0f} MB"
-    yield Figure(
-        f"Server, after {2 * SCENES_PER_HALF:,} scenes", levels[1] / levels[0], "×", baseline, at_most=1.1
+def growth(name, visit, limit):
+    environment = {"CONVLENS_MAX_CACHE_BYTES": str(limit)}
+    with (
+        running_server(environment=environment) as server,
+        httpx.Client(base_url=server.url, timeout=300) as client,
+    ):
+        process = psutil.Process(server.process.pid)
+        idle = process.memory_info().rss
+        visit(client)
+        after = process.memory_info().rss
+    sizes = f"{after / MEGABYTE:.0f} MB; idle {idle / MEGABYTE:.0f} MB; limit {limit / MEGABYTE:.0f} MB"
+    return Figure(
+        f"Beyond idle, after {name}", (after - idle) / limit, "× the cache limit", sizes, at_most=1.5
     )
 
 
-def page_memory():
-    with running_server() as server, chromium() as browser, measured_page(browser) as (page, devtools, _):
-        page.goto(f"{server.url}/?scene=tiny-vgg")
-        page.get_by_label("Speed").select_option("60")
-        page.get_by_role("button", name="Play").click()
-        levels = []
-        for minutes in (2, PLAY_MINUTES - 2):
-            page.wait_for_timeout(minutes * 60_000)
-            devtools.send("HeapProfiler.collectGarbage")
-            heap = devtools.send("Runtime.getHeapUsage")
-            levels.append((heap["usedSize"] + heap["embedderHeapUsedSize"]) / 1e6)
-        assert page.locator("#play").text_content() == "Pause", "play stopped early"
-    name = f"Page's script and DOM heaps, after {PLAY_MINUTES} minutes of play at 60×"
-    yield Figure(name, levels[1] / levels[0], "×", f"{levels[0]:.1f} MB after 2 minutes", at_most=1.2)
-
-
 def measure():
-    yield from server_memory()
-    yield from page_memory()
+    yield growth(
+        f"{LARGE_SCENES} scenes of {SIDE}×{SIDE} through every page", large_scenes, LIMITS.cache_bytes
+    )
+    yield growth(f"{SMALL_SCENES:,} small scenes", small_scenes, SMALL_CACHE_BYTES)

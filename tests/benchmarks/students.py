@@ -11,7 +11,7 @@ import numpy as np
 
 from convlens.scene.links import carried_token
 from convlens.scene.schema import read_scene
-from tests.benchmarks.bench_rest import explain_body
+from tests.benchmarks.bench_rest import conv_body
 from tests.benchmarks.load import Connection, request
 
 STEP_SECONDS = 0.5
@@ -26,8 +26,9 @@ class Student:
         # Milliseconds, by kind of request.
         self.times = {"file": [], "page": [], "frames": [], "edit": []}
         self.errors = 0
-        scene = explain_body(np.random.default_rng())
-        self.token = carried_token(read_scene({"input": scene["input"], "layers": scene["layers"]}))
+        conv = conv_body(np.random.default_rng())
+        scene = {"input": conv.pop("input"), "layers": [{"type": "conv", **conv}, {"type": "relu"}]}
+        self.token = carried_token(read_scene(scene))
 
     async def ask(self, kind, message):
         try:

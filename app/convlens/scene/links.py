@@ -11,8 +11,8 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.examples import example
 from convlens.scene.overlay import join_changes, split_changes
-from convlens.scene.schema import Scene, read_scene
-from convlens.scene.store import Store
+from convlens.scene.schema import ImageInput, Scene, read_scene
+from convlens.scene.store import Kind, Store, is_identity
 
 # Leaves room for the host and the cursor in a link of about 1,500 characters.
 LONGEST_TOKEN = 1400
@@ -45,6 +45,16 @@ def carried_token(scene: Scene) -> str:
 def is_stored(token: str) -> bool:
     """True if the token opens only on the server that made it."""
     return token.startswith("1h.")
+
+
+def stored_files(token: str, scene: Scene) -> list[tuple[Kind, str]]:
+    """What a link needs from the data folder."""
+    named: dict[Kind, str | None] = {
+        "scene": token.split(".")[1] if is_stored(token) else None,
+        "model": scene.model,
+        "image": scene.input.image if isinstance(scene.input, ImageInput) else None,
+    }
+    return [(kind, name) for kind, name in named.items() if name and is_identity(name)]
 
 
 def open_token(token: str, store: Store) -> Scene:

@@ -1,16 +1,19 @@
-"""The data folder: files named by their content, written once and never dropped."""
+"""The data folder: files named by their content, written once and removed only by the operator."""
 
 import errno
 import hashlib
 import os
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 from filelock import FileLock
 
 from convlens.errors import SceneError, StoreFullError
 from convlens.limits import LIMITS
+from convlens.scene.cache import Cache
 
 Kind = Literal["scene", "image", "model"]
 
@@ -24,15 +27,42 @@ def identity_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
+def is_identity(name: str) -> bool:
+    """False for the name of a bundled model or picture."""
+    return bool(_ID.fullmatch(name))
+
+
+class Stored(NamedTuple):
+    kind: Kind
+    identity: str
+    size: int
+    stored_at: float
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self._root = folder / FORMAT
+        self._cache = Cache()
+        self._last_removal: int | None = None
+
+    @property
+    def cache(self) -> Cache:
+        """What has been made from the files. A removal by any process empties it."""
+        with suppress(OSError):
+            if (removal := (self._root / "removed").stat().st_mtime_ns) != self._last_removal:
+                self._cache.clear()
+                self._last_removal = removal
+        return self._cache
 
     def put(self, kind: Kind, content: bytes) -> str:
+        """Storing a file again renews its date, and repairs a damaged copy."""
         identity = identity_of(content)
         path = self._root / kind / identity
         try:
-            if not path.exists():
+            if _holds(path, content):
+                with suppress(OSError):
+                    os.utime(path)
+            else:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with FileLock(self._root / "lock"):
                     self._add(path, content)
@@ -44,14 +74,50 @@ class Store:
         return identity
 
     def get(self, kind: Kind, identity: str) -> bytes:
-        path = self._root / kind / identity
-        if not (_ID.fullmatch(identity) and path.is_file()):
-            raise SceneError(f"this server has no {kind} {identity[:64]}; it may be stored on another one")
-        return path.read_bytes()
+        self.require(kind, identity)
+        try:
+            content = (self._root / kind / identity).read_bytes()
+        except OSError:
+            raise SceneError(f"this server cannot read its copy of {kind} {identity}") from None
+        if identity_of(content) != identity:
+            raise SceneError(
+                f"this server's copy of {kind} {identity} is damaged; sending it again repairs it"
+            )
+        return content
+
+    def require(self, kind: Kind, identity: str) -> None:
+        if not (is_identity(identity) and (self._root / kind / identity).is_file()):
+            raise SceneError(
+                f"this server has no {kind} {identity[:64]}; it was removed, or is stored on another one"
+            )
+
+    def files(self) -> list[Stored]:
+        """The largest first."""
+        found = []
+        for kind in get_args(Kind):
+            for path in self._root.glob(f"{kind}/*"):
+                with suppress(FileNotFoundError):
+                    status = path.stat()
+                    found.append(Stored(kind, path.name, status.st_size, status.st_mtime))
+        return sorted((each for each in found if is_identity(each.identity)), key=lambda each: -each.size)
+
+    def is_whole(self, file: Stored) -> bool:
+        return identity_of((self._root / file.kind / file.identity).read_bytes()) == file.identity
+
+    def remove(self, files: Iterable[Stored]) -> None:
+        """Also counts the folder afresh, and clears away an interrupted write."""
+        if not self._root.is_dir():
+            return
+        with FileLock(self._root / "lock"):
+            for file in files:
+                (self._root / file.kind / file.identity).unlink(missing_ok=True)
+                (self._root / "removed").touch()
+            self._write(self._root / "used", str(self._measure()).encode())
 
     def _add(self, path: Path, content: bytes) -> None:
-        if path.exists():
+        if _holds(path, content):
             return
+        path.unlink(missing_ok=True)
         used = self._used() + _on_disk(len(content))
         if used > LIMITS.store_bytes:
             # The tally runs high after an interrupted write, or when files were removed by hand.
@@ -65,11 +131,13 @@ class Store:
         self._write(path, content)
 
     def _used(self) -> int:
-        tally = self._root / "used"
-        return int(tally.read_bytes()) if tally.exists() else self._measure()
+        try:
+            return int((self._root / "used").read_bytes())
+        except (FileNotFoundError, ValueError):
+            return self._measure()
 
     def _measure(self) -> int:
-        return sum(_on_disk(path.stat().st_size) for path in self._root.glob("*/*"))
+        return sum(_on_disk(file.size) for file in self.files())
 
     def _write(self, path: Path, content: bytes) -> None:
         # One name serves every write, since the lock is held: a killed writer's leftover is overwritten.
@@ -83,6 +151,10 @@ class Store:
             _sync_folder(path.parent)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
 
 
 def _sync_folder(folder: Path) -> None:

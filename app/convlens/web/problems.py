@@ -1,5 +1,7 @@
 """Turns every refusal into one sentence: JSON for programs, a page for people."""
 
+import logging
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
@@ -10,6 +12,7 @@ from convlens.errors import BusyError, SceneError, StoreFullError
 from convlens.scene.messages import describe
 from convlens.web.render import render
 
+_LOG = logging.getLogger("convlens")
 _RETRY_SECONDS = "3"
 
 
@@ -46,7 +49,10 @@ async def _answer(request: Request, error: Exception) -> Response:
             return refuse(request, 507, "the server does not have the memory for a scene this large")
         case BusyError():
             return refuse(request, 503, str(error), {"Retry-After": _RETRY_SECONDS})
-    return refuse(request, 507 if isinstance(error, StoreFullError) else 422, str(error))
+        case StoreFullError():
+            _LOG.warning("%s. `convlens store list` shows what takes the room.", error)
+            return refuse(request, 507, str(error))
+    return refuse(request, 422, str(error))
 
 
 def refuse(request: Request, status: int, message: str, headers: dict[str, str] | None = None) -> Response:

@@ -12,18 +12,15 @@ from fastapi import Request
 
 from convlens.engine.network import Network
 from convlens.engine.run import Run
-from convlens.limits import LIMITS
 from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.examples import HOME
-from convlens.scene.links import is_stored, open_token
+from convlens.scene.links import is_stored, open_token, stored_files
+from convlens.scene.models import cached_model
 from convlens.scene.schema import Scene
 from convlens.scene.store import Store
 from convlens.settings import Settings
+from convlens.web.export_queue import ExportQueue
 from convlens.web.workers import Workers, is_small
-
-# Python objects around a run's arrays, so that tiny runs cannot pile up without bound.
-_RUN_OVERHEAD = 200_000
-_PAGE_BYTES = 32_000_000
 
 
 class Opened(NamedTuple):
@@ -45,9 +42,9 @@ class Services(Workers):
         super().__init__()
         self.settings = settings
         self.store = Store(settings.data_dir)
-        self._opened: LRUCache[str, Opened] = LRUCache(LIMITS.cache_bytes, getsizeof=_footprint)
+        self.exports = ExportQueue(self.heavy)
         # Rendered pages that a whole class asks for.
-        self.pages: LRUCache[Hashable, bytes] = LRUCache(_PAGE_BYTES, getsizeof=len)
+        self.pages: LRUCache[Hashable, bytes] = LRUCache(32_000_000, getsizeof=len)
         self._opening: WeakValueDictionary[str, _Opening] = WeakValueDictionary()
 
     def token_or_home(self, token: str | None, example: str = HOME) -> str:
@@ -61,17 +58,19 @@ class Services(Workers):
         return open_token(token, self.store)
 
     async def network(self, scene: Scene) -> Network:
+        self._require_files("", scene)
         if resolves_quickly(scene, self.store):
-            return Network(resolve(scene, self.store))
-        return await self.heavy(lambda: Network(resolve(scene, self.store)))
+            return self._planned(scene)
+        return await self.heavy(lambda: self._planned(scene))
 
     async def run(self, scene: Scene, vet: Callable[[Network], None] = lambda _: None) -> Run:
         """The run of a scene sent in a request. Only one that is slow to repeat is kept.
 
         `vet` may refuse the scene from its shapes: before it is run, unless a file must be read to know them.
         """
+        network = None
         if resolves_quickly(scene, self.store):
-            network = Network(resolve(scene, self.store))
+            network = await self.network(scene)
             if is_small(network):
                 vet(network)
                 return Run(network)
@@ -79,28 +78,42 @@ class Services(Workers):
             if not scene.model:
                 network.require_whole()
             vet(network)
-        run = (await self.open(_fingerprint(scene), scene)).run
+        run = (await self.open(_fingerprint(scene), scene, network)).run
         vet(run.network)
         return run
 
-    async def open(self, token: str, scene: Scene | None = None) -> Opened:
-        """The scene and run behind a link's token. Pass `scene` if it is already at hand."""
-        if opened := self._opened.get(token):
-            return opened
-        # A class that follows one link at once waits for one run, rather than fill the queue.
-        opening = self._opening.setdefault(token, _Opening())
-        async with opening.turn:
-            opening.opened = opening.opened or await self._open(token, scene)
-            return opening.opened
-
-    async def _open(self, token: str, scene: Scene | None) -> Opened:
-        scene = scene or await self.scene(token)
-        network = await self.network(scene)
-        network.trim_to_limits()
-        opened = Opened(token, scene, await self.compute(network, lambda: Run(network)))
-        if _footprint(opened) <= self._opened.maxsize:
-            self._opened[token] = opened
+    async def open(self, token: str, scene: Scene | None = None, network: Network | None = None) -> Opened:
+        """The scene and run behind a link's token. Pass the scene and its network if they are at hand."""
+        opened: Opened | None = self.store.cache.get(token)
+        if not opened:
+            # A class that follows one link at once waits for one run, rather than fill the queue.
+            opening = self._opening.setdefault(token, _Opening())
+            async with opening.turn:
+                opened = opening.opened = opening.opened or await self._open(token, scene, network)
+        self._require_files(token, opened.scene)
+        # Marks the model as used too, so that it does not leave the cache before its runs.
+        cached_model(opened.scene.model or "", self.store)
         return opened
+
+    async def _open(self, token: str, given: Scene | None, planned: Network | None) -> Opened:
+        scene = given or await self.scene(token)
+        network = planned or await self.network(scene)
+        network.trim_to_limits()
+
+        def run_and_keep() -> Opened:
+            opened = Opened(token, scene, Run(network))
+            self.store.cache.keep(token, opened)
+            return opened
+
+        return await self.compute(network, run_and_keep)
+
+    def _planned(self, scene: Scene) -> Network:
+        return Network(resolve(scene, self.store))
+
+    def _require_files(self, token: str, scene: Scene) -> None:
+        """Nothing cached outlives a file that it was made from, even one that was deleted by hand."""
+        for kind, identity in stored_files(token, scene):
+            self.store.require(kind, identity)
 
 
 def services(request: Request) -> Services:
@@ -110,7 +123,3 @@ def services(request: Request) -> Services:
 
 def _fingerprint(scene: Scene) -> str:
     return "run." + hashlib.sha256(scene.to_json()).hexdigest()
-
-
-def _footprint(opened: Opened) -> int:
-    return opened.run.nbytes + _RUN_OVERHEAD

@@ -37,13 +37,13 @@ class Worker:
     def __init__(self, name: str, places: int) -> None:
         self._thread = ThreadPoolExecutor(1, f"convlens-{name}")
         self._turn = asyncio.Lock()
-        self._places = places
+        self.places = places
         self.queued = 0
 
     async def __call__(self, job: Callable[[], Result]) -> Result:
         caller = current_caller()
         # A request is refused at its first job or never, so that no finished work is thrown away.
-        if self.queued >= self._places and self not in caller.admitted_by:
+        if self.queued >= self.places and self not in caller.admitted_by:
             raise BusyError("the server is busy with other large jobs; try again in a few seconds")
         caller.admitted_by.add(self)
         self.queued += 1

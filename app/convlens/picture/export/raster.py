@@ -5,10 +5,12 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from threading import Lock
 
 import resvg_py
 
+from convlens.errors import SceneError
 from convlens.picture.drawing.metrics import FULL_FONT, in_full_font
 
 # Turns an SVG into a PNG of a given width.
@@ -31,19 +33,30 @@ class RasterProcess:
 
     def __call__(self, svg: str, width: int) -> bytes:
         with self._lock:
-            if self._process is None or self._process.poll() is not None:
-                # A session of its own keeps Ctrl+C from reaching it.
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", __name__],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    start_new_session=True,
-                )
-            assert self._process.stdin and self._process.stdout
-            pickle.dump((svg, width), self._process.stdin)
-            self._process.stdin.flush()
-            png: bytes = pickle.load(self._process.stdout)
-            return png
+            # A helper that was killed, while idle or while drawing, is replaced once.
+            for _ in range(2):
+                self._process = process = self._process or _start_helper()
+                assert process.stdin and process.stdout
+                try:
+                    pickle.dump((svg, width), process.stdin)
+                    process.stdin.flush()
+                    png: bytes = pickle.load(process.stdout)
+                    return png
+                except (OSError, EOFError, pickle.UnpicklingError):
+                    self._process = None
+                    with suppress(OSError), process:
+                        process.kill()
+        raise SceneError("the server could not draw this picture; try a smaller width, or SVG")
+
+
+def _start_helper() -> "subprocess.Popen[bytes]":
+    # A session of its own keeps Ctrl+C from reaching it.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+    )
 
 
 def _help_parent() -> None:

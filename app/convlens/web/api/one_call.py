@@ -82,7 +82,7 @@ async def conv(body: ConvRequest, request: Request) -> Response:
     def reply() -> Response:
         with np.errstate(all="ignore"):
             sums = require_finite(layer.channel_sums(run.input), "layer 0 (conv) overflows")
-        return json_reply(ConvReply(output=output, channel_sums=sums, relu=relu))
+        return json_reply({"output": output, "channel_sums": sums, "relu": relu})
 
     return await services(request).compute(output.size * layer.slices, reply)
 
