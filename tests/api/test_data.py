@@ -13,6 +13,8 @@ async def test_parse_reads_the_raw_body_whatever_its_type(client):
     for kind in ("text/plain", "application/json", "application/x-www-form-urlencoded"):
         reply = await client.post("/api/v1/parse", content="1 −2\n1/2 4", headers={"Content-Type": kind})
         assert reply.json() == {"values": [[1, -2], [0.5, 4]], "shape": [2, 2], "left_out": []}
+    reply = await client.post("/api/v1/parse", content="a,b\n1,2")
+    assert reply.json()["left_out"] == ["a header row"]
     reply = await client.post("/api/v1/parse", content="1 2 3\n4 5")
     assert (reply.status_code, reply.json()) == (422, {"detail": "row 2 has 2 values where row 1 has 3"})
 

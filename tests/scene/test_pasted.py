@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+import convlens
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.pasted import parse_matrix, parse_number, read_pasted
@@ -152,7 +153,7 @@ REFUSALS = [
 
 
 def read(text):
-    return parse_matrix(text.encode()).tolist()
+    return read_pasted(text.encode()).values.tolist()
 
 
 def npy(array, **options):
@@ -203,6 +204,12 @@ def test_what_is_left_out_is_named(text, left_out):
     assert read_pasted(text.encode()).left_out == left_out
 
 
+def test_python_warns_of_what_a_file_held_besides(tmp_path):
+    (path := tmp_path / "m.csv").write_text(",a,b,c\n0,1,2,3\n1,4,5,6\n2,7,8,9\n")
+    with pytest.warns(UserWarning, match="left out of the matrix: a header row, the row labels"):
+        convlens.load("two-filters", input=path)
+
+
 def test_whatever_numpy_prints_or_saves_reads_back():
     rng = np.random.default_rng(0)
     for _ in range(60):
@@ -245,7 +252,7 @@ def test_any_mutation_gives_values_or_a_message():
             start = rng.randint(0, len(other))
             content[at : at + rng.randint(0, 3)] = other[start : start + rng.randint(0, 5)]
         try:
-            values = parse_matrix(bytes(content))
+            values = read_pasted(bytes(content)).values
             assert values.ndim in (2, 3, 4) and values.size and np.isfinite(values).all(), content
             outcomes.add("values")
         except SceneError as error:

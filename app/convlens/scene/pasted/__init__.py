@@ -1,6 +1,7 @@
 """Numbers as people paste, type or save them. Each is used, or named as left out, or the text is refused."""
 
 import re
+import warnings
 from dataclasses import dataclass
 
 from convlens.errors import SceneError
@@ -40,4 +41,8 @@ def read_pasted(content: bytes) -> Pasted:
 
 
 def parse_matrix(content: bytes) -> Array:
-    return read_pasted(content).values
+    """For callers with no page on which to show what was left out: it becomes a warning."""
+    pasted = read_pasted(content)
+    if pasted.left_out:
+        warnings.warn(f"left out of the matrix: {', '.join(pasted.left_out)}", stacklevel=2)
+    return pasted.values

@@ -16,12 +16,12 @@ _START = re.compile(
     re.MULTILINE,
 )
 _REMARK = re.compile(
-    r"(?:#|//(?! ?[\d.]+$)|(?<![\d ])%|^```).*|^(?:>>>|In \[\d+\]:)(?:.*(?=\n+[^.\s]))?|^Out\[\d+\]:"
+    r"((?:#|//(?! ?[\d.]+$)|(?<![\d ])%|^```).*|^(?:>>>|In \[\d+\]:)(?:.*(?=\n+[^.\s]))?|^Out\[\d+\]:"
     r"|(?:, {0,8}\n? {0,80})?\b(?:dtype|device|requires_grad|grad_fn|shape|name)="
     r"(?:\([^()]{0,80}\)|<[^<>]{0,80}>|[\w.'\":]{1,80})"
     r"|<tf\.Tensor:|(?<=\))>|, ?(?:np|tf)\.float\d\d(?=\))|(?<=[\d.])f\b"
     r"|\b(?i:(?:\w{1,12}\.){0,3}(?:as_?)?(?:array|matrix|\w{0,6}tensor|constant|variable|parameter|float\d\d))"
-    r" ?(?=\()",
+    r" ?(?=\())",
     re.MULTILINE,
 )
 _SCALAR = re.compile(r"np\.(?:float|u?int)\d{1,2}\(([^()\[]{1,40})\)")
@@ -52,8 +52,8 @@ def read_notation(text: str) -> Reading | None:
         return None
     else:
         if re.search(r"[^0-9.,eE\[\]\s+-]", text):
-            text = _SCALAR.sub(r"\1", text)
-            remarks, text = _REMARK.findall(text), _REMARK.sub("", text)
+            pieces = _REMARK.split(_SCALAR.sub(r"\1", text))
+            text, remarks = "".join(pieces[::2]), pieces[1::2]
         if not (start := _START.search(text)):
             return None
         head, body = text[: start.start("body")], text[start.start("body") :].rstrip("; \t\n")
