@@ -9,6 +9,10 @@ class SceneError(ValueError):
         self.layer = layer
 
 
+class UndecidedError(SceneError):
+    """Input that could mean several things. The message lists them, one a line."""
+
+
 class StoreFullError(Exception):
     """The data folder takes no more."""
 

@@ -17,6 +17,7 @@ export function mount(form) {
   });
   form.addEventListener("htmx:finally:request", async ({ detail: { ctx } }) => {
     clearTimeout(slow);
+    if (ctx.response?.headers.has("HX-Redirect")) return;
     if (ctx.response?.status < 400) {
       notify("");
       await painted();

@@ -1,74 +1,39 @@
-// Sends a model's files, with progress for the upload and then for the first run. Only XMLHttpRequest reports an upload.
-import { persistentFetch } from "./connection.js";
-import { onDrop } from "./dropping.js";
+// Holds a model's files until they open, so that a wrong or missing one can be put right on its own.
+import { onFiles, sender } from "./sending.js";
 
-const isModel = (file) => /\.onnx$/i.test(file.name);
 const megabytes = (bytes) => `${Math.ceil(bytes / 1e6)} MB`;
 
 export function mount(form) {
-  const [panel, words, bar, refusal] = [".progress", "[role=status]", "progress", ".refusal"].map((each) => form.querySelector(each));
-  // The files of a try that failed, so that a missing weights file can be added on its own.
-  let waiting = [];
-  let attempt = null;
+  const kinds = Object.entries(JSON.parse(form.dataset.kinds));
+  const kindOf = ({ name }) => kinds.find(([, suffixes]) => suffixes.some((each) => name.toLowerCase().endsWith(each)))?.[0];
+  const replaces = (file, old) => file.name === old.name || (kindOf(file) && kindOf(file) === kindOf(old));
+  const list = form.querySelector(".held");
+  const { send, stop } = sender(form, () => (list.hidden = !held.length));
+  let held = [];
 
-  function report(text, share) {
-    panel.hidden = !text;
-    if (words.textContent !== text) words.textContent = text;
-    if (share === undefined) bar.removeAttribute("value");
-    else bar.value = share;
-  }
-
-  function upload(files, signal) {
-    const body = new FormData();
-    for (const file of files) body.append("file", file);
-    const sending = `Sending ${files.map((file) => file.name).join(", ")}…`;
-    report(sending, 0);
-    return new Promise((resolve, reject) => {
-      const request = Object.assign(new XMLHttpRequest(), { responseType: "json" });
-      request.upload.onprogress = ({ loaded, total }) => report(sending, loaded / total);
-      request.upload.onload = () => report("Reading the model…");
-      request.onload = () => (request.response?.address ? resolve(request.response) : reject(new Error(request.response?.detail ?? `the server answered ${request.status}`)));
-      request.onerror = request.onabort = () => reject(new Error("the upload broke off; check the connection and try again"));
-      signal.onabort = () => request.abort();
-      request.open("POST", form.action);
-      request.setRequestHeader("Accept", "application/json");
-      request.send(body);
+  function row(file) {
+    const item = list.querySelector("template").content.cloneNode(true);
+    const [kind, name, remove] = item.querySelectorAll("b, span, button");
+    kind.textContent = kindOf(file) ?? "other";
+    name.textContent = file.name;
+    remove.setAttribute("aria-label", `Remove ${file.name}`);
+    remove.addEventListener("click", ({ detail: clicks }) => {
+      // The second click of a double click would land on the next row.
+      if (clicks > 1) return;
+      form.elements.file.focus();
+      open(held.filter((each) => each !== file));
     });
+    return item;
   }
 
-  async function open(added) {
-    attempt?.abort();
-    const { signal } = (attempt = new AbortController());
-    const startsOver = added.some(isModel) && waiting.some(isModel);
-    const files = [...(startsOver ? [] : waiting).filter((old) => added.every((file) => file.name !== old.name)), ...added];
-    const [bytes, most] = [files.reduce((sum, file) => sum + file.size, 0), Number(form.dataset.mostBytes)];
-    refusal.textContent = "";
-    waiting = [];
-    try {
-      if (bytes > most) throw new Error(`these files take ${megabytes(bytes)}, and this server’s limit is ${megabytes(most)} (CONVLENS_MAX_MODEL_BYTES)`);
-      waiting = files;
-      const { address, next } = await upload(files, signal);
-      waiting = [];
-      report(next);
-      await persistentFetch(address, { signal });
-      location.assign(address);
-    } catch ({ message }) {
-      if (signal.aborted) return;
-      report("");
-      refusal.textContent = `${message[0].toUpperCase()}${message.slice(1)}.`;
-    }
+  function open(files) {
+    held = files;
+    list.querySelector("ul").replaceChildren(...held.map(row));
+    const [bytes, most] = [held.reduce((sum, file) => sum + file.size, 0), Number(form.dataset.mostBytes)];
+    if (bytes > most) stop(`these files take ${megabytes(bytes)}, and this server’s limit is ${megabytes(most)} (CONVLENS_MAX_MODEL_BYTES)`);
+    else if (held.length) send(held);
+    else stop();
   }
 
-  onDrop(form, open);
-  form.addEventListener("change", ({ target }) => {
-    if (target.files.length) open([...target.files]);
-    form.reset();
-  });
-  form.querySelector("[data-cancel]").addEventListener("click", () => {
-    attempt.abort();
-    waiting = [];
-    report("");
-    form.elements.file.focus();
-  });
-  addEventListener("pageshow", ({ persisted }) => persisted && report(""));
+  onFiles(form, (added) => open([...held.filter((old) => !added.some((file) => replaces(file, old))), ...added]));
 }

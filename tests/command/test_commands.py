@@ -57,9 +57,8 @@ def test_a_model_and_a_picture(convlens):
     stroke = np.full((80, 80), 255, np.uint8)
     stroke[10:70, 36:44] = 0
     Image.fromarray(stroke).save("one.png")
-    reply = json.loads(
-        convlens("explain", DIGITS, "--input", "one.png", "--layer", "-1", "--cell", "1", "--json")
-    )
+    picture = ("--input", "one.png", "--preprocess", "digits")
+    reply = json.loads(convlens("explain", DIGITS, *picture, "--layer", "-1", "--cell", "1", "--json"))
     assert reply["step"]["kind"] == "softmax" and reply["step"]["value"] > 0.5
     assert "1×28×28" in convlens("summary", DIGITS)
     assert convlens("export", DIGITS, "--overview", "-o", "All.PNG").startswith("Saved All.PNG")

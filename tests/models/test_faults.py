@@ -6,7 +6,8 @@ import pytest
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.models import first_scene, store_model
+from convlens.opening.models import first_scene
+from convlens.scene.models import store_model
 from tests.models.families import FAMILIES, Net, member, noise, resnet
 from tests.models.oracle import run_model
 

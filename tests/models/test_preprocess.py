@@ -7,8 +7,6 @@ import pytest
 from PIL import Image
 
 from convlens.errors import SceneError
-from convlens.scene.models import first_scene
-from convlens.scene.schema import read_scene
 from tests.models.families import Net
 from tests.models.oracle import run_model
 
@@ -66,6 +64,9 @@ def test_sizes(seen):
         ((2, 4, 4), None, "takes 2 channels"),
         ((3, "h", "w"), {"size": 10**6}, "CONVLENS_MAX_SIDE"),
         ((3, 4, 4), {"size": 0}, "preprocess.size must be a whole number"),
+        ((3, 4, 4), {"resize": 3}, "must be at least its 4"),
+        ((3, 4, 4), {"resize": 8, "fit": "stretch"}, "comes before a crop"),
+        ((3, 4, 4), {"resize": 10**6}, "CONVLENS_MAX_IMAGE_PIXELS"),
         ((3, 4, 4), {"deviation": 0}, "greater than 0"),
         ((3, 4, 4), {"deviation": 1e-300}, "overflows"),
         ((3, 4, 4), {"std": 1}, 'unknown field "preprocess.std"'),
@@ -74,10 +75,3 @@ def test_sizes(seen):
 def test_refusals(seen, shape, preprocess, message):
     with pytest.raises(SceneError, match=message):
         seen(shape, preprocess=preprocess)
-
-
-def test_an_imagenet_model_first_opens_with_that_preset(store, keep):
-    net = Net(("n", 3, "h", "w"))
-    net.dense(net.Flatten(net.GlobalAveragePool("x")), 3, 1000)
-    scene = read_scene(first_scene(keep(net), store).to_json())
-    assert (scene.preprocess.preset, scene.softmax) == ("imagenet", True)

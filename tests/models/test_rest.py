@@ -29,7 +29,8 @@ async def test_forward_ends_with_the_models_own_output(client):
     layers = (await forward(client, model=model["id"], preprocess="imagenet")).json()["layers"]
     (logits,) = runtime_values(net.model(), noise()[None], net.nodes[-1].output[:]).values()
     np.testing.assert_allclose(layers[-1]["output"], logits[0], atol=1e-4)
-    assert model == {"id": model["id"], "input_shape": [3, 20, 17], "layers": len(layers), "fault": None}
+    described = {"input_shape": [3, 20, 17], "layers": len(layers), "fault": None, "declared": {}}
+    assert model == {"id": model["id"], **described}
 
 
 @pytest.mark.parametrize("family", [resnet, vgg])

@@ -7,18 +7,16 @@ import numpy as np
 import pytest
 
 from convlens.web.pages.networks.draw import INK_SIDE
-from tests.support.networks import classifier, photo
+from tests.support.networks import classifier, dropped, offered, photo
 
 pytestmark = pytest.mark.anyio
 
 FIELDS = {"rows": "16", "columns": "16", "black": "0", "white": "1", "mean": "0", "deviation": "1"}
 
 
-async def opened_model(client, *files, net=None):
-    sent = [("file", ("net.onnx", (net or classifier()).content())), *(("file", each) for each in files)]
-    reply = await client.post("/models", files=sent)
-    assert reply.status_code == 303, reply.text
-    return reply.headers["location"].partition("=")[2]
+async def opened_model(client, *files, net=None, choice="unit"):
+    reply = await dropped(client, ("net.onnx", (net or classifier()).content()), *files)
+    return (await offered(client, reply))[choice]
 
 
 async def run_behind(app, reply):
@@ -40,6 +38,8 @@ async def run_behind(app, reply):
         ("/why/classes?scene=residual", "does not end in classes"),
         ("/draw?scene=residual", "does not hold a drawing"),
         ("/models/setup?scene=residual", "not a model"),
+        ("/models/choose?scenes=residual", "not a model"),
+        ("/models/choose?scenes=digits,residual", "not a model"),
     ],
 )
 async def test_a_damaged_address_is_explained(client, address, cause):
@@ -111,7 +111,9 @@ async def test_each_field_of_the_preprocessing_reaches_the_input(app, client):
         "order": "bgr",
         "fit": "stretch",
     }
-    run = await run_behind(app, await client.post(f"/models/setup?scene={token}", data=typed))
+    address = f"/models/setup?scene={token}"
+    assert "give the picture again" in (await client.post(address, data=typed)).text
+    run = await run_behind(app, await client.post(address, data=typed, files={"picture_file": photo()}))
     expected = (run.network.blueprint.pixels[::-1] - np.reshape([110, 120, 130], (3, 1, 1))) / np.reshape(
         [2, 4, 8], (3, 1, 1)
     )
@@ -135,7 +137,7 @@ async def test_preprocessing_reaches_a_digit_models_first_input(app, client):
         ({"rows": "20"}, "takes an input of 3×16×16"),
         ({"rows": "1e30"}, "Rows must be"),
         ({"rows": ""}, "Rows: "),
-        ({"picture": "../x"}, "not allowed"),
+        ({"resize": "8"}, "must be at least its 16"),
         ({"labels": "<i>typed\nb\nc\nd"}, "3 classes, but there are 4 labels; if the first"),
     ],
 )

@@ -18,6 +18,7 @@ from tests.support.scenes import CASES
 
 FROZEN = CASES / "frozen"
 LINKS = {link["form"]: link for link in json.loads((FROZEN / "links-v1.json").read_bytes())}
+MODEL_LINKS = json.loads((FROZEN / "model-links-v1.json").read_bytes())
 
 
 @pytest.fixture
@@ -34,6 +35,13 @@ def test_an_old_link_gives_the_same_numbers_and_can_be_shared_again(form, store)
     scene = open_token(LINKS[form]["token"], store)
     for each in (scene, open_token(scene_token(scene, store), store)):
         np.testing.assert_allclose(output(each, store), LINKS[form]["output"], atol=1e-8)
+
+
+@pytest.mark.parametrize("link", MODEL_LINKS, ids=lambda link: link["form"])
+def test_an_old_link_to_a_model_keeps_its_preprocessing(link, store):
+    run = Run(Network(resolve(open_token(link["token"], store), store)))
+    assert np.abs(run.input.astype(float)).sum() == pytest.approx(link["input_sum"], rel=1e-9)
+    np.testing.assert_allclose(run.outputs[-1], link["output"], rtol=1e-4, atol=1e-6)
 
 
 def test_an_old_scene_file_opens_without_its_server(tmp_path):

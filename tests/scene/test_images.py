@@ -11,6 +11,7 @@ from convlens.errors import SceneError
 from convlens.scene.blueprint import load_pixels
 from convlens.scene.images import read_pixels, store_image
 from convlens.scene.store import Store
+from tests.support.scenes import CASES
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
 
@@ -49,7 +50,10 @@ def kept(store):
 
 
 def test_a_small_picture_keeps_every_pixel(kept):
-    for content in (saved(COLOURS), saved(COLOURS, "WEBP", lossless=True)):
+    for content in (
+        *(saved(COLOURS, kind) for kind in ("PNG", "GIF", "BMP")),
+        saved(COLOURS, "WEBP", lossless=True),
+    ):
         np.testing.assert_array_equal(kept(content), COLOURS)
     np.testing.assert_array_equal(kept(saved(COLOURS[..., 0])), COLOURS[..., :1])
 
@@ -70,6 +74,13 @@ def test_a_photo_is_upright(kept, kind, orientation):
     exif[ExifTags.Base.Orientation] = orientation
     content = saved(COLOURS, kind, exif=exif)
     np.testing.assert_array_equal(kept(content), ImageOps.exif_transpose(Image.open(io.BytesIO(content))))
+
+
+def test_a_phones_heic_is_read_upright(kept):
+    """The file is red beside blue, 64 wide, and marked to be turned clockwise."""
+    pixels = kept((CASES / "turned.heic").read_bytes())
+    assert pixels.shape == (64, 32, 3)
+    np.testing.assert_allclose(pixels[[8, 56], 16], [(220, 30, 30), (30, 30, 220)], atol=6)
 
 
 def test_only_pixels_are_stored(store):
@@ -131,7 +142,8 @@ def test_refusals(store, content, options, cause):
 def test_any_mutation_gives_pixels_or_a_message():
     rng, exif, image = random.Random(2), Image.Exif(), Image.fromarray(COLOURS)
     exif[ExifTags.Base.Orientation] = 6
-    seeds = [saved(image, kind, exif=exif) for kind in ("PNG", "JPEG", "WEBP")]
+    seeds = [saved(image, kind, exif=exif) for kind in ("PNG", "JPEG", "WEBP", "GIF", "BMP")]
+    seeds.append((CASES / "turned.heic").read_bytes())
     seeds += [saved(image.convert("P"), transparency=3), saved(image.convert("CMYK"), "JPEG")]
     outcomes = set()
     for _ in range(1500):

@@ -1,6 +1,7 @@
 """Files and scenes for the tests of real networks."""
 
 import io
+import re
 
 import numpy as np
 from PIL import Image
@@ -22,6 +23,17 @@ def classifier(shape=(1, 3, 16, 16)):
     maps = net.Relu(net.conv("x", shape[1], 4))
     net.dense(net.Flatten(net.GlobalAveragePool(maps)), 4, 3)
     return net
+
+
+async def dropped(client, *files):
+    return await client.post("/models", files=[("file", each) for each in files])
+
+
+async def offered(client, reply):
+    """Each choice's token, on the page that a drop leads to."""
+    assert reply.status_code == 303, reply.text
+    page = (await client.get(reply.headers["location"])).text
+    return {name: token for token, name in re.findall(r'scene=([^"]+)" data-choice="(\w+)"', page)}
 
 
 def deep_scene():

@@ -8,7 +8,7 @@ from io import TextIOWrapper
 from typing import TYPE_CHECKING
 
 from convlens.cli.arguments import parser
-from convlens.errors import SceneError, StoreFullError
+from convlens.errors import SceneError, StoreFullError, UndecidedError
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -32,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
     except (ValueError, OSError, StoreFullError) as error:
-        sys.exit(f"convlens: {' '.join(_cause(error).split())}")
+        cause = _cause(error)
+        sys.exit(f"convlens: {cause if isinstance(error, UndecidedError) else ' '.join(cause.split())}")
 
 
 def _cause(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """The command's options and help."""
 
 import argparse
+import json
 import re
 from textwrap import dedent
 from typing import Any, NoReturn
@@ -50,7 +51,7 @@ def parser() -> argparse.ArgumentParser:
         "start the server",
         """
         convlens serve
-        convlens serve model.onnx --input cat.jpg
+        convlens serve model.onnx --input cat.jpg --preprocess imagenet
         convlens serve --host 0.0.0.0 --workers 2
         CONVLENS_PORT=9000 convlens serve
         """,
@@ -68,7 +69,7 @@ def parser() -> argparse.ArgumentParser:
         """
         convlens explain two-channels --cell 0,1,2
         convlens explain whole-network --layer softmax --cell 1 --latex
-        convlens explain model.onnx --input cat.jpg --layer 0 --json
+        convlens explain model.onnx --input cat.jpg --preprocess unit --layer 0 --json
         """,
     )
     _add_source(explain)
@@ -121,8 +122,23 @@ def _add_source(command: argparse.ArgumentParser) -> None:
 def _add_input(command: argparse.ArgumentParser) -> None:
     command.add_argument("--input", metavar="FILE", help="a picture, or a .csv, .npy or text file of numbers")
     command.add_argument(
-        "--size", type=int, metavar="N", help="shrink that picture's longer side to N (default 256)"
+        "--size",
+        type=int,
+        metavar="N",
+        help="shrink that picture's longer side to N (256, unless for a model)",
     )
+    command.add_argument(
+        "--preprocess",
+        type=_preprocess,
+        metavar="NAME",
+        help="how a picture reaches a model: a preset such as imagenet, or JSON; left out, they are listed",
+    )
+
+
+def input_options(options: argparse.Namespace) -> dict[str, Any]:
+    """As keywords for `load`."""
+    given = {name: getattr(options, name) for name in ("input", "size", "preprocess")}
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _add_place(command: argparse.ArgumentParser) -> None:
@@ -153,6 +169,13 @@ def _add_export(export: argparse.ArgumentParser) -> None:
         "--landings", type=int, metavar="N", help="the most of a layer in a GIF (default 48) or HTML"
     )
     export.add_argument("--json", action="store_true", help="report the file as JSON")
+
+
+def _preprocess(text: str) -> Any:
+    try:
+        return json.loads(text) if text.lstrip().startswith("{") else text
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"this is not valid JSON: {error}") from None
 
 
 def _layer(text: str) -> int | str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from convlens.cli.arguments import input_options
 from convlens.library.scene import Scene, load
 
 _BAR = 24
@@ -58,7 +59,7 @@ def export(options: Namespace) -> None:
 
 def _load(options: Namespace, show: Callable[[str], None]) -> Scene:
     show("Reading the scene…")
-    return load(options.source, input=options.input, size=options.size)
+    return load(options.source, **input_options(options))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from copy import deepcopy
 from http.client import HTTPConnection, HTTPException
 from typing import NoReturn
 
-from convlens.cli.arguments import SETTINGS
+from convlens.cli.arguments import SETTINGS, input_options
 from convlens.errors import SceneError
 from convlens.settings import Settings
 
@@ -39,8 +39,8 @@ def serve(options: Namespace) -> None:
         # The data folder is made when it is first needed.
         if folder and not folder.is_dir() and (name == "--lessons-dir" or folder.exists()):
             raise SceneError(f"{name} must be a folder, and {folder} is not one")
-    if options.input and not options.source:
-        raise SceneError("--input needs a model or a scene to read it")
+    if (given := input_options(options)) and not options.source:
+        raise SceneError(f"--{min(given)} needs a model or a scene to read it")
     _share_cores(settings.workers)
     with _listen(settings.host, settings.port) as listener:
         if options.source:
@@ -93,7 +93,7 @@ def _home_scene(options: Namespace) -> str:
         print(f"Reading {options.source}…", flush=True)
     from convlens.library.scene import load
 
-    scene = load(options.source, input=options.input, size=options.size)
+    scene = load(options.source, **input_options(options))
     if is_model:
         print(f"Running {len(scene.names):,} layers…", flush=True)
     if fault := scene.summary().fault:

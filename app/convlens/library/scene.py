@@ -22,10 +22,13 @@ from convlens.library.sources import (
     Place,
     StrPath,
     amended,
+    is_model_file,
+    is_picture_file,
     open_model_file,
     open_source,
     plain,
     read_input,
+    with_input,
 )
 from convlens.library.summary import Summary
 from convlens.limits import LIMITS
@@ -78,12 +81,15 @@ class Scene:
         **fields: Any,
     ) -> None:
         store = HeldStore(Settings().data_dir)
-        fields = plain({**fields, "layers": layers} if layers else fields) | {
-            "input": read_input(input, store)
-        }
+        fields = plain({**fields, "layers": layers} if layers else fields)
         if model is not None:
-            fields["model"] = open_model_file(Path(model).expanduser(), store)
-        self._open(schema.read_scene(fields), store, Place())
+            base = amended(open_model_file(Path(model).expanduser(), store), softmax=None)
+            scene = with_input(base, input, fields, store)
+        else:
+            scene = schema.read_scene(fields | {"input": read_input(input, store)})
+            if scene.preprocess and is_picture_file(input):
+                scene = with_input(scene, input, {"changes": scene.changes}, store)
+        self._open(scene, store, Place())
 
     def _open(self, scene: schema.Scene, store: HeldStore, place: Place) -> None:
         self._scene, self._store = scene, store
@@ -105,7 +111,9 @@ class Scene:
 
     def output(self, layer: LayerKey | None = None) -> Array:
         """A copy of a layer's output, by default the last."""
-        index = self._index(-1 if layer is None and self.names else "input" if layer is None else layer)
+        if layer is None:
+            self._network.require_whole()
+        index = len(self.names) - 1 if layer is None else self._index(layer)
         self._run.network.check_layer(index)
         return self._run.values(index).copy()
 
@@ -259,16 +267,12 @@ class Scene:
 def load(source: StrPath, *, input: Input | None = None, size: int | None = None, **fields: Any) -> Scene:
     """Open a scene file, an ONNX file, a link or an example.
 
-    `input` replaces the scene's own, and `size` is the longer side for a picture.
-    Other keywords replace the scene's fields.
+    `input` replaces the scene's own, and `size` first shrinks a picture's longer side.
+    Other keywords, such as `preprocess`, replace the scene's fields.
     """
     store = HeldStore(Settings().data_dir)
     scene, place = open_source(source, store)
-    fields = plain(fields)
-    if input is not None:
-        given = read_input(input, store, size)
-        is_picture = isinstance(given, dict) and "image" in given
-        fields = {"input": given, "changes": None, **({} if is_picture else {"preprocess": None}), **fields}
+    scene = with_input(scene, input, plain(fields), store, size=size, is_new=is_model_file(source))
     loaded = Scene.__new__(Scene)
-    loaded._open(amended(scene, **fields) if fields else scene, store, place)
+    loaded._open(scene, store, place)
     return loaded

@@ -2,27 +2,33 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
 import numpy as np
 
+from convlens.engine.network import Network
 from convlens.errors import SceneError
+from convlens.library.model_files import model_files
 from convlens.limits import LIMITS
+from convlens.opening.choices import as_declared, choices, framed_each_way, is_undecided, question
+from convlens.opening.models import first_scene
+from convlens.opening.pictures import Picture, fits_pictures, sample_picture, with_picture
+from convlens.scene.blueprint import resolve
 from convlens.scene.examples import DATA
-from convlens.scene.images import store_image
+from convlens.scene.images import PICTURE_SUFFIXES, read_picture, store_image
 from convlens.scene.links import open_token
-from convlens.scene.models import first_scene, store_model
+from convlens.scene.models import Model, open_model, store_model
 from convlens.scene.pasted import parse_matrix
-from convlens.scene.schema import Scene, read_scene
+from convlens.scene.schema import ImageInput, Scene, read_scene
 from convlens.scene.store import Kind, Store, identity_of
 
 StrPath = str | os.PathLike[str]
 
-_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
-_NOT_SCENES = (".onnx", ".data", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras")
+_NOT_SCENES = (".onnx", ".data", ".pt", ".pth", ".ckpt", ".safetensors", ".h5", ".keras", ".tflite")
 
 
 class HeldStore(Store):
@@ -31,6 +37,8 @@ class HeldStore(Store):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self._held: dict[tuple[Kind, str], bytes] = {}
+        # Keeps a model that is too large for the cache from being read again at each use.
+        self.model: Model | None = None
 
     def put(self, kind: Kind, content: bytes) -> str:
         identity = identity_of(content)
@@ -64,7 +72,7 @@ class Place:
     channel: int | None = None
 
 
-def open_source(source: StrPath, store: Store) -> tuple[Scene, Place]:
+def open_source(source: StrPath, store: HeldStore) -> tuple[Scene, Place]:
     """A scene file, an ONNX file, a link or an example's name."""
     text = os.fspath(source)
     if "?" in text and "scene=" in text:
@@ -74,9 +82,8 @@ def open_source(source: StrPath, store: Store) -> tuple[Scene, Place]:
     path = Path(text).expanduser()
     if not path.is_file() and (DATA / "examples" / f"{path.name}.json").is_file() and path.name == text:
         return open_token(text, store), Place()
-    if path.suffix.lower() in _NOT_SCENES:
-        scene = first_scene(open_model_file(path, store), store)
-        return amended(scene, title=printable(path.stem)), Place()
+    if is_model_file(source):
+        return amended(open_model_file(path, store), title=printable(path.stem)), Place()
     content = _read(path, "body_bytes")
     # PowerShell writes UTF-16, and Notepad may put a mark in front.
     try:
@@ -95,26 +102,62 @@ def printable(words: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in words[:200])
 
 
-def open_model_file(path: Path, store: Store) -> str:
-    """Weights are looked for in the files beside the model, and nowhere else."""
-    from convlens.scene.onnx_import.files import parse
+def open_model_file(path: Path, store: HeldStore) -> Scene:
+    """The model on sample numbers."""
+    identity = store_model(model_files(path), store, uploaded=False)
+    store.model = open_model(identity, store)
+    return first_scene(identity, store)
 
-    content = _read(path, "model_bytes")
-    entries = (
-        entry for tensor in parse(content, path.name).graph.initializer for entry in tensor.external_data
-    )
-    beside = {
-        path.parent / PureWindowsPath(str(entry.value)).name for entry in entries if entry.key == "location"
-    }
-    weights = [(each.name, _read(each, "model_bytes")) for each in beside if each.is_file()]
-    return store_model([(path.name, content), *weights], store)
+
+def is_model_file(source: StrPath) -> bool:
+    return "scene=" not in os.fspath(source) and Path(source).suffix.lower() in _NOT_SCENES
+
+
+def is_picture_file(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) and Path(given).suffix.lower() in PICTURE_SUFFIXES
+
+
+def with_input(
+    base: Scene,
+    given: Any,
+    fields: dict[str, Any],
+    store: Store,
+    *,
+    size: int | None = None,
+    is_new: bool = False,
+) -> Scene:
+    """`base` with other fields and input. Given none, a new model gets a sample picture if it may."""
+    is_picture = is_picture_file(given) or (isinstance(given, Mapping) and "image" in given)
+    if given is not None and not is_picture:
+        return amended(
+            base, **{"input": read_input(given, store), "changes": None, "preprocess": None, **fields}
+        )
+    scene = amended(base, **fields) if fields else base
+    if not (is_picture or is_new):
+        return scene
+    if not (scene.model or (scene.preprocess and scene.preprocess.spelt_out().size)):
+        return amended(scene, input=read_input(given, store, size), changes=fields.get("changes"))
+    shape = Network(resolve(base, store)).input_shape
+    declared = as_declared(scene, store) if is_undecided(base) else scene
+    picture: Picture
+    if is_picture_file(given):
+        picture = read_picture(_read(Path(given).expanduser(), "model_bytes"), size=size)
+    elif is_picture:
+        picture = ImageInput.model_validate(amended(scene, input=dict(given)).input)
+    elif declared.preprocess and fits_pictures(shape):
+        picture = sample_picture(shape)
+    else:
+        return scene
+    if is_undecided(declared) and fits_pictures(shape):
+        raise question(list(choices(framed_each_way(scene, picture, shape, store), shape, store)))
+    return amended(with_picture(declared, picture, shape, store), changes=fields.get("changes"))
 
 
 def read_input(given: Any, store: Store, size: int | None = None) -> Any:
     """A scene's `input`, from an array, a picture file or a file of numbers."""
     if isinstance(given, str | os.PathLike):
         path = Path(given).expanduser()
-        if path.suffix.lower() in _PICTURES:
+        if is_picture_file(path):
             return {"image": store_image(_read(path, "model_bytes"), store, size=size)[0]}
         given = parse_matrix(_read(path, "body_bytes"))
     given = plain(given)

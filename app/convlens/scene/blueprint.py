@@ -11,13 +11,15 @@ from PIL import Image
 from convlens.errors import SceneError
 from convlens.scene.changes import Changes, check_changes, with_changes
 from convlens.scene.examples import DATA
-from convlens.scene.images import EMBEDDED, embedded_pixels
+from convlens.scene.framing import Framing
+from convlens.scene.images import EMBEDDED, embedded_pixels, image_of, pixels_of
 from convlens.scene.layers import LayerSpec, SoftmaxSpec
 from convlens.scene.models import Model, cached_model, open_model
 from convlens.scene.preprocess import Preprocess
 from convlens.scene.schema import ImageInput, Scene, SeededInput
 from convlens.scene.store import Store
 from convlens.scene.tensor import Array
+from convlens.words import dims
 
 
 @dataclass(slots=True)
@@ -36,19 +38,23 @@ class Blueprint:
     preprocessing: str | None = None
     # Cells of the input that were typed over.
     changes: Changes | None = None
+    # Sentences on where a model's layers differ from what its maker would expect.
+    notes: Sequence[str] = ()
 
 
 def resolve(scene: Scene, store: Store) -> Blueprint:
     model = open_model(scene.model, store) if scene.model else None
     if isinstance(scene.input, ImageInput):
-        blueprint = _from_picture(load_pixels(scene.input.image, store), scene, model)
+        blueprint = _from_picture(load_pixels(scene.input.image, store), scene.input.framed, scene, model)
     else:
         blueprint = Blueprint(scene.input, scene.layers)
     blueprint.labels, blueprint.changes = scene.labels, scene.changes
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32
-        blueprint.preprocessing = blueprint.preprocessing or "The numbers reach the model unchanged"
+        blueprint.notes = model.notes
+        numbers = "Sample numbers, not a picture," if isinstance(scene.input, SeededInput) else "The numbers"
+        blueprint.preprocessing = blueprint.preprocessing or f"{numbers} reach the model unchanged"
         if scene.softmax and translation.ends_in_logits:
             blueprint.layers = [*translation.layers, SoftmaxSpec(type="softmax")]
     return blueprint
@@ -64,7 +70,11 @@ def resolves_quickly(scene: Scene, store: Store) -> bool:
     return not (model or scene.preprocess or scene.input.image.startswith(EMBEDDED))
 
 
-def _from_picture(pixels: Array, scene: Scene, model: Model | None) -> Blueprint:
+def preprocess_of(scene: Scene) -> Preprocess:
+    return scene.preprocess or (Preprocess(preset="digits") if scene.model == "digits" else Preprocess())
+
+
+def _from_picture(pixels: Array, framed: Framing | None, scene: Scene, model: Model | None) -> Blueprint:
     if not (model or scene.preprocess):
         values = pixels / 255
         if scene.changes:
@@ -74,9 +84,14 @@ def _from_picture(pixels: Array, scene: Scene, model: Model | None) -> Blueprint
     wanted = model.input_shape if model else (None, None, None)
     if len(wanted) != 3:
         raise SceneError("the model takes a vector, not a picture; send its numbers as a list")
-    asked = scene.preprocess or Preprocess(preset="digits" if scene.model == "digits" else None)
-    preprocess = asked.in_force(wanted, pixels.shape)
-    pixels = preprocess.resized(pixels, wanted[0])
+    preprocess = preprocess_of(scene).in_force(wanted, pixels.shape)
+    if not framed:
+        pixels = pixels_of(preprocess.framed(image_of(pixels), wanted[0] or len(pixels)))
+    elif not framed.size or framed.framing != preprocess.framing or framed.plane != pixels.shape[1:]:
+        raise SceneError(
+            f"only {dims(pixels.shape[1:])} pixels of this picture were kept, "
+            "so give the picture again to change its size or fit"
+        )
     return Blueprint(
         preprocess.values(pixels),
         scene.layers,
@@ -98,4 +113,4 @@ def load_pixels(identity: str, store: Store) -> Array:
     bundled = DATA / "images" / f"{identity}.png"
     content = bundled.read_bytes() if bundled.is_file() else store.get("image", identity)
     with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
-        return np.ascontiguousarray(np.atleast_3d(np.asarray(image)).transpose(2, 0, 1))
+        return pixels_of(image)

@@ -20,7 +20,7 @@ def scene_file(scene: Scene, store: Store, landing: Landing | None = None) -> by
     """JSON with its format version, a line for each field and layer, and any stored picture inside it."""
     fields = {"version": scene.version} | json.loads(scene.to_json())
     if picture := stored_picture(scene):
-        fields["input"] = {"image": EMBEDDED + base64.b64encode(store.get("image", picture)).decode()}
+        fields["input"]["image"] = EMBEDDED + base64.b64encode(store.get("image", picture)).decode()
     if landing:
         fields["landing"] = landing.model_dump(exclude_none=True)
     lines = (

@@ -7,6 +7,7 @@ import struct
 import zlib
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from convlens.errors import SceneError
@@ -19,10 +20,12 @@ DEFAULT_SIZE = 256
 # How a scene file carries a picture, in place of its id.
 EMBEDDED = "data:image/png;base64,"
 
-_FORMATS = ("PNG", "JPEG", "WEBP")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".heic", ".heif", ".gif", ".bmp")
+
+_FORMATS = ("PNG", "JPEG", "WEBP", "HEIF", "GIF", "BMP")
 _GREY_MODES = ("1", "L", "LA", "I", "I;16")
 # What Pillow raises on a damaged file.
-_DAMAGE = (OSError, ValueError, IndexError, SyntaxError, EOFError, TypeError, struct.error)
+_DAMAGE = (OSError, ValueError, IndexError, RuntimeError, SyntaxError, EOFError, TypeError, struct.error)
 # ImageOps.exif_transpose also rewrites the metadata, and fails on some that cameras write.
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -34,6 +37,7 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
+register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow has a cap of its own, which must not undercut a limit that was raised on purpose.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, LIMITS.image_pixels)
@@ -54,10 +58,16 @@ def store_pixels(pixels: Array, store: Store) -> str:
     """Keep C×H×W bytes, of one or three channels, and give their id."""
     file = io.BytesIO()
     # A new image holds none of the old one's metadata.
-    Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0)).save(
-        file, "PNG", compress_type=zlib.Z_RLE
-    )
+    image_of(pixels).save(file, "PNG", compress_type=zlib.Z_RLE)
     return store.put("image", file.getvalue())
+
+
+def image_of(pixels: Array) -> Image.Image:
+    return Image.fromarray(pixels[0] if len(pixels) == 1 else pixels.transpose(1, 2, 0))
+
+
+def pixels_of(image: Image.Image) -> Array:
+    return np.ascontiguousarray(np.atleast_3d(np.asarray(image)).transpose(2, 0, 1))
 
 
 def embedded_pixels(address: str) -> Array:
@@ -70,24 +80,29 @@ def embedded_pixels(address: str) -> Array:
 
 
 def read_pixels(content: bytes, *, size: int, grey: bool | None = None) -> Array:
-    """A PNG, JPEG or WebP file as upright C×H×W bytes."""
-    if size < 1:
-        raise SceneError(f"a picture's size must be at least 1; got {size}")
-    LIMITS.require("side", size, "the picture's size would be {}")
+    """A picture file as upright C×H×W bytes."""
+    return pixels_of(read_picture(content, size=size, grey=grey))
+
+
+def read_picture(content: bytes, *, size: int | None = None, grey: bool | None = None) -> Image.Image:
+    """Upright, and grey or RGB. Without a `size` for its longer side, it keeps every pixel."""
+    if size is not None:
+        if size < 1:
+            raise SceneError(f"a picture's size must be at least 1; got {size}")
+        LIMITS.require("side", size, "the picture's size would be {}")
     try:
         with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
             LIMITS.require("image_pixels", image.width * image.height, "the picture has {} pixels")
-            pixels = np.asarray(_prepared(image, size, grey))
+            return _prepared(image, size or max(image.size), grey)
     except SceneError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         limit = f"{LIMITS.image_pixels:,} (CONVLENS_MAX_IMAGE_PIXELS)"
         raise SceneError(f"the picture has too many pixels: the limit is {limit}") from None
     except UnidentifiedImageError:
-        raise SceneError("this is not a PNG, JPEG or WebP picture; save it as one of those") from None
+        raise SceneError("this is not a PNG, JPEG or WebP picture, nor a HEIC, GIF or BMP one") from None
     except _DAMAGE:
         raise SceneError("this picture is damaged or cut off") from None
-    return np.ascontiguousarray(np.atleast_3d(pixels).transpose(2, 0, 1))
 
 
 def _prepared(image: Image.Image, size: int, grey: bool | None) -> Image.Image:

@@ -1,19 +1,19 @@
 """Stored and bundled models. Each is kept as one ONNX file, so it gains from every fix to the importer."""
 
+import re
 from collections.abc import Sequence
 from threading import Lock
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.digits import sample_digits
 from convlens.scene.examples import DATA
-from convlens.scene.preprocess import Preprocess
-from convlens.scene.schema import ImageInput, Scene, SeededInput
 from convlens.scene.store import Store
 from convlens.scene.tensor import Shape
+from convlens.words import counted
 
 if TYPE_CHECKING:
     from convlens.scene.onnx_import.graph import Graph
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _SMALL_BYTES, _SMALL_NODES = 1_000_000, 40
 # The Python objects for one node and its layer.
 _NODE_BYTES = 5000
-_IMAGENET_CLASSES = (1000, 1001)
+# What exporters call the bias that folding a batch norm makes: PyTorch's two, tf2onnx and ONNX Runtime.
+_FOLDED_BIAS = re.compile(r"^onnx::Conv_\d+$|weight_bias$|_bias_fused_bn|^ConvBnFusion")
 
 
 class Model:
@@ -32,7 +33,8 @@ class Model:
         self._latest: tuple[Shape, Translation] | None = None
         # C×H×W or a vector's length, with None for each size that the model leaves open.
         self.input_shape = graph.entry.shape
-        self.channels_last = graph.entry.axes[1:] == (1, 2, 0)
+        self.declared = graph.declared or {}
+        self.notes = (*graph.notes, *_folding_note(graph))
         self.nbytes = sum(each.nbytes for each in graph.constants.values()) + _NODE_BYTES * len(graph.nodes)
         self.is_small = self.nbytes <= _SMALL_BYTES and len(graph.nodes) <= _SMALL_NODES
 
@@ -57,15 +59,30 @@ class Model:
             raise SceneError(f"the model takes an input of {wanted}{order}, but the input is {given}")
 
 
+def _folding_note(graph: "Graph") -> list[str]:
+    biases = [name for node in graph.nodes if node.op_type == "Conv" for name in node.input[2:]]
+    folded = sum(1 for name in biases if _FOLDED_BIAS.search(name))
+    note = (
+        f"The exporter folded batch norm into {counted(folded, 'convolution')}, "
+        "so weights and parameter counts differ from the framework's; the answers do not."
+    )
+    return [note] if folded else []
+
+
 _cache: LRUCache[tuple[Store, str], Model] = LRUCache(LIMITS.cache_bytes // 2, lambda model: model.nbytes)
+# A model too large for the cache is still read only once while somebody holds it.
+_in_use: WeakValueDictionary[tuple[Store, str], Model] = WeakValueDictionary()
 _lock = Lock()
 
 
-def store_model(files: Sequence[tuple[str, bytes]], store: Store) -> str:
+def store_model(files: Sequence[tuple[str, bytes]], store: Store, *, uploaded: bool = True) -> str:
     """Keep a model, given as (file name, content) for the ONNX file and any weights files; give its id."""
     from convlens.scene.onnx_import.files import join
     from convlens.scene.onnx_import.graph import read_graph
 
+    # One's own file may be larger than an upload, so that it can at least be counted.
+    if uploaded:
+        LIMITS.require("model_bytes", sum(len(content) for _, content in files), "the model has {} bytes")
     model, content = join(files)
     read_graph(model, keep_weights=False)
     return store.put("model", content)
@@ -73,7 +90,7 @@ def store_model(files: Sequence[tuple[str, bytes]], store: Store) -> str:
 
 def cached_model(identity: str, store: Store) -> Model | None:
     with _lock:
-        return _cache.get((store, identity))
+        return _cache.get((store, identity)) or _in_use.get((store, identity))
 
 
 def open_model(identity: str, store: Store) -> Model:
@@ -86,23 +103,8 @@ def open_model(identity: str, store: Store) -> Model:
     model = Model(
         read_graph(parse(bundled.read_bytes() if bundled.is_file() else store.get("model", identity)))
     )
-    if model.nbytes <= _cache.maxsize:
-        with _lock:
+    with _lock:
+        _in_use[store, identity] = model
+        if model.nbytes <= _cache.maxsize:
             _cache[store, identity] = model
     return model
-
-
-def first_scene(identity: str, store: Store) -> Scene:
-    """A scene to open a new model with: a sample input, the likeliest preset, and shares at the end."""
-    model = open_model(identity, store)
-    scene = {"model": identity, "softmax": True}
-    shape = tuple(size or usual for size, usual in zip(model.input_shape, (3, 224, 224), strict=False))
-    if len(shape) != 3 or shape[0] not in (1, 3):
-        return Scene.model_validate({**scene, "input": SeededInput(shape=list(shape))})
-    if shape == (1, 28, 28):
-        return Scene.model_validate({**scene, "input": sample_digits()[3], "preprocess": "digits"})
-    translation = model.translation(shape)
-    # Keras's ImageNet models expect other numbers than PyTorch's, so they get no guess.
-    imagenet = shape[0] == 3 and translation.classes in _IMAGENET_CLASSES and not model.channels_last
-    preprocess = Preprocess(preset="imagenet") if imagenet else Preprocess(size=(shape[1], shape[2]))
-    return Scene.model_validate({**scene, "input": ImageInput(image="cat"), "preprocess": preprocess})

@@ -16,6 +16,7 @@ from pydantic import (
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.changes import Changes
+from convlens.scene.framing import Framing
 from convlens.scene.json_text import read_json
 from convlens.scene.layers import Count, LayerSpec, Name, Seed, Strict
 from convlens.scene.messages import describe
@@ -28,6 +29,7 @@ _Index = Annotated[StrictInt, Field(ge=0)]
 
 class ImageInput(Strict):
     image: str = Field(pattern=r"^([a-z0-9-]{1,64}|data:image/png;base64,[A-Za-z0-9+/=]+)$")
+    framed: Framing | None = Field(None, description="How these pixels were already cut from a photo.")
 
 
 class SeededInput(Strict):

@@ -38,7 +38,6 @@ def parse(content: bytes, name: str = "the model") -> ModelProto:
 
 def join(uploads: Sequence[Upload]) -> tuple[ModelProto, bytes]:
     """The model as it was sent, for checking, and its self-contained bytes, for keeping."""
-    LIMITS.require("model_bytes", sum(len(content) for _, content in uploads), "the model has {} bytes")
     files = {_base(name): content for name, content in uploads}
     name = _model_name(files)
     content = files.pop(name)
@@ -52,6 +51,15 @@ def join(uploads: Sequence[Upload]) -> tuple[ModelProto, bytes]:
     stamp = stamp_for(model)
     model.MergeFromString(stamp)
     return model, content + stamp
+
+
+def spare_files(uploads: Sequence[Upload]) -> list[str]:
+    """The names of the uploads that `join` has no use for."""
+    files = {_base(name): content for name, content in uploads}
+    content = files.pop(_model_name(files))
+    tensors = _tensors(parse(content).graph) if files else ()
+    used = _match({_Span(tensor).file for tensor in tensors if is_external(tensor)}, files).values()
+    return [name for name, each in files.items() if not any(each is weights for weights in used)]
 
 
 def is_external(tensor: TensorProto) -> bool:

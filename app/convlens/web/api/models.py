@@ -1,12 +1,15 @@
 """/models."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import File, Request, UploadFile
 from pydantic import BaseModel, Field
 
+from convlens.engine.network import Network
 from convlens.limits import LIMITS
-from convlens.scene.models import first_scene, open_model, store_model
+from convlens.opening.models import first_scene
+from convlens.scene.blueprint import resolve
+from convlens.scene.models import open_model, store_model
 from convlens.web.api.common import Problem, api_router
 from convlens.web.services import services
 
@@ -23,14 +26,7 @@ class ModelReply(BaseModel):
     )
     layers: int = Field(description="How many layers can be explored.")
     fault: str | None = Field(description="Why the layers end before the model does, if they do.")
-
-
-async def receive_model(request: Request, files: list[UploadFile]) -> str:
-    """Store an uploaded model off the event loop, and give its id."""
-    shared = services(request)
-    return await shared.heavy(
-        lambda: store_model([(each.filename or "", each.file.read()) for each in files], shared.store)
-    )
+    declared: dict[str, Any] = Field(description="The fields of `preprocess` that the file itself states.")
 
 
 @router.post(
@@ -43,13 +39,19 @@ async def models(
     request: Request,
 ) -> ModelReply:
     """Keep a model. Its id then stands in a scene as `model`."""
-    shared, identity = services(request), await receive_model(request, file)
-    model, scene = await shared.heavy(
-        lambda: (open_model(identity, shared.store), first_scene(identity, shared.store))
-    )
-    network = await shared.network(scene.model_copy(update={"softmax": False}))
-    network.trim_to_limits()
-    fault = str(network.fault) if network.fault else None
-    return ModelReply(
-        id=identity, input_shape=list(model.input_shape), layers=len(network.layers), fault=fault
-    )
+    store = services(request).store
+
+    def keep() -> ModelReply:
+        identity = store_model([(each.filename or "", each.file.read()) for each in file], store)
+        model = open_model(identity, store)
+        network = Network(resolve(first_scene(identity, store).model_copy(update={"softmax": False}), store))
+        network.trim_to_limits()
+        return ModelReply(
+            id=identity,
+            input_shape=list(model.input_shape),
+            layers=len(network.layers),
+            fault=str(network.fault) if network.fault else None,
+            declared=model.declared,
+        )
+
+    return await services(request).heavy(keep)

@@ -2,6 +2,6 @@
 
 from fastapi import APIRouter
 
-from convlens.web.pages.networks import draw, models, overview, why
+from convlens.web.pages.networks import draw, models, overview, setup, why
 
-ROUTERS: tuple[APIRouter, ...] = (overview.router, why.router, draw.router, models.router)
+ROUTERS: tuple[APIRouter, ...] = (overview.router, why.router, draw.router, models.router, setup.router)

@@ -1,170 +1,143 @@
-"""Open an ONNX file, and set its picture, preprocessing and labels."""
+"""Open an ONNX file, and choose how a picture reaches it."""
 
 from pathlib import PurePath
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi import APIRouter, Query, Request, Response, UploadFile
+from fastapi.responses import HTMLResponse
 
+from convlens.engine.network import Network
 from convlens.errors import SceneError
-from convlens.limits import LIMITS, MEGABYTE
-from convlens.scene.examples import DATA
-from convlens.scene.images import store_image
-from convlens.scene.labels import decode_labels
-from convlens.scene.links import scene_token
-from convlens.scene.models import first_scene, open_model
-from convlens.scene.schema import ImageInput, Scene, SeededInput, read_scene
+from convlens.limits import LIMITS
+from convlens.opening.choices import choices, framed_each_way
+from convlens.opening.models import first_scene
+from convlens.opening.pictures import fits_pictures, sample_picture
+from convlens.picture.drawing.colour import data_uri, photo_png
+from convlens.scene.blueprint import resolve
+from convlens.scene.links import open_token, scene_token
+from convlens.scene.models import open_model, store_model
+from convlens.scene.schema import ImageInput, Scene
+from convlens.scene.store import Store
 from convlens.web.addresses import local
-from convlens.web.api.models import MODEL_BODY_BYTES, receive_model
-from convlens.web.pages.networks import pictures
-from convlens.web.pages.networks.setup import (
-    KEEP,
-    OFFERED,
-    SAMPLE_DIGIT,
-    Setup,
-    class_count,
-    fields_of,
-    fitting_labels,
-    setup_of,
-)
+from convlens.web.api.models import MODEL_BODY_BYTES
+from convlens.web.pages.networks import uploads
+from convlens.web.pages.networks.pictures import choices_address, go_to, next_address
 from convlens.web.render import render
-from convlens.web.services import Opened, services
-from convlens.words import counted
+from convlens.web.services import services
 
 router = APIRouter(include_in_schema=False)
 
-_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
-_LABELS = (".txt", ".json", ".csv", ".names")
-_LONGEST_LABELS = 2 * MEGABYTE
+# One scene for each way of framing the picture, with commas between.
+Tokens = Annotated[str, Query(pattern=r"^[^,]+(,[^,]+){0,3}$")]
+
+_PREVIEW_SIDE = 160
 
 
 @router.get("/models")
 async def models(request: Request) -> Response:
-    return render(request, "models/open.html", {"most_bytes": LIMITS.model_bytes})
+    return render(request, "models/open.html", {"most_bytes": LIMITS.model_bytes, "kinds": uploads.KINDS})
 
 
 @router.post("/models", max_body_size=MODEL_BODY_BYTES)
 async def open_files(request: Request, file: list[UploadFile]) -> Response:
-    """The model's files, and perhaps a picture and labels. A script is told where the first run will be."""
-    shared = services(request)
-    picture, labels = ([each for each in file if _suffix(each) in kind] for kind in (_PICTURES, _LABELS))
-    parts = [each for each in file if each not in picture + labels]
+    """The model's files, and perhaps a picture and labels."""
+    store = services(request).store
+
+    def address() -> str:
+        photo = uploads.only("picture", file)
+        picture = uploads.picture_in(photo) if photo else None
+        scene = _stored_model(file, store)
+        network = Network(resolve(scene, store))
+        scene, shape = scene.model_copy(update={"labels": _labels(file, network)}), network.input_shape
+        if picture or (fits_pictures(shape) and network.layers):
+            return next_address(request, scene, picture or sample_picture(shape), shape)
+        return local(request, "/overview", scene=scene_token(scene, store))
+
+    return go_to(request, await services(request).heavy(address))
+
+
+@router.get("/models/choose")
+async def choose(request: Request, scenes: Tokens) -> Response:
+    """The picture's top answers under each usual preprocessing, side by side."""
+    shared, key = services(request), ("choose", request.url.query)
+    store = shared.store
+
+    def page() -> bytes:
+        held, network = _held(scenes, store)
+        offered = list(choices(held, network.input_shape, store))
+        if not offered:
+            raise SceneError("this picture was kept at another size; open the model with it again")
+        context = {
+            "scenes": scenes,
+            "scene": held[0],
+            "network": network,
+            "size_is_open": None in open_model(held[0].model or "", store).input_shape[1:],
+            "is_sample": held[0].input == sample_picture(network.input_shape),
+            "choices": [(each, scene_token(each.scene, store)) for each in offered],
+            "preview": lambda pixels: data_uri(
+                photo_png(pixels if len(pixels) == 3 else pixels[0], side=_PREVIEW_SIDE)
+            ),
+        }
+        return bytes(render(request, "models/choose.html", context).body)
+
+    shared.pages[key] = content = shared.pages.get(key) or await shared.heavy(page)
+    return HTMLResponse(content)
+
+
+@router.post("/models/choose")
+async def choose_with_other_files(request: Request, scenes: Tokens, file: list[UploadFile]) -> Response:
+    """Another picture or other labels to compare the choices by."""
+    store = services(request).store
+
+    def address() -> str:
+        if other := next((each for each in file if uploads.kind_of(each) not in ("picture", "labels")), None):
+            raise SceneError(f"{uploads.name_of(other)} is neither a picture nor labels")
+        held, network = _held(scenes, store)
+        labels = _labels(file, network) or held[0].labels
+        held = [each.model_copy(update={"labels": labels}) for each in held]
+        if photo := uploads.only("picture", file):
+            held = framed_each_way(held[0], uploads.picture_in(photo), network.input_shape, store)
+        return choices_address(request, held, store)
+
+    return go_to(request, await services(request).heavy(address))
+
+
+def _stored_model(files: list[UploadFile], store: Store) -> Scene:
+    from convlens.scene.onnx_import.files import spare_files
+
+    parts = [each for each in files if uploads.kind_of(each) not in ("picture", "labels")]
+    # With no model beside it, a model.json is another framework's model, which the importer names.
+    parts = parts or [each for each in files if each.filename == "model.json"]
     if not parts:
         raise SceneError("none of these files is a model; add its .onnx file")
-    identity = await receive_model(request, parts)
-    scene = await shared.heavy(lambda: first_scene(identity, shared.store))
-    if picture:
-        scene = pictures.showing(scene, await _stored(request, await picture[0].read()))
-    elif not isinstance(scene.input, ImageInput | SeededInput):
-        scene = pictures.showing(scene, await _stored(request, pictures.sample_digit_png()))
-    network = await shared.network(scene)
-    name = next((each for each in parts if _suffix(each) == ".onnx"), parts[0]).filename or ""
-    changes: dict[str, Any] = {
-        "title": "".join(filter(str.isprintable, PurePath(name).stem))[:80] or "Your model"
-    }
-    if labels:
-        classes = None if network.fault else network.shape(len(network.layers) - 1)[0]
-        text = decode_labels(await labels[0].read(_LONGEST_LABELS + 1))
-        changes["labels"] = await shared.heavy(lambda: _labels(text, classes))
-    token = await shared.heavy(lambda: scene_token(scene.model_copy(update=changes), shared.store))
-    address = local(request, "/overview", scene=token)
-    if request.headers.get("accept") != "application/json":
-        return RedirectResponse(address, 303)
-    return JSONResponse({"address": address, "next": f"Running {counted(len(network.layers), 'layer')}…"})
+    contents = [(each.filename or "", each.file.read()) for each in parts]
+    identity = store_model(contents, store)
+    if spare := spare_files(contents):
+        raise uploads.unused(spare[0])
+    name = (uploads.only("model", parts) or parts[0]).filename or ""
+    title = "".join(filter(str.isprintable, PurePath(name).stem))[:80] or "Your model"
+    return first_scene(identity, store).model_copy(update={"title": title})
 
 
-@router.get("/models/setup")
-async def setup(request: Request, scene: str) -> Response:
-    opened = await _opened_model(request, scene)
-    return await _setup_page(request, opened, setup_of(opened))
-
-
-@router.get("/models/sample/{name}")
-async def sample_picture(name: Literal["cat", "coffee", "digit"]) -> Response:
-    png = (
-        pictures.sample_digit_png()
-        if name == SAMPLE_DIGIT
-        else (DATA / "images" / f"{name}.png").read_bytes()
-    )
-    return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})
-
-
-@router.post("/models/setup")
-async def apply_setup(request: Request, scene: str, typed: Annotated[Setup, Form()]) -> Response:
-    opened = await _opened_model(request, scene)
+def _labels(files: list[UploadFile], network: Network) -> list[str] | None:
+    if not (file := uploads.only("labels", files)):
+        return None
+    classes = None if network.fault else network.shape(len(network.layers) - 1)[0]
     try:
-        changed = await pictures.reopened(request, await _set_up(request, opened, typed))
-        if (
-            changed.run.network.fault
-            and len(changed.run.outputs) < len(opened.run.outputs) - opened.scene.softmax
-        ):
-            raise changed.run.network.fault
+        return uploads.fitting_labels(uploads.labels_text(file), classes)
     except SceneError as error:
-        return await _setup_page(request, opened, typed, str(error))
-    return RedirectResponse(local(request, "/overview", scene=changed.token), 303)
+        raise SceneError(f"the labels in {uploads.name_of(file)} cannot be used: {error}") from None
 
 
-async def _set_up(request: Request, opened: Opened, typed: Setup) -> Scene:
-    """Files are taken into `typed` first, since a browser cannot show them again after a refusal."""
-    shared, scene = services(request), opened.scene
-    if typed.picture_file and typed.picture_file.filename:
-        typed.picture = await _stored(request, await typed.picture_file.read())
-    if typed.labels_file and typed.labels_file.filename:
-        typed.labels = decode_labels(await typed.labels_file.read(_LONGEST_LABELS + 1))
-    labels = await shared.heavy(lambda: _labels(typed.labels, class_count(opened)))
-    changes: dict[str, Any] = {"labels": labels, "softmax": typed.softmax}
-    if not pictures.takes_pictures(opened):
-        return scene.model_copy(update=changes)
-    changes["preprocess"] = typed.preprocess()
-    if typed.picture == SAMPLE_DIGIT:
-        scene = pictures.showing(scene, await _stored(request, pictures.sample_digit_png()))
-    elif typed.picture != KEEP:
-        scene = pictures.showing(scene, _image_id(typed.picture))
-    elif not isinstance(scene.input, ImageInput) and changes["preprocess"] != setup_of(opened).preprocess():
-        raise SceneError(
-            "preprocessing acts on a picture, and this input is plain numbers; choose a picture too"
-        )
-    return scene.model_copy(update=changes)
-
-
-async def _setup_page(request: Request, opened: Opened, typed: Setup, refusal: str | None = None) -> Response:
-    shared = services(request)
-    model = await shared.heavy(lambda: open_model(opened.scene.model or "", shared.store))
-    context = {
-        "opened": opened,
-        "typed": typed,
-        "refusal": refusal,
-        "presets": {name: fields_of(each) for name, each in OFFERED.items()},
-        "takes_pictures": pictures.takes_pictures(opened),
-        "fixed_size": model.input_shape[1:],
-        "classes": class_count(opened),
-    }
-    return render(request, "models/setup.html", context, status=422 if refusal else 200)
-
-
-async def _opened_model(request: Request, token: str) -> Opened:
-    opened = await services(request).open(token)
-    if not opened.scene.model:
+def _held(tokens: str, store: Store) -> tuple[list[Scene], Network]:
+    """The scenes behind the page of choices, each with a picture, and their model's plan."""
+    scenes = [open_token(each, store) for each in tokens.split(",")]
+    if not (model := scenes[0].model) or any(each.model != model for each in scenes):
         raise SceneError("this scene has layers of its own, not a model to set up")
-    return opened
-
-
-async def _stored(request: Request, picture: bytes) -> str:
-    shared = services(request)
-    side = pictures.MODEL_PICTURE_SIDE
-    return (await shared.heavy(lambda: store_image(picture, shared.store, size=side)))[0]
-
-
-def _labels(text: str, classes: int | None) -> list[str] | None:
-    if len(text.encode(errors="replace")) > _LONGEST_LABELS:
-        raise SceneError(f"the labels are too long: the limit is {_LONGEST_LABELS:,} bytes")
-    return fitting_labels(text, classes)
-
-
-def _image_id(typed: str) -> str:
-    read_scene({"input": {"image": typed}})
-    return typed
-
-
-def _suffix(file: UploadFile) -> str:
-    return PurePath(file.filename or "").suffix.lower()
+    network = Network(resolve(first_scene(model, store), store))
+    network.trim_to_limits()
+    if not fits_pictures(network.input_shape):
+        raise SceneError("this model does not take a picture; send its numbers as a list")
+    sample = {"input": sample_picture(network.input_shape), "changes": None}
+    held = [each if isinstance(each.input, ImageInput) else each.model_copy(update=sample) for each in scenes]
+    return held, network

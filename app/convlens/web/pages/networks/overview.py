@@ -15,7 +15,7 @@ from convlens.picture.overview.layout import Plan, sheet
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.web.addresses import local
-from convlens.web.pages.networks.pictures import reopened, takes_pictures, with_picture
+from convlens.web.pages.networks.pictures import go_to, on_new_picture, takes_pictures
 from convlens.web.pages.walking import SceneCursor, modes, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
@@ -46,7 +46,9 @@ async def change_picture(
 ) -> Response:
     """A script gets the new page in this same reply, which saves a round trip."""
     old = await services(request).open(cursor.scene or FIRST_SCENE)
-    opened = await reopened(request, await with_picture(request, old, file))
+    opened = await on_new_picture(request, old, file)
+    if isinstance(opened, str):
+        return go_to(request, opened)
     address = local(request, "/overview", scene=opened.token, scale=_scale(cursor))
     if "hx-request" not in request.headers:
         return RedirectResponse(address, 303)

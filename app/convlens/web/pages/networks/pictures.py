@@ -1,56 +1,56 @@
-"""Gives a scene another picture."""
+"""Gives an open scene another picture."""
 
-import io
-
-from fastapi import Request, UploadFile
-from PIL import Image
+from fastapi import Request, Response, UploadFile
+from fastapi.responses import JSONResponse, RedirectResponse
 
 from convlens.errors import SceneError
-from convlens.scene.digits import sample_digits
-from convlens.scene.images import store_image
+from convlens.opening.choices import as_declared, framed_each_way, is_undecided
+from convlens.opening.pictures import Picture, fits_pictures, with_picture
 from convlens.scene.links import scene_token
-from convlens.scene.preprocess import Preprocess
 from convlens.scene.schema import ImageInput, Scene
+from convlens.scene.store import Store
+from convlens.scene.tensor import Shape
+from convlens.web.addresses import local
+from convlens.web.pages.networks.uploads import picture_in
 from convlens.web.services import Opened, services
-
-# A model's preprocessing can change later, so its picture is kept larger than most models need.
-MODEL_PICTURE_SIDE = 512
 
 
 def takes_pictures(opened: Opened) -> bool:
-    shape = opened.run.network.input_shape
-    fits = bool(opened.scene.model) and len(shape) == 3 and shape[0] in (1, 3)
+    fits = bool(opened.scene.model) and fits_pictures(opened.run.network.input_shape)
     return fits or isinstance(opened.scene.input, ImageInput)
 
 
-def showing(scene: Scene, image: str) -> Scene:
-    """Cells that were typed over the old input do not carry over."""
-    return scene.model_copy(update={"input": ImageInput(image=image), "changes": None})
+def next_address(request: Request, scene: Scene, picture: Picture, shape: Shape) -> str:
+    """The overview of a model on this picture, or else the page that asks how to preprocess it."""
+    store = services(request).store
+    scene = as_declared(scene, store) if is_undecided(scene) else scene
+    if is_undecided(scene):
+        return choices_address(request, framed_each_way(scene, picture, shape, store), store)
+    return local(request, "/overview", scene=scene_token(with_picture(scene, picture, shape, store), store))
 
 
-async def with_picture(request: Request, opened: Opened, file: UploadFile) -> Scene:
-    """The same network on a new picture, fitted to the shape that its layers were made for."""
+def choices_address(request: Request, scenes: list[Scene], store: Store) -> str:
+    return local(request, "/models/choose", scenes=[scene_token(each, store) for each in scenes])
+
+
+async def on_new_picture(request: Request, opened: Opened, file: UploadFile) -> Opened | str:
+    """The same network on this picture, or the address to go to if its preprocessing is still open."""
     if not takes_pictures(opened):
         raise SceneError("this scene's input is numbers, not a picture")
-    shared, scene = services(request), opened.scene
-    channels, rows, columns = opened.run.network.input_shape
-    size = max(2 * max(rows, columns), MODEL_PICTURE_SIDE * bool(scene.model))
-    image, _ = await shared.heavy(
-        lambda: store_image(file.file.read(), shared.store, size=min(size, 2048), grey=channels == 1)
-    )
-    preprocess = opened.run.network.blueprint.preprocess or scene.preprocess
-    if not preprocess and scene.model != "digits":
-        preprocess = Preprocess(size=(rows, columns))
-    # A size that was left open would follow the new picture, and the later layers might not fit.
-    sized = scene.preprocess and (scene.preprocess.size or scene.preprocess.preset)
-    return showing(scene if sized else scene.model_copy(update={"preprocess": preprocess}), image)
+    shared, scene, shape = services(request), opened.scene, opened.run.network.input_shape
+    if is_undecided(scene):
+        return await shared.heavy(lambda: next_address(request, scene, picture_in(file), shape))
+    changed = await shared.heavy(lambda: with_picture(scene, picture_in(file), shape, shared.store))
+    return await reopened(request, changed)
 
 
-def sample_digit_png() -> bytes:
-    """As a picture, since preprocessing never changes numbers that are given as lists."""
-    file = io.BytesIO()
-    Image.fromarray((sample_digits()[3] * 255).round().astype("uint8")).save(file, "PNG")
-    return file.getvalue()
+def go_to(request: Request, address: str) -> Response:
+    """A script is told where, so that it can show its progress meanwhile."""
+    if "hx-request" in request.headers:
+        return Response(headers={"HX-Redirect": address})
+    if request.headers.get("accept") == "application/json":
+        return JSONResponse({"address": address})
+    return RedirectResponse(address, 303)
 
 
 async def reopened(request: Request, scene: Scene) -> Opened:

@@ -1,0 +1,105 @@
+"""Preprocessing is never guessed. Where a model's file does not state it, these are the choices to offer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from convlens.engine.network import Network
+from convlens.engine.run import Run
+from convlens.errors import UndecidedError
+from convlens.opening.pictures import Picture, sized, with_picture
+from convlens.picture.answers import Answer, top_answers
+from convlens.scene.blueprint import Blueprint, preprocess_of, resolve
+from convlens.scene.models import open_model
+from convlens.scene.preprocess import PRESETS, Preprocess, Preset
+from convlens.scene.schema import ImageInput, Scene
+from convlens.scene.store import Store
+from convlens.scene.tensor import Shape
+
+_TOP_ANSWERS = 3
+
+
+@dataclass(frozen=True)
+class Choice:
+    name: str
+    preset: Preset
+    scene: Scene
+    blueprint: Blueprint
+    answers: list[Answer]
+
+
+def is_undecided(scene: Scene) -> bool:
+    """True for a model that has had numbers alone, so that nothing says how a picture should reach it."""
+    said = scene.preprocess or preprocess_of(scene).preset or isinstance(scene.input, ImageInput)
+    return bool(scene.model) and not said
+
+
+def as_declared(scene: Scene, store: Store) -> Scene:
+    """Whatever the user left open, as the model's file states it. An order alone decides nothing."""
+    declared = open_model(scene.model, store).declared if scene.model else {}
+    if not (scene.preprocess or "range" in declared):
+        return scene
+    return scene.model_copy(update={"preprocess": _over(declared, scene.preprocess or Preprocess())})
+
+
+def framed_each_way(scene: Scene, picture: Picture, shape: Shape, store: Store) -> list[Scene]:
+    """As few scenes as hold the pixels for every choice."""
+    ways = {repr(each.spelt_out().framing): each for each in _offers(scene, shape, store)}
+    scenes = [
+        with_picture(scene.model_copy(update={"preprocess": each}), picture, shape, store)
+        for each in ways.values()
+    ]
+    return scenes[:1] if isinstance(picture, ImageInput) else scenes
+
+
+def choices(scenes: Sequence[Scene], shape: Shape, store: Store) -> Iterator[Choice]:
+    """Runs the picture that these scenes hold under each usual preset."""
+    for offer in _offers(scenes[0], shape, store):
+        usable = (None, offer.spelt_out().framing)
+        held = (each for each in scenes if isinstance(each.input, ImageInput) and each.input.framed in usable)
+        if offer.preset and (holder := next(held, None)):
+            scene = holder.model_copy(update={"preprocess": offer})
+            run = Run(Network(resolve(scene.model_copy(update={"softmax": True}), store)))
+            answers = top_answers(run, _TOP_ANSWERS)
+            yield Choice(offer.preset, PRESETS[offer.preset], scene, run.network.blueprint, answers)
+
+
+def question(offered: Sequence[Choice]) -> UndecidedError:
+    """The choices as text, for a caller that cannot be asked."""
+    names, uses = (max(map(len, each)) for each in zip(*map(_heading, offered), strict=True))
+    lines = (
+        "  {:{names}}  {:{uses}}  ".format(*_heading(each), names=names, uses=uses)
+        + "; ".join(f"{answer.label} {answer.figure}" for answer in each.answers)
+        for each in offered
+    )
+    return UndecidedError(
+        "this model's file does not say how to preprocess a picture; "
+        'give the way that it was trained, as --preprocess NAME or preprocess="NAME":\n'
+        + "\n".join(line.rstrip() for line in lines)
+    )
+
+
+def _heading(choice: Choice) -> tuple[str, str]:
+    title, usual_for = choice.preset[:2]
+    return choice.name, usual_for if title[0].isalpha() else f"{title}: {usual_for}"
+
+
+def _offers(scene: Scene, shape: Shape, store: Store) -> Iterator[Preprocess]:
+    declared = open_model(scene.model or "", store).declared
+    for name, preset in PRESETS.items():
+        if shape[0] in preset.channels:
+            offer = sized(scene, _over(declared, Preprocess(preset=name)), shape, store)
+            # A margin is right only for the size that it was chosen for.
+            if "resize" not in preset.fields or offer.plane == (preset.fields["size"],) * 2:
+                yield offer
+
+
+def _over(declared: dict[str, Any], asked: Preprocess) -> Preprocess:
+    """A preset stands for its own range, and its numbers follow their colours into the declared order."""
+    left_open = dict(declared)
+    if asked.preset:
+        left_open.pop("range", None)
+        own = Preprocess(preset=asked.preset).spelt_out()
+        if declared.get("order", own.order) != own.order:
+            left_open |= {"mean": own.mean[::-1], "deviation": own.deviation[::-1]}
+    return Preprocess.model_validate(left_open | asked.model_dump(exclude_unset=True))

@@ -1,0 +1,77 @@
+"""How a picture is brought to the size of a network's input."""
+
+from typing import Literal
+
+import numpy as np
+from PIL import Image, ImageOps
+from pydantic import Field
+
+from convlens.errors import SceneError
+from convlens.limits import LIMITS
+from convlens.scene.centring import centre_digit
+from convlens.scene.layers import Count, Size, Strict
+from convlens.scene.tensor import Array
+from convlens.words import dims
+
+_FITS = {"crop": "cropped and resized to", "stretch": "stretched to", "digit": "centred as light ink on"}
+
+
+class Framing(Strict):
+    size: Size | None = Field(None, description="By default the model's own size, or else the picture's.")
+    fit: Literal["crop", "stretch", "digit"] = "crop"
+    resize: Count | None = Field(None, description="The shorter side before a crop, as torchvision's Resize.")
+    interpolation: Literal["bicubic", "bilinear"] = "bicubic"
+
+    @property
+    def plane(self) -> tuple[int, int]:
+        """Rows and columns, once the size is settled."""
+        assert self.size
+        return (self.size, self.size) if isinstance(self.size, int) else self.size
+
+    @property
+    def framing(self) -> "Framing":
+        """These four fields alone, in one spelling, so that two framings compare."""
+        fields = self.model_dump(include=set(Framing.model_fields), exclude_defaults=True)
+        return Framing.model_validate({**fields, "size": self.plane})
+
+    def framed(self, image: Image.Image, channels: int, *, original: bool = False) -> Image.Image:
+        """Grey or RGB, after one resize. An `original` comes straight from its file, not from a link."""
+        rows, columns = self.plane
+        LIMITS.require("side", max(rows, columns), "the preprocessing asks for {} cells on one side")
+        if channels not in (1, 3):
+            raise SceneError(f"the model takes {channels} channels, and a picture has 1 or 3; send numbers")
+        if self.resize and (self.fit != "crop" or self.resize < max(rows, columns)):
+            raise SceneError(f"a resize comes before a crop, and must be at least its {max(rows, columns)}")
+        if self.fit == "digit":
+            image = _as_digit(np.asarray(image.convert("L")))
+        image = image.convert("L" if channels == 1 else "RGB")
+        method = Image.Resampling[self.interpolation.upper()]
+        if self.fit != "crop":
+            return image.resize((columns, rows), method)
+        if not (original or self.resize):
+            # Links hold the numbers of a crop at the exact middle, which may lie between two pixels.
+            return ImageOps.fit(image, (columns, rows), method)
+        width, height = _covering(image.size, self.resize or columns, self.resize or rows)
+        LIMITS.require("image_pixels", width * height, "resized before its crop, the picture has {} pixels")
+        left, top = round((width - columns) / 2), round((height - rows) / 2)
+        return image.resize((width, height), method).crop((left, top, left + columns, top + rows))
+
+    def framing_in_words(self) -> str:
+        fit = f"shorter side resized to {self.resize}, then cropped to" if self.resize else _FITS[self.fit]
+        return f"{fit} {dims(self.plane)}" + (", bilinear" if self.interpolation == "bilinear" else "")
+
+
+def _covering(size: tuple[int, int], least_width: int, least_height: int) -> tuple[int, int]:
+    """The longer side is rounded down, as torchvision does."""
+    width, height = size
+    if width * least_height >= height * least_width:
+        return least_height * width // height, least_height
+    return least_width, least_width * height // width
+
+
+def _as_digit(grey: Array) -> Image.Image:
+    """Ink is whatever differs well from the paper, be it dark on light or light on dark."""
+    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    ink = np.abs(grey - np.float32(np.median(border)))
+    ink[ink < ink.max() / 5] = 0
+    return Image.fromarray((centre_digit(ink) * 255).round().astype(np.uint8))
