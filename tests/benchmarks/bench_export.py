@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 
@@ -10,6 +11,7 @@ import httpx
 
 import convlens
 from tests.benchmarks.figures import Figure, median_ms, percentile
+from tests.benchmarks.released import RELEASE, in_turns, versions
 from tests.support.scenes import example_json
 from tests.support.server import running_server
 
@@ -60,7 +62,33 @@ def _command_ms(*arguments):
     return median_ms(lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), 5)
 
 
+_GIF_ALONE = """
+import convlens, time
+scene = convlens.load("two-filters")
+scene.figure("png", width=100)
+start = time.process_time()
+scene.figure("gif")
+print((time.process_time() - start) * 1000)
+"""
+
+
+def against_the_release():
+    with versions() as both, tempfile.TemporaryDirectory() as folder:
+
+        def share(name, measure, repeats, at_most):
+            then, now = in_turns(both, measure, repeats)
+            baseline = f"{now:,.0f} ms, against {then:,.0f} ms for {RELEASE}"
+            return Figure(f"{name}: processor time", now / then, "×", baseline, at_most=at_most)
+
+        explain = ("explain", "two-channels", "--cell", "0,1,2")
+        export = ("export", "two-filters", "-o", f"{folder}/landings.gif")
+        yield share("convlens explain", lambda each: each.command_ms(*explain), 15, 1 / 2)
+        yield share("GIF of two-filters", lambda each: float(each.python("-c", _GIF_ALONE)), 5, 1 / 3)
+        yield share("The same GIF by the command", lambda each: each.command_ms(*export), 5, 1 / 3)
+
+
 def measure():
+    yield from against_the_release()
     scene = convlens.Scene({"shape": [2, 40, 40]}, [{"type": "conv", "filters": 2, "kernel": 3}])
     yield _growth("GIF", lambda landings: scene.figure("gif", landings=landings), 24)
     yield _growth("HTML", lambda landings: scene.figure("html", landings=landings), 400)

@@ -80,7 +80,7 @@ def gif(subject: Subject, look: Look, rasterise: Rasteriser) -> Parts:
     yield Part(writer.header(), 0)
     for number in range(len(shots)):
         milliseconds = _BEAT_MS if number <= last_beat else _LANDING_MS
-        painting = keys.pop(number, None) or painter.paint(steps.draw(*shots[number]), painting)
+        painting = keys.get(number) or painter.paint(steps.draw(*shots[number]), painting)
         frame = writer.frame(painting.pixels, _REST_MS if number == len(shots) - 1 else milliseconds)
         yield Part(frame, (number + 1) / len(shots))
     yield Part(b";", 1)
