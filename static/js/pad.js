@@ -10,6 +10,8 @@ export function mount(easel) {
   const pen = canvas.getContext("2d");
   const side = Number(easel.dataset.inkSide);
   const small = new OffscreenCanvas(side, side).getContext("2d", { willReadFrequently: true });
+  // The address of the sample on the pad, if one is.
+  let sampled = new URLSearchParams(location.search).has("scene") ? null : location.href;
   let stroke = null;
   let wanted = null;
   let busy = false;
@@ -47,15 +49,16 @@ export function mount(easel) {
   // Once the hand rests, the address holds the drawing and a screen reader hears the answer.
   function settle() {
     const reading = document.getElementById("reading");
-    history.replaceState(history.state, "", reading.dataset.address);
+    history.replaceState(history.state, "", sampled ?? reading.dataset.address);
     easel.removeAttribute("aria-busy");
     document.getElementById("spoken-answer").textContent = reading.querySelector(".read-as").textContent;
   }
 
-  function wipe(source) {
+  function wipe(sample) {
     pen.clearRect(0, 0, canvas.width, canvas.height);
-    given.hidden = !source;
-    if (source) given.src = source;
+    given.hidden = !sample;
+    sampled = sample?.href;
+    if (sample) given.src = sample.querySelector("img").src;
   }
 
   function drawTo({ clientX, clientY }) {
@@ -71,7 +74,10 @@ export function mount(easel) {
     if (event.button || stroke) return;
     canvas.setPointerCapture(event.pointerId);
     Object.assign(pen, { lineWidth: PEN * canvas.width, lineCap: "round", strokeStyle: getComputedStyle(canvas).color });
+    // A drawing that the address brought back is added to. A sample gives way.
+    if (!given.hidden && !sampled) pen.drawImage(given, 0, 0, canvas.width, canvas.height);
     given.hidden = true;
+    sampled = null;
     stroke = { pointer: event.pointerId };
     drawTo(event);
     read();
@@ -94,7 +100,7 @@ export function mount(easel) {
     const sample = event.target.closest("a");
     if (!sample || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    wipe(sample.querySelector("img").src);
+    wipe(sample);
     read(() => persistentFetch(sample.href));
   });
 }

@@ -10,7 +10,7 @@ from convlens.scene.examples import example
 from tests.support.axe import scrolls_sideways, violations
 from tests.support.server import running_server
 from tests.support.stage import at, grid, numbers_in
-from tests.support.workbench import click_cell, open_bench, paste, settled, token_of
+from tests.support.workbench import click_cell, open_bench, paste, settled, slow_network, token_of
 
 
 def shows(page, role, lane=None):
@@ -20,13 +20,6 @@ def shows(page, role, lane=None):
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
-
-
-def slow_network(page, latency_ms=120):
-    devtools = page.context.new_cdp_session(page)
-    devtools.send("Network.enable")
-    conditions = {"offline": False, "latency": latency_ms, "downloadThroughput": -1, "uploadThroughput": -1}
-    devtools.send("Network.emulateNetworkConditions", conditions)
 
 
 def test_channels_add_is_built_by_pasting_and_its_link_outlives_the_server(new_page, tmp_path):
@@ -127,9 +120,11 @@ def test_a_rounded_number_is_edited_in_full_and_a_refused_one_is_kept(page, new_
     page.keyboard.type("1/3\n")
     settled(page)
     page.keyboard.press("Escape")
+    page.locator("#map").fill(page.locator("#map").get_attribute("min"))
     page.locator("[data-bias] text").click()
     expect(page.locator("#cell")).to_have_value(repr(1 / 3))
     page.keyboard.type("one\n")
+    page.locator("#refused button").click()
     expect(page.locator("#cell-problem")).to_contain_text("not a number")
     expect(page.locator("#cell")).to_have_value("one")
     assert violations(page) == []
@@ -139,13 +134,13 @@ def test_a_rounded_number_is_edited_in_full_and_a_refused_one_is_kept(page, new_
 def test_a_pixel_of_a_photo_is_edited_in_the_magnifier(page):
     open_bench(page, "photo-edges", cell="0,10,20")
     click_cell(page, grid(page, "window", 1), 1, 2)
-    expect(page.locator("#cell-name")).to_have_text("Input · row 11, col 22")
+    expect(page.locator("#cell-name")).to_have_text("Input · channel 1, row 11, col 22")
     page.keyboard.type("7\n")
     assert shows(page, "window", 1)[5] == 7
     page.keyboard.press("Escape")
     # A pixel of the whole map is about as wide as a click is exact, so the keys finish the job.
     click_cell(page, grid(page, "input", 1), 10, 21)
-    row, column = map(int, re.findall(r"\d+", page.locator("#cell-name").text_content()))
+    _, row, column = map(int, re.findall(r"\d+", page.locator("#cell-name").text_content()))
     for key in ["ArrowDown"] * (11 - row) + ["ArrowRight"] * (22 - column):
         page.keyboard.press(key)
     expect(page.locator("#cell")).to_have_value("7")
@@ -158,7 +153,7 @@ def test_a_dense_weight_and_an_input_are_edited_wherever_they_are_drawn(page):
     assert shows(page, "kernel") == [0, 0, -1, 0, 0, 1, 8, 1]
     open_bench(page, "photo-edges", layer=-1, cell="2,1,9")
     click_cell(page, grid(page, "around"), 1, 4)
-    expect(page.locator("#cell")).to_have_accessible_name("Input · row 0, col 11")
+    expect(page.locator("#cell")).to_have_accessible_name("Input · channel 2, row 0, col 11")
 
 
 def test_undo_and_redo_outlive_a_reload_and_back_keeps_the_edits(page):

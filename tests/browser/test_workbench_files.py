@@ -22,6 +22,7 @@ def test_a_paste_on_the_page_asks_what_it_is_and_a_bad_one_can_be_corrected(page
     page.locator("#numbers").press("ControlOrMeta+End")
     page.keyboard.type(" 4")
     page.get_by_role("button", name="Use as the weights").click()
+    page.get_by_role("button", name="Cut every kernel to 2×2").click()
     expect(page.locator("#numbers-dialog")).to_be_hidden()
     assert numbers_in(grid(page, "kernel")) == [1, 2, 3, 4]
 

@@ -1,6 +1,7 @@
 """Drives the workbench: over HTTP as its page does, and in a browser as a visitor does."""
 
 import html
+import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
@@ -37,7 +38,7 @@ class Bench:
 
     async def edit(self, do, body="", **fields):
         reply = await self.send(do, body, **fields)
-        assert reply.status_code == 200, reply.text
+        assert "Convlens-Scene" in reply.headers, reply.text
         return self.opened.run
 
     async def refusal(self, do, body="", **fields):
@@ -45,17 +46,22 @@ class Bench:
         assert reply.status_code == 422
         return reply.json()["detail"]
 
-    async def numbers(self, **place):
+    async def answers(self, body, **fields):
+        """What the page offers for a paste that could mean two things."""
+        return (await self.send("paste", body, **fields)).json()["answers"]
+
+    async def numbers(self, **target):
         cursor = {"scene": self.token, "layer": self.layer}
-        return (await self.client.get("/workbench/numbers", params=cursor | place)).raise_for_status().text
+        return (await self.client.get("/workbench/numbers", params=cursor | target)).raise_for_status().text
 
     def _read(self, reply):
         self.page = reply.raise_for_status().text
         if reply.headers["Content-Type"] == "application/json":
-            self.token = reply.headers["Convlens-Scene"]
+            self.token = reply.headers.get("Convlens-Scene", self.token)
             return
-        self.token, layer = re.search(r'data-token="(.*?)" data-selected="(.*?)"', self.page).groups()
-        self.layer, self.cell = int(layer), re.search(r'data-cell="(.*?)"', self.page)[1]
+        self.token, state = re.search(r"""data-token="(.*?)" data-state='(.*?)'""", self.page).groups()
+        self.layer, self.cell = json.loads(state)["layer"], re.search(r'data-cell="(.*?)"', self.page)[1]
+        self.note = html.unescape(re.search(r'id="note".*?>(.*?)<', self.page)[1])
         self.fixes = [html.unescape(each) for each in re.findall(r'data-do="fix" value="(.*?)"', self.page)]
 
 
@@ -67,6 +73,13 @@ def open_bench(page, scene=None, **cursor):
 
 def settled(page):
     page.wait_for_selector("#bench:not(.busy)")
+
+
+def slow_network(page, latency_ms=120):
+    devtools = page.context.new_cdp_session(page)
+    devtools.send("Network.enable")
+    conditions = {"offline": False, "latency": latency_ms, "downloadThroughput": -1, "uploadThroughput": -1}
+    devtools.send("Network.emulateNetworkConditions", conditions)
 
 
 def click_cell(page, locator, row, column):

@@ -35,13 +35,12 @@ async def test_typed_cells_give_what_scipy_gives(bench):
 
 @pytest.mark.parametrize("size", [2, 9], ids=["spelt out", "as a change"])
 @pytest.mark.parametrize("kind", ["conv", "conv_transpose"])
-async def test_a_weight_is_named_by_filter_and_slice(bench, kind, size):
+async def test_a_weight_is_named_by_filter_and_slice_as_drawn(bench, kind, size):
     layer = {"type": kind, "filters": 6, "kernel": size, "groups": 2}
     await bench.start({"input": {"shape": [4, 9, 9]}, "layers": [layer]})
     before = bench.opened.run.network.layers[0]
     after = (await bench.edit("set", "77", tensor="weights", index="4,1,0,1")).network.layers[0]
-    turned = (size - 1, size - 2) if kind == "conv_transpose" else (0, 1)
-    assert np.argwhere(after.kernels != before.kernels).tolist() == [[4, 1, *turned]]
+    assert np.argwhere(after.kernels != before.kernels).tolist() == [[4, 1, 0, 1]]
     np.testing.assert_array_equal(after.bias, before.bias)
 
 
@@ -81,26 +80,12 @@ async def test_a_stored_scenes_link_holds_every_typed_cell(bench):
     assert reopened.outputs[0].item() == pytest.approx((values * kernel).sum() + 6)
 
 
-@pytest.mark.parametrize(
-    ("index", "text", "expected"),
-    [
-        ("0,0,0", "5 6\n7 8", [[5, 6], [7, 8]]),
-        ("0,0,0", "5 6", [[5, 6, 1], [1, 1, 1], [1, 1, 1]]),
-        ("0,1,1", "9", [[1, 1, 1], [1, 9, 1], [1, 1, 1]]),
-        ("0,2,1", "5 6\n7 8", [[1, 1, 1], [1, 1, 1], [1, 5, 6], [0, 7, 8]]),
-    ],
-)
-async def test_a_paste_starts_at_its_cell(bench, index, text, expected):
-    await bench.start({"input": np.ones((3, 3))})
-    assert (await bench.edit("paste", text, index=index)).input.tolist() == [expected]
-
-
 @pytest.mark.parametrize("scene", ["two-channels", "two-filters", "transposed", "depthwise", "dilated"])
 @pytest.mark.parametrize("tensor", ["input", "weights"])
 async def test_numbers_as_text_paste_back_unchanged(bench, scene, tensor):
     await bench.start(scene)
     before = bench.opened.run.outputs[-1]
-    run = await bench.edit("paste", await bench.numbers(tensor=tensor), tensor=tensor)
+    run = await bench.edit("paste", await bench.numbers(tensor=tensor), tensor=tensor, channels_last=False)
     np.testing.assert_array_equal(run.outputs[-1], before)
 
 
@@ -156,6 +141,13 @@ async def test_a_seed_gives_the_same_numbers_again(bench):
     first = (await bench.edit("random", "7", tensor="weights")).outputs[0]
     assert not np.array_equal((await bench.edit("random", tensor="weights")).outputs[0], first)
     np.testing.assert_array_equal((await bench.edit("random", "7", tensor="weights")).outputs[0], first)
+
+
+async def test_random_weights_bring_no_bias_and_keep_a_typed_one(bench):
+    await bench.start(SMALL)
+    assert (await bench.edit("random", tensor="weights")).network.layers[0].bias is None
+    await bench.edit("bias", "3 4")
+    assert (await bench.edit("random", tensor="weights")).network.layers[0].bias.tolist() == [3, 4]
 
 
 async def test_the_cursor_moves_only_when_its_cell_is_gone(bench):

@@ -128,18 +128,3 @@ def drop_stray_changes(owner: Fields, shape: Shape) -> None:
     changes = owner.pop("changes", {})
     if kept := {key: value for key, value in changes.items() if lies_within(index_of(key), shape)}:
         owner["changes"] = kept
-
-
-def pasted_into(planes: Array, index: Shape, block: Array) -> Array:
-    """Lay a 2-D block over the last two axes, from `index` on, growing them as a spreadsheet would.
-
-    A whole matrix at the top left corner sets the size, so that nothing is left of the one before.
-    """
-    require_cell(index, planes.shape)
-    *plane, row, column = index
-    size = (row + block.shape[0], column + block.shape[1])
-    if (row, column) != (0, 0) or min(block.shape) == 1:
-        size = (max(size[0], planes.shape[-2]), max(size[1], planes.shape[-1]))
-    planes = resized(planes, (*planes.shape[:-2], *size)).astype(np.float64)
-    planes[tuple(plane)][row:, column:][: block.shape[0], : block.shape[1]] = block
-    return planes

@@ -9,11 +9,12 @@ from convlens.editing import inputs, layers, weights
 from convlens.editing.draft import Draft, require_cell
 from convlens.editing.fixes import apply_fix
 from convlens.editing.options import read_whole, set_option, shown
+from convlens.editing.pasting import Paste
 from convlens.editing.weights import Weights
 from convlens.errors import SceneError
-from convlens.scene.changes import index_of
+from convlens.scene.changes import Index, index_of
 from convlens.scene.images import store_image
-from convlens.scene.pasted import parse_matrix, parse_number
+from convlens.scene.pasted import parse_number, read_pasted
 from convlens.scene.schema import read_scene
 from convlens.scene.store import Store
 from convlens.scene.tensor import Array, Shape, to_lists
@@ -24,26 +25,27 @@ BLANK = read_scene(
 # More numbers than this are no use in a text box.
 _MOST_AS_TEXT = 5000
 
+Tensor = Literal["input", "weights", "bias"]
 Small = Annotated[int, Field(ge=-10_000, le=10_000)]
 
 
-class Place(BaseModel):
+class Target(BaseModel):
     """A tensor of the input or the selected layer, or with `index` one cell of it."""
 
-    tensor: Literal["input", "weights", "bias"] = "input"
-    index: str | None = Field(None, pattern=r"^[0-9]{1,10}(,[0-9]{1,10}){0,3}$")
+    tensor: Tensor = "input"
+    index: Index | None = None
 
     @property
     def at(self) -> Shape | None:
         return index_of(self.index) if self.index else None
 
 
-class Edit(Place):
+class Edit(Target):
     """What was typed, pasted or dropped travels beside this, as bytes."""
 
     do: Literal[
         "show", "new", "open", "title",
-        "set", "paste", "resize", "clear", "random", "shift", "photo", "preset", "bias",
+        "set", "paste", "resize", "clear", "random", "shift", "photo", "preset", "bias", "no_bias",
         "add", "remove", "move", "rename", "source", "option", "fix",
     ]  # fmt: skip
     # An option's name.
@@ -54,9 +56,14 @@ class Edit(Place):
     by: Small | None = None
     size: int | None = Field(None, ge=1)
     grey: bool | None = None
+    # As in a Paste.
+    on_map: bool = False
+    channels_last: bool | None = None
+    cut: bool | None = None
 
 
-def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: int = 0) -> None:
+def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: int = 0) -> str:
+    """Returns a note for the user, where the stage alone does not say what happened."""
     text = "" if edit.do in ("open", "paste", "photo") else content.decode(errors="replace")
     on_input = edit.tensor == "input"
     match edit.do:
@@ -69,14 +76,16 @@ def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: 
         case "set":
             _set(edit, draft, parse_number(text) if text.strip() else 0)
         case "paste":
-            _paste(edit, draft, parse_matrix(content))
+            return _paste(edit, draft, content, filter_index)
         case "resize":
             _resize(edit, text, draft, store)
         case "clear":
             (inputs if on_input else weights).clear(draft)
         case "random":
             seed = read_whole(text, "A seed", 0) if text.strip() else None
-            (inputs if on_input else weights).randomise(draft, seed)
+            if not on_input:
+                return weights.randomise(draft, seed)
+            inputs.randomise(draft, seed)
         case "shift":
             inputs.shift(draft, text, store)
         case "photo":
@@ -84,7 +93,9 @@ def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: 
         case "preset":
             weights.use_preset(draft, text, filter_index)
         case "bias":
-            weights.switch_bias(draft, text == "true")
+            weights.add_bias(draft, read_pasted(content).values if content else None)
+        case "no_bias":
+            weights.drop_bias(draft)
         case "add":
             layers.add(draft, text, len(draft.layers) - 1)
         case "remove":
@@ -99,6 +110,7 @@ def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: 
             set_option(draft, edit.name, text, edit.by)
         case "fix":
             apply_fix(draft, text)
+    return ""
 
 
 def _set(edit: Edit, draft: Draft, value: float) -> None:
@@ -108,13 +120,17 @@ def _set(edit: Edit, draft: Draft, value: float) -> None:
         (inputs if edit.tensor == "input" else weights).set_cell(draft, edit.at or (), value)
 
 
-def _paste(edit: Edit, draft: Draft, values: Array) -> None:
-    if edit.at and values.size == 1:
-        _set(edit, draft, values.item())
-    elif edit.tensor == "bias":
-        weights.set_bias(draft, edit.at or (0,), values)
-    else:
-        (inputs if edit.tensor == "input" else weights).paste(draft, values, edit.at)
+def _paste(edit: Edit, draft: Draft, content: bytes, filter_index: int) -> str:
+    pasted, paste = read_pasted(content), Paste(draft, edit.at, edit.on_map, edit.channels_last, edit.cut)
+    match edit.tensor:
+        case "input":
+            words = paste.into_input(pasted.values)
+        case "weights":
+            words = paste.into_weights(pasted.values, filter_index)
+        case "bias":
+            words = paste.into_bias(pasted.values)
+    left_out = f" Left out: {'; '.join(pasted.left_out)}." if pasted.left_out else ""
+    return f"Pasted {words}.{left_out}"
 
 
 def _resize(edit: Edit, text: str, draft: Draft, store: Store) -> None:
@@ -123,7 +139,7 @@ def _resize(edit: Edit, text: str, draft: Draft, store: Store) -> None:
     if edit.slot >= len(shape):
         raise SceneError("these numbers have no such axis")
     # Filters come a group at a time.
-    step = draft.layer.get("groups", 1) if layer and edit.slot == 0 else 1
+    step = layer.groups if layer and edit.slot == 0 else 1
     size = read_whole(text, "A size") if edit.by is None else max(step, shape[edit.slot] + edit.by * step)
     if layer:
         layer.resize(edit.slot, size)
@@ -131,18 +147,18 @@ def _resize(edit: Edit, text: str, draft: Draft, store: Store) -> None:
         inputs.resize(draft, edit.slot, size, store)
 
 
-def as_text(place: Place, draft: Draft) -> str:
+def as_text(target: Target, draft: Draft) -> str:
     """A cell or a whole tensor at full precision, in a form that can be pasted back."""
     values = draft.run.input
-    if place.tensor != "input":
+    if target.tensor == "bias":
+        values = Weights.of(draft).bias()
+    elif target.tensor == "weights":
         layer = Weights.of(draft)
-        values = layer.bias() if place.tensor == "bias" else layer.read()
-        if place.tensor == "weights" and not place.at:
-            values = layer.regrouped(values)
-    if place.at:
-        require_cell(place.at, values.shape)
-        return shown(values.item(place.at))
-    if values.size > _MOST_AS_TEXT:
+        values = (layer.as_drawn if target.at else layer.regrouped)(layer.read())
+    if target.at:
+        require_cell(target.at, values.shape)
+        return shown(values.item(target.at))
+    if values.size > _MOST_AS_TEXT and target.tensor != "bias":
         return ""
     if values.size == np.prod(values.shape[-2:]):
         rows = to_lists(values.reshape(-1, values.shape[-1]))

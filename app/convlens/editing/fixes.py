@@ -80,7 +80,7 @@ def _candidates(draft: Draft) -> Fixes:
 
 
 def _weight_fixes(weights: Weights, name: str, shape: Shape) -> Fixes:
-    channels, groups = shape[0], weights.fields.get("groups", 1)
+    channels, groups = shape[0], weights.groups
     if weights.seeded and "changes" in weights.fields:
         yield "Drop the typed weights that no longer fit", lambda each: _drop_changes(each, channels)
     if weights.dense:

@@ -12,7 +12,6 @@ from convlens.editing.draft import (
     along,
     drop_stray_changes,
     noted_as_change,
-    pasted_into,
     require_editable,
     resized,
     with_cell,
@@ -23,7 +22,6 @@ from convlens.scene.images import store_pixels
 from convlens.scene.schema import ImageInput, SeededInput
 from convlens.scene.store import Store
 from convlens.scene.tensor import Array, Shape
-from convlens.words import dims
 
 # Rows down and columns across.
 SHIFTS = {"left": (0, -1), "up": (-1, 0), "down": (1, 0), "right": (0, 1)}
@@ -32,22 +30,6 @@ SHIFTS = {"left": (0, -1), "up": (-1, 0), "down": (1, 0), "right": (0, 1)}
 def set_cell(draft: Draft, index: Shape, value: float) -> None:
     if not noted_as_change(draft.fields, draft.run.input.shape, index, value):
         replace(draft, with_cell(draft.run.input, index, value))
-
-
-def paste(draft: Draft, values: Array, index: Shape | None) -> None:
-    """Without an index the values are the whole input."""
-    now = draft.run.input
-    if values.ndim == 4 and len(values) == 1:
-        values = values[0]
-    if values.ndim == 4:
-        raise SceneError(f"an input is H×W or C×H×W, and these numbers are {dims(values.shape)}")
-    if now.ndim == 1 and values.ndim == 2 and min(values.shape) == 1:
-        values = values.reshape(1, -1)
-        replace(draft, (pasted_into(now[None], (0, *index), values) if index and any(index) else values)[0])
-    elif index and values.ndim == 2 and now.ndim == 3:
-        replace(draft, pasted_into(now, index, values))
-    else:
-        replace(draft, values.reshape(-1, *values.shape[-2:]))
 
 
 def resize(draft: Draft, axis: int, size: int, store: Store) -> None:

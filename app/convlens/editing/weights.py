@@ -1,9 +1,12 @@
 """Edits to the weights and biases of the selected convolution or dense layer.
 
 Every layer's weights are handled by filter: F × slices × rows × columns, or units × inputs.
+A cell of a flipped kernel is named by where it is drawn.
 """
 
+import zlib
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -12,20 +15,20 @@ from convlens.editing.draft import (
     Fields,
     along,
     noted_as_change,
-    pasted_into,
     require_cell,
     require_editable,
     resized,
     with_cell,
 )
 from convlens.engine.geometry import pair
-from convlens.engine.layers.conv import Conv
+from convlens.engine.layers.conv import Conv, Convolution
+from convlens.engine.layers.head import Flatten
 from convlens.engine.layers.weighted import Weighted
-from convlens.engine.network import INPUT
+from convlens.engine.network import INPUT, Network
+from convlens.engine.seeded import seeded_weights
 from convlens.errors import SceneError
 from convlens.scene.changes import index_of, lies_within, with_changes
 from convlens.scene.tensor import Array, Shape
-from convlens.words import dims
 
 WEIGHTED = ("conv", "conv_transpose", "dense")
 PRESETS = {
@@ -46,6 +49,7 @@ class Weights:
 
     fields: Fields
     built: Weighted | None
+    network: Network
 
     @classmethod
     def of(cls, draft: Draft, index: int | None = None) -> "Weights":
@@ -54,11 +58,19 @@ class Weights:
             raise SceneError("this layer has no weights")
         index, layers = draft.selected if index is None else index, draft.run.network.layers
         built = layers[index] if index < len(layers) else None
-        return cls(fields, built if isinstance(built, Weighted) else None)
+        return cls(fields, built if isinstance(built, Weighted) else None, draft.run.network)
 
     @property
     def dense(self) -> bool:
         return bool(self.fields["type"] == "dense")
+
+    @property
+    def groups(self) -> int:
+        return int(self.fields.get("groups", 1))
+
+    @property
+    def turned(self) -> bool:
+        return isinstance(self.built, Convolution) and self.built.turned
 
     @property
     def seeded(self) -> bool:
@@ -70,12 +82,14 @@ class Weights:
 
     @property
     def shape(self) -> Shape:
-        """Generated weights fit any input, so they count as having one slice."""
+        """Generated weights that nothing reaches yet count as having one slice."""
         if not self.seeded:
             return tuple(self.regrouped(self._given()).shape)
+        fan_in = self.built.fan_in if self.built else 0
         if self.dense:
-            return (self.fields.get("units", 1), 1)
-        return (self.fields.get("filters", 1), 1, *pair(self.fields.get("kernel", 1)))
+            return (self.fields.get("units", 1), fan_in or 1)
+        kernel = pair(self.fields.get("kernel", 1))
+        return (self.fields.get("filters", 1), fan_in // prod(kernel) or 1, *kernel)
 
     def read(self) -> Array:
         if not self.seeded:
@@ -92,7 +106,7 @@ class Weights:
             self.fields["bias"] = self.built.bias
         for field in _GENERATORS:
             self.fields.pop(field, None)
-        groups = self.fields.get("groups", 1)
+        groups = self.groups
         if self.fields["type"] == "conv_transpose" and len(values) % groups:
             raise SceneError(f"this layer has {groups} groups, so its filters come in multiples of {groups}")
         self.fields["weights"] = self.regrouped(values)
@@ -112,13 +126,28 @@ class Weights:
             # A new slice starts as a copy, so that a kernel made for grey works on every colour.
             self.write(resized(values, along(values.shape, axis, size), repeat=axis == 1 and not self.dense))
 
+    def as_drawn(self, values: Array) -> Array:
+        """This goes either way."""
+        return values[..., ::-1, ::-1] if self.turned else values
+
+    def entries_as_maps(self) -> Array | None:
+        """For a dense layer after a flatten, the entry that each cell of the maps became."""
+        if not self.built or not self.built.feed.folded:
+            return None
+        source = self.network.layers[self.built.feed.number]
+        while not isinstance(source, Flatten):
+            source = self.network.layers[source.feed.number]
+        return source.fold(np.arange(self.built.fan_in))
+
     def stored_index(self, index: Shape) -> Shape:
-        built = self._require_built()
+        built, shape = self._require_built(), self.shape
+        require_cell(index, shape)
+        if self.turned:
+            index = (*index[:2], shape[2] - 1 - index[2], shape[3] - 1 - index[3])
         if built.type != "conv_transpose":
             return index
-        groups = built.spec.groups
+        groups = self.groups
         channels, per_group = built.weight_shape[:2]
-        require_cell(index, (per_group * groups, channels // groups, *built.weight_shape[2:]))
         group, within = divmod(index[0], per_group)
         return (group * channels // groups + index[1], within, *index[2:])
 
@@ -136,8 +165,7 @@ class Weights:
         """A transposed convolution stores its weights by channel. This goes either way."""
         if self.fields["type"] != "conv_transpose":
             return values
-        groups = self.fields.get("groups", 1)
-        groups = 1 if len(values) % groups else groups
+        groups = 1 if len(values) % self.groups else self.groups
         swapped = values.reshape(groups, -1, *values.shape[1:]).swapaxes(1, 2)
         return swapped.reshape(-1, *swapped.shape[2:])
 
@@ -153,7 +181,7 @@ def set_cell(draft: Draft, index: Shape, value: float) -> None:
     weights = Weights.of(draft)
     built = weights.built
     if not (built and noted_as_change(draft.layer, built.weight_shape, weights.stored_index(index), value)):
-        weights.write(with_cell(weights.read(), index, value))
+        weights.write(weights.as_drawn(with_cell(weights.as_drawn(weights.read()), index, value)))
 
 
 def set_bias(draft: Draft, first: Shape, values: Array) -> None:
@@ -168,49 +196,17 @@ def set_bias(draft: Draft, first: Shape, values: Array) -> None:
     draft.layer["bias"] = bias
 
 
-def switch_bias(draft: Draft, on: bool) -> None:
+def add_bias(draft: Draft, earlier: Array | None) -> None:
+    """`earlier` is what the bias was before it was taken away."""
     weights = Weights.of(draft)
-    if on:
-        draft.layer["bias"] = weights.bias()
-    else:
-        weights.write(weights.read())
-        draft.layer.pop("bias", None)
+    draft.layer["bias"] = weights.bias() if earlier is None else earlier
+    weights.fit_bias()
 
 
-def paste(draft: Draft, values: Array, index: Shape | None) -> None:
-    """Without an index the values are all of the layer's weights."""
+def drop_bias(draft: Draft) -> None:
     weights = Weights.of(draft)
-    if weights.dense:
-        weights.write(_pasted_dense(weights, values, index))
-    elif index and values.ndim == 2:
-        weights.write(pasted_into(weights.read(), index, values))
-    elif values.ndim == 4:
-        weights.write(weights.regrouped(values))
-    elif values.ndim == 2:
-        weights.write(np.tile(values, (1, _slices(weights), 1, 1)))
-    elif _slices(weights) == 1:
-        weights.write(values[:, None])
-    elif index and len(values) == _slices(weights):
-        now = weights.read()
-        require_cell(index, now.shape)
-        now = resized(now, (len(now), *values.shape)).astype(np.float64)
-        now[index[0]] = values
-        weights.write(now)
-    else:
-        weights.write(values[None])
-
-
-def _slices(weights: Weights) -> int:
-    return (weights.read().shape if weights.built else weights.shape)[1]
-
-
-def _pasted_dense(weights: Weights, values: Array, index: Shape | None) -> Array:
-    if values.ndim != 2:
-        raise SceneError(f"dense weights have a row for each output, and these are {dims(values.shape)}")
-    if index is None:
-        return values
-    # The stage shows one output's weights as a column.
-    return pasted_into(weights.read(), index, values.T if values.shape[1] == 1 else values)
+    weights.write(weights.read())
+    draft.layer.pop("bias", None)
 
 
 def use_preset(draft: Draft, name: str, filter_index: int) -> None:
@@ -232,14 +228,22 @@ def clear(draft: Draft) -> None:
     weights.write(np.zeros_like(weights.read()))
 
 
-def randomise(draft: Draft, seed: int | None) -> None:
+def randomise(draft: Draft, seed: int | None) -> str:
+    """A given bias stays, and so does the lack of one."""
     weights, fields = Weights.of(draft), draft.layer
     shape = weights.shape
+    if not weights.has_bias:
+        # A seed in the scene would bring a bias along, so these are written out and the seed is only told.
+        now = weights.read()
+        seed = zlib.crc32(now.tobytes()) % 100_000 if seed is None else seed
+        weights.write(weights.regrouped(seeded_weights(weights.regrouped(now).shape, seed, prod(shape[1:]))))
+        return f"Drew the weights from seed {seed}."
     seed = fields.get("seed", 0) + 1 if seed is None else seed
-    for field in ("weights", "bias", *_GENERATORS):
+    for field in ("weights", *_GENERATORS):
         fields.pop(field, None)
     fields |= {"units": shape[0]} if weights.dense else {"filters": shape[0], "kernel": list(shape[2:])}
     fields["seed"] = seed
+    return ""
 
 
 def follow_input(draft: Draft, shape: Shape, *, shrink: bool = False) -> None:

@@ -8,9 +8,9 @@ from convlens.errors import SceneError
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 
-_Index = Annotated[str, Field(pattern=r"^[0-9]{1,10}(,[0-9]{1,10}){0,3}$")]
+Index = Annotated[str, Field(pattern=r"^[0-9]{1,10}(,[0-9]{1,10}){0,3}$")]
 Changes = Annotated[
-    dict[_Index, Annotated[FiniteFloat, Field(strict=True)]],
+    dict[Index, Annotated[FiniteFloat, Field(strict=True)]],
     Field(max_length=10_000, description='Cells that differ from the rest, such as {"0,2,1": 5}.'),
 ]
 

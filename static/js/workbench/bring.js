@@ -1,5 +1,6 @@
 // Pasted text and dropped or chosen files: matrices, photos and scenes.
-import { chosenPlace, complain, dropTyping, placeUnder } from "./cell.js";
+import { dropTyping, pasteTarget } from "./cell.js";
+import { dropTarget } from "./grids.js";
 import { bench, byId, edit, numbersAt, report } from "./session.js";
 
 const PREVIEW_SIDE = 480;
@@ -13,9 +14,26 @@ const isScene = (text) => /^\s*\{\s*["'a-z}]/i.test(text);
 const showProblem = (dialog, problem = "") => (dialog.querySelector(".problem").textContent = problem);
 
 async function answer(dialog, result) {
-  const problem = await result;
-  showProblem(dialog, problem);
-  if (!problem) dialog.close();
+  const objection = await result;
+  showProblem(dialog, objection?.problem);
+  if (!objection) dialog.close();
+}
+
+// Resolves to the answer, or to "" if the dialog is closed without one.
+function ask({ question, answers }) {
+  const dialog = byId("question-dialog");
+  const buttons = Object.entries(answers).map(([textContent, value]) => Object.assign(document.createElement("button"), { textContent, value }));
+  byId("question").textContent = question;
+  byId("question-answers").replaceChildren(...buttons);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((done) => dialog.addEventListener("close", () => done(dialog.returnValue), { once: true }));
+}
+
+async function paste(target, content) {
+  const objection = await edit({ do: "paste", ...target }, content);
+  const given = objection?.question && (await ask(objection));
+  return given ? paste({ ...target, [objection.field]: given }, content) : objection;
 }
 
 // With a `tensor` alone, the dialog starts from the numbers that are there now.
@@ -64,16 +82,16 @@ async function takeFile(given, place) {
   if (given.type.startsWith("image/")) return openPhoto(given);
   if (isScene(await given.slice(0, 200).text())) return openScene(given);
   if (!place) return openNumbers({ given });
-  return report(edit({ do: "paste", ...place }, given));
+  return report(paste(place, given));
 }
 
 async function takeText(text, place) {
   if (isScene(text)) return openScene(text);
   if (!place) return openNumbers({ text });
-  complain();
-  const problem = await edit({ do: "paste", ...place }, text);
+  byId("problem").textContent = "";
+  const { problem } = (await paste(place, text)) ?? {};
   if (!problem) return;
-  if (place.tensor === "bias") complain(problem);
+  if (place.tensor === "bias") byId("problem").textContent = problem;
   else openNumbers({ tensor: place.tensor, text, problem, place });
 }
 
@@ -91,7 +109,7 @@ document.addEventListener("paste", (event) => {
   // A lone number goes into the field, as if it were typed.
   if (inCell && !clipboardData.files.length && /^\s*[-−+]?[\d./eE-]+\s*$/.test(clipboardData.getData("text/plain"))) return;
   event.preventDefault();
-  const place = inCell ? chosenPlace() : null;
+  const place = inCell ? pasteTarget() : null;
   if (inCell) dropTyping();
   take(clipboardData, place, { textFirst: true });
 });
@@ -110,13 +128,13 @@ document.addEventListener("drop", (event) => {
   bench().classList.remove("dropping");
   document.querySelector("dialog[open]")?.close();
   const card = event.target.closest("#input-card") && { tensor: "input" };
-  take(event.dataTransfer, card ?? placeUnder(event), { textFirst: false });
+  take(event.dataTransfer, card ?? dropTarget(event), { textFirst: false });
 });
 
 document.addEventListener("click", ({ target }) => {
   const { choose, use } = target.closest("[data-choose], [data-use]")?.dataset ?? {};
   if (choose) Object.assign(byId("file"), { accept: choose, value: "" }).click();
-  if (use) answer(byId("numbers-dialog"), edit({ do: "paste", tensor: use, ...refusedAt }, file ?? byId("numbers").value));
+  if (use) answer(byId("numbers-dialog"), paste({ tensor: use, ...refusedAt }, file ?? byId("numbers").value));
 });
 
 document.addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {

@@ -1,64 +1,60 @@
 // One field that floats over the stage's cells and moves as a spreadsheet's does.
 import { player } from "../player.js";
-import { bench, busy, byId, edit, numbersAt, session, token } from "./session.js";
-import { findAgain, scan, sheets, spotAt, spotUnder, textOf } from "./sheets.js";
+import { boxOf, spotAt, spotOf, spotUnder, textOf } from "./grids.js";
+import { beside, beyondRows, endOf, exists, following, hasRows, inColumn, keyOf, nameOf, targetOf } from "./order.js";
+import { flag, listedCell, refusalAt, unflag } from "./refused.js";
+import { bench, busy, byId, edit, numbersAt, reshaping, session, state, token } from "./session.js";
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 // A pixel of a heat map is too small to type in.
 const LEAST = { width: 40, height: 30, font: 16 };
 const POINTER = 12;
-// Grids that show again some numbers of another. Tab does not enter them.
-const ECHOES = ["window", "around", "folded"];
+const THE_END = "That was the last cell.";
 
 const field = () => byId("cell");
 // Typed numbers that the stage does not show yet.
 const onTheWay = new Map();
+// Moves that wait for the shapes which an edit is about to change.
+const backlog = [];
+// The open cell, and where it is drawn, if it is.
+let cell = null;
 let spot = null;
+// The kind of grid that was clicked. A cell that is drawn twice is opened there.
+let clicked = null;
 let typed = false;
 // After F2 or a click in the field, left and right move the caret.
 let inText = false;
-// Where a run of Tabs began: Enter goes to the cell below it.
+// The column where a run of Tabs began: Enter goes on below it.
 let runStart = null;
+// A Tab has just led to a new row, so Enter has nothing left to do.
+let wrapped = false;
+// A Tab has led past the last cell, so a number too many must not replace it.
+let ended = false;
 let fetched = {};
+// The cell that the stage was last asked to show.
+let revealed = null;
 
-const placeOf = ({ sheet, index }) => ({ tensor: sheet.tensor, index: index.join() });
-const keyOf = (at) => Object.values(placeOf(at)).join();
-export const chosenPlace = () => spot && placeOf(spot);
 export const isTyping = () => typed;
 export const dropTyping = () => (typed = inText = false);
-
-// A dropped file fills the whole of the channel or slice under it, or else the whole tensor.
-export function placeUnder(event) {
-  const { sheet, index } = spotUnder(event) ?? {};
-  if (!sheet) return null;
-  return index.length > 2 ? placeOf({ sheet, index: [...index.slice(0, -2), 0, 0] }) : { tensor: sheet.tensor };
-}
-
-function nameOf({ sheet: { tensor }, index }) {
-  const [first, ...rest] = index;
-  if (tensor === "bias") return "Bias";
-  if (tensor === "weights" && rest.length === 1) return `Weight of input ${rest[0]}`;
-  const noun = tensor === "input" ? "Input" : "Weight";
-  return rest.length ? `${noun} · row ${index.at(-2)}, col ${index.at(-1)}` : `${noun} · entry ${first}`;
-}
+export const pasteTarget = () => cell && { ...targetOf(cell), on_map: Boolean(spot?.grid.map) };
 
 function position() {
-  const { sheet, row, column } = spot;
-  const { a: scale, e: left, f: top } = player.stage.svg.getScreenCTM();
   const frame = bench().getBoundingClientRect();
+  const stage = player.stage.element.getBoundingClientRect();
+  const adrift = { x: stage.left + stage.width / 2 - frame.left, y: stage.top + 32 - frame.top, width: 0, height: 0, scale: 1 };
+  const { x, y, scale, ...box } = spot ? boxOf(spot) : adrift;
   const { style, classList } = byId("cell-editor");
   const font = Math.max(LEAST.font, 24 * scale);
-  const width = Math.max(sheet.width * scale, LEAST.width, (Math.min(field().value.length, 24) * 0.62 + 0.9) * font);
-  const height = Math.max(sheet.height * scale, LEAST.height);
-  const x = left + (sheet.x + column * sheet.across + sheet.width / 2) * scale - frame.left;
-  const y = top + (sheet.y + row * sheet.down + sheet.height / 2) * scale - frame.top;
+  const width = Math.max(box.width, LEAST.width, (Math.min(field().value.length, 24) * 0.62 + 0.9) * font);
+  const height = Math.max(box.height, LEAST.height);
   const start = Math.max(2, Math.min(x - width / 2, frame.width - width - 2));
   // Over a heat map the field would hide the picture, so it stands above its pixel and points at it.
-  const lift = sheet.heat ? height + POINTER : height / 2;
+  const heat = Boolean(spot?.grid.heat);
+  const lift = heat ? height + POINTER : height / 2;
   style.setProperty("--at", `${x - start}px`);
   Object.assign(style, { left: `${start}px`, top: `${y - lift}px`, width: `${width}px`, height: `${height}px`, fontSize: `${font}px` });
-  classList.toggle("pointing", Boolean(sheet.heat));
-  classList.toggle("named", Boolean(sheet.heat || ECHOES.includes(sheet.role)));
+  classList.toggle("pointing", heat);
+  classList.toggle("named", !spot || heat || spot.grid.echo);
   classList.toggle("leftward", x > frame.width / 2);
 }
 
@@ -68,190 +64,175 @@ function fill(text) {
   position();
 }
 
-// A heat map holds no figures, so the server is asked, once for each cell and scene.
+// Where the stage holds no figure the server is asked, once for each cell and scene.
 async function showValue() {
-  const key = keyOf(spot);
-  const text = onTheWay.get(key)?.text ?? textOf(spot);
-  if (text !== undefined) return fill(text);
+  const key = keyOf(cell);
+  const text = onTheWay.get(key)?.text ?? refusalAt(cell)?.text ?? (spot && textOf(spot));
+  if (text != null) return fill(text);
   if (fetched.key !== key) fill("");
-  if (fetched.key !== key || fetched.scene !== token()) fetched = { key, scene: token(), text: numbersAt(placeOf(spot)) };
+  if (busy()) return;
+  if (fetched.key !== key || fetched.scene !== token()) fetched = { key, scene: token(), text: numbersAt(targetOf(cell)) };
   const { text: pending } = fetched;
   const value = await pending;
-  if (spot && keyOf(spot) === key && pending === fetched.text && !typed) fill(value);
+  if (cell && keyOf(cell) === key && pending === fetched.text && !typed) fill(value);
 }
 
-export function complain(problem = "") {
-  byId("cell-problem").textContent = problem;
-  field().setAttribute("aria-invalid", Boolean(problem));
+// Brings the field to the open cell, and asks the stage for a cell that it does not show.
+function show() {
+  if (!bench()) return;
+  if (cell && !exists(cell)) cell = null;
+  byId("cell-editor").hidden = !cell;
+  if (!cell) return;
+  spot = spotOf(cell, clicked);
+  const problem = typed ? undefined : refusalAt(cell)?.problem;
+  byId("cell-name").textContent = field().ariaLabel = nameOf(cell);
+  byId("cell-problem").textContent = problem ?? (ended ? THE_END : "");
+  field().ariaInvalid = Boolean(problem);
+  if (spot) revealed = null;
+  else if (!busy() && player.frame && revealed !== keyOf(cell)) edit({ do: "show" });
+  if (typed || inText) position();
+  else showValue();
 }
 
-function commit() {
-  if (!spot || !typed) return;
-  const [at, sent] = [spot, { text: field().value }];
-  typed = false;
+session.addEventListener("sending", ({ detail: fields }) => {
+  if (!cell || !["set", "show"].includes(fields.do) || fields.scene || spotOf(cell)) return;
+  revealed = keyOf(cell);
+  Object.assign(fields, { reveal: cell.tensor, reveal_index: cell.index.join() });
+});
+
+function commit(at, text) {
+  const sent = { text };
   onTheWay.set(keyOf(at), sent);
-  // Among ranked channels, the slice being typed keeps its lane whatever its sum becomes.
-  const lane = byId("channel") && at.sheet.tensor === "weights" && { channel: at.index[1] };
-  edit({ do: "set", ...placeOf(at), ...lane }, sent.text).then((problem) => {
-    if (onTheWay.get(keyOf(at)) === sent) onTheWay.delete(keyOf(at));
-    if (problem) refused(at, sent.text, problem);
+  unflag(at);
+  edit({ do: "set", ...targetOf(at) }, text).then((objection) => {
+    if (onTheWay.get(keyOf(at)) !== sent) return;
+    onTheWay.delete(keyOf(at));
+    if (!objection) return;
+    flag(at, text, objection.problem);
+    show();
   });
 }
 
-// The typist goes back to what was refused, unless they are in the middle of something else.
-function refused(at, text, problem) {
-  const free = !typed && [field(), document.body].includes(document.activeElement);
-  const again = free && findAgain(at);
-  if (!again) {
-    byId("problem").textContent = `${nameOf(at)} was not changed to “${text}”. ${problem}`;
-    return;
-  }
-  open(again);
-  typed = true;
-  fill(text);
-  complain(problem);
+// Sends what was typed, and opens the cell that `next` gives, or none.
+function move(next) {
+  const text = typed ? field().value : null;
+  typed = inText = false;
+  backlog.push(() => {
+    if (text !== null && cell && !ended) commit(cell, text);
+    cell = next(text !== null);
+  });
+  if (reshaping()) field().select();
+  else catchUp();
 }
 
-function open(next) {
-  commit();
-  spot = next;
-  fetched = {};
-  inText = false;
+function catchUp() {
+  for (const step of backlog.splice(0)) step();
+  show();
+}
+
+function open(chosen, role = null) {
   player.pause();
+  move(() => {
+    [clicked, runStart, wrapped, ended, revealed] = [role, null, false, false, null];
+    return chosen;
+  });
   byId("cell-editor").hidden = false;
-  byId("cell-name").textContent = field().ariaLabel = nameOf(spot);
-  complain();
-  position();
   field().focus({ preventScroll: true });
-  showValue();
+  field().select();
   field().scrollIntoView({ block: "nearest" });
 }
 
-function close() {
-  commit();
-  spot = runStart = null;
-  byId("cell-editor").hidden = true;
-}
-
-// False if the stage shows no such numbers.
+// False if the tensor has no cells to type in.
 export function openFirst(tensor) {
-  const first = sheets().filter((sheet) => !tensor || sheet.tensor === tensor).map((sheet) => scan(sheet)).find(Boolean);
-  if (first) open(first);
-  return Boolean(first);
+  const wanted = tensor ?? (state().layer > 0 && state().shapes.weights ? "weights" : "input");
+  const start = endOf(wanted, 1, wanted === "weights" ? [player.cell[0]] : []);
+  if (start) open(start);
+  return Boolean(start);
 }
 
-function beside(down, across, { sheet, row, column } = spot) {
-  for (let steps = 1; steps < Math.max(sheet.rows, sheet.columns); steps++) {
-    const next = spotAt(sheet, row + down * steps, column + across * steps);
-    if (next) return next;
-  }
-  return null;
+function tab(direction) {
+  const next = ended && direction < 0 ? cell : following(cell, direction);
+  const sameTensor = next?.tensor === cell.tensor;
+  wrapped = Boolean(next) && !(sameTensor && `${next.index.slice(0, -1)}` === `${cell.index.slice(0, -1)}`);
+  runStart = wrapped ? null : (runStart ?? cell.index.at(-1));
+  ended = !next && direction > 0;
+  if (!sameTensor) clicked = null;
+  return next ?? cell;
 }
 
-function inNextSheet(direction) {
-  const all = sheets().filter((sheet) => !ECHOES.includes(sheet.role) || sheet.element === spot.sheet.element);
-  const at = all.findIndex((sheet) => sheet.element === spot.sheet.element);
-  const next = at >= 0 && all[at + direction];
-  const leavesFilter = spot.sheet.tensor !== "input" && (!next || next.tensor === "input");
-  return (at >= 0 && leavesFilter && inNextFilter(direction)) || (next ? scan(next, direction) : null);
+function enter(direction, wasTyped) {
+  const [started, stays] = [runStart, wrapped && !wasTyped];
+  if (!stays && !hasRows(cell)) return tab(direction);
+  [runStart, wrapped] = [null, false];
+  if (stays || ended) return cell;
+  const next = beside(inColumn(cell, started ?? cell.index.at(-1)), direction, 0) ?? (started === null ? cell : beyondRows(cell, direction));
+  ended = !next && direction > 0;
+  return next ?? cell;
 }
 
-// The stage shows one filter or dense output at a time, so the cursor moves on with the typist.
-function inNextFilter(direction) {
-  const { shape, first, last } = player.walk;
-  const position = player.position + direction * (shape.length === 3 ? player.perMap : 1);
-  if (position < first || position > last) return null;
-  commit();
-  spot = null;
-  player.go(position);
-  const own = sheets().filter((each) => each.tensor !== "input" && !ECHOES.includes(each.role));
-  return scan(own.at(direction > 0 ? 0 : -1), direction);
+// A dense layer's weights are a vector, so only the stage knows what lies beside one on a map.
+function arrow(down, across) {
+  [runStart, wrapped, ended] = [null, false, false];
+  return (spot?.grid.map ? spotAt(spot.grid, spot.row + down, spot.column + across)?.cell : beside(cell, down, across)) ?? cell;
 }
 
-function following(direction) {
-  const { sheet, row, column } = spot;
-  return scan(sheet, direction, row * sheet.columns + column + direction) ?? inNextSheet(direction);
-}
-
-// Where a key leads: a spot, or null for nowhere. Undefined if the key is not one that moves.
-function target({ key, shiftKey }) {
+function onKey(event) {
+  const { key, shiftKey } = event;
   const direction = shiftKey ? -1 : 1;
-  const started = runStart;
-  if (key === "Tab" || (key === " " && !inText)) {
-    const [from, next] = [spot, following(direction)];
-    runStart = next?.sheet.element === from.sheet.element && next.row === from.row ? (started ?? from.column) : null;
-    return next;
-  }
-  if (key === "Enter") {
-    runStart = null;
-    const below = beside(direction, 0, { ...spot, column: started ?? spot.column });
-    return below ?? (started === null ? null : inNextSheet(direction));
-  }
-  if (!ARROWS[key] || (ARROWS[key][1] && (inText || shiftKey))) return undefined;
-  runStart = null;
-  return beside(...ARROWS[key]);
+  // Past either end, Tab leaves the stage as it would any field.
+  if (key === "Tab" && cell && !typed && !reshaping() && !following(cell, direction)) return;
+  if (key === "Escape") {
+    typed = false;
+    if (cell) unflag(cell);
+    field().blur();
+  } else if (key === "F2") {
+    inText = true;
+    field().setSelectionRange(field().value.length, field().value.length);
+  } else if (key === "Tab" || (key === " " && !inText)) move(() => cell && tab(direction));
+  else if (key === "Enter") move((wasTyped) => cell && enter(direction, wasTyped));
+  else if (ARROWS[key] && !(ARROWS[key][1] && (inText || shiftKey))) move(() => cell && arrow(...ARROWS[key]));
+  else return;
+  event.preventDefault();
+  field().scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || !bench()) return;
-  if (event.target !== field()) {
-    if (event.target === document.body && ["Enter", "F2"].includes(event.key) && openFirst()) event.preventDefault();
-    return;
-  }
-  if (event.key === "Escape") {
-    typed = false;
-    field().blur();
-  } else if (event.key === "F2") {
-    inText = true;
-    field().setSelectionRange(field().value.length, field().value.length);
-  }
-  const next = target(event);
-  // Past the last cell, Tab leaves the stage as it would any field.
-  if (next === undefined || (next === null && event.key === "Tab")) return;
-  event.preventDefault();
-  open(next ?? spot);
+  if (event.target === field()) onKey(event);
+  else if (event.target === document.body && ["Enter", "F2"].includes(event.key) && openFirst()) event.preventDefault();
 });
+
+document.addEventListener("beforeinput", (event) => event.target === field() && ended && !backlog.length && event.preventDefault());
 
 document.addEventListener("input", ({ target }) => {
   if (target !== field()) return;
   typed = true;
-  complain();
-  position();
+  show();
 });
 
 document.addEventListener("focusout", ({ target }) => {
   // Going to another window, say to copy a matrix, keeps the cell chosen.
-  if (target === field() && spot && document.activeElement !== target) close();
+  if (target === field() && document.activeElement !== target) move(() => null);
 });
 
 // A cell opens on the press, since a repaint may replace it before the release, and the cursor stays put.
 // A heat map waits for the click, which also brings the magnifier there.
 for (const type of ["mousedown", "click"]) {
   document.addEventListener(type, (event) => {
-    if (event.target === field() && type === "mousedown") inText = true;
+    if (event.target === field() && type === "mousedown") {
+      [inText, ended] = [true, false];
+      show();
+    }
+    if (type === "click" && event.target.matches("#refused button")) open(listedCell(event.target));
     const under = event.button === 0 && spotUnder(event);
     if (!under) return;
-    if (!under.sheet.heat) event.preventDefault();
-    if (Boolean(under.sheet.heat) !== (type === "click")) return;
-    runStart = null;
-    open(under);
+    if (!under.grid.heat) event.preventDefault();
+    if (Boolean(under.grid.heat) === (type === "click")) open(under.cell, under.grid.role);
   }, true);
 }
 
-function follow() {
-  if (!spot || !player.frame) return;
-  const again = findAgain(spot);
-  if (again) {
-    spot = again;
-    if (typed || inText) position();
-    else showValue();
-  } else if (typed) {
-    byId("cell-editor").classList.add("named");
-  } else if (!busy()) {
-    field().blur();
-  }
-}
-
-player.addEventListener("show", follow);
-session.addEventListener("settled", follow);
-addEventListener("resize", follow);
+addEventListener("beforeunload", (event) => typed && event.preventDefault());
+addEventListener("resize", show);
+player.addEventListener("show", show);
+session.addEventListener("shaped", catchUp);
+session.addEventListener("settled", show);

@@ -2,13 +2,14 @@
 import { player } from "../player.js";
 import { openNumbers } from "./bring.js";
 import { isTyping, openFirst } from "./cell.js";
-import { bench, busy, byId, edit, report, session, timeline, travel } from "./session.js";
+import { bench, busy, byId, edit, report, restoreBias, session, state, timeline, travel } from "./session.js";
 
 const STEPS = { ArrowUp: 1, ArrowDown: -1 };
 // Fields whose text is being typed or was refused, which a repaint must leave alone.
 const held = new WeakSet();
 let moreIsOpen = false;
 let shownLayer = null;
+let justRemoved = false;
 
 async function submit(control, extra = {}) {
   const { steps, ...fields } = control.dataset;
@@ -22,6 +23,15 @@ async function submit(control, extra = {}) {
   }
   return done;
 }
+
+// The second half of a double click would meet the next layer's button, or whatever has moved under the pointer.
+document.addEventListener("click", (event) => {
+  const removes = Boolean(event.target.closest("#remove, .fixes button"));
+  if (justRemoved && (event.detail > 1 || (removes && busy()))) {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  } else justRemoved = removes;
+}, true);
 
 document.addEventListener("click", async ({ target }) => {
   const button = target.closest("#panel button");
@@ -38,7 +48,10 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 document.addEventListener("input", ({ target }) => target.matches("#panel input[data-do]:not([type])") && held.add(target));
-document.addEventListener("change", ({ target }) => target.matches("#panel [data-do]") && submit(target));
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "bias") report(target.checked ? restoreBias() : edit({ do: "no_bias" }));
+  else if (target.matches("#panel [data-do]")) submit(target);
+});
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
@@ -63,10 +76,10 @@ document.addEventListener("toggle", ({ target }) => target.id === "more" && (mor
 function refresh() {
   if (!bench()) return;
   if (byId("more")) byId("more").open = moreIsOpen;
-  document.querySelector(".scene-title span")?.replaceChildren(bench().dataset.title);
+  document.querySelector(".scene-title span")?.replaceChildren(state().title);
   for (const way of ["undo", "redo"]) byId(way).ariaDisabled = timeline[way].length === 0;
   if (busy()) return;
-  const moved = shownLayer !== bench().dataset.selected;
+  const moved = shownLayer !== state().layer;
   for (const control of byId("panel").querySelectorAll("input, select")) {
     if (moved && control !== document.activeElement) held.delete(control);
     control.ariaInvalid = held.has(control) && byId("problem").textContent ? "true" : null;
@@ -76,7 +89,7 @@ function refresh() {
   }
   // Where the panel lies below the stage, scrolling to it would take the stage away.
   if (moved && byId("cards").scrollHeight > byId("cards").clientHeight) byId("open-layer")?.scrollIntoView({ block: "nearest" });
-  shownLayer = bench().dataset.selected;
+  shownLayer = state().layer;
 }
 
 player.addEventListener("mount", refresh);

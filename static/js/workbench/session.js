@@ -7,9 +7,13 @@ import { Timeline } from "./undo.js";
 export const byId = (id) => document.getElementById(id);
 export const bench = () => byId("bench");
 export const token = () => bench()?.dataset.token;
+// The selected `layer`, the `shapes` of the tensors that can be typed, and the scene's `title`.
+export const state = () => JSON.parse(bench().dataset.state);
 export const timeline = new Timeline(token());
-// Fires "settled" when no edit is waiting any more.
+// Fires "edited" with the fields of an edit that was made, "shaped" when no waiting edit can change a shape,
+// and "settled" when none is waiting at all. "sending" offers a request's fields, to add to.
 export const session = new EventTarget();
+const announce = (type, detail) => session.dispatchEvent(new CustomEvent(type, { detail }));
 
 // Frames are fetched ahead only once the edits have paused for this long.
 const REST_MS = 500;
@@ -17,15 +21,16 @@ const REST_MS = 500;
 let editedAt = -Infinity;
 let queue = Promise.resolve();
 let waiting = 0;
+let waitingToReshape = 0;
 // The cell of the selected layer, kept while a fault keeps that layer off the stage.
 let wanted = null;
 
 export const busy = () => waiting > 0;
-export const staged = () => Number(bench().dataset.selected) === player.walk.layer;
+export const reshaping = () => waitingToReshape > 0;
 
 function here() {
-  const layer = bench().dataset.selected;
-  if (staged()) wanted = { layer, cell: player.cell.join() };
+  const { layer } = state();
+  if (layer === player.walk.layer) wanted = { layer, cell: player.cell.join() };
   return { scene: token(), layer, cell: wanted?.layer === layer ? wanted.cell : undefined };
 }
 
@@ -36,22 +41,25 @@ function address(path, fields) {
 }
 
 // A cell or a whole tensor as text, at full precision.
-export async function numbersAt(place) {
-  await queue;
-  const response = await persistentFetch(address("numbers", place), { headers: { Accept: "application/json" } });
+export const numbersAt = (target) => queue.then(() => fetchNumbers(target));
+
+async function fetchNumbers(target) {
+  const response = await persistentFetch(address("numbers", target), { headers: { Accept: "application/json" } });
   return response.ok ? response.text() : "";
 }
 
-// Resolves to the server's objection, or to nothing if the page now shows the result.
+// Resolves to the server's {problem} or {question, field, answers}, or to nothing if the page now shows the result.
 async function send(fields, body) {
   const headers = { Accept: "application/json", "Convlens-Fit": player.walk.tall ? "tall" : "wide" };
   const start = player.position;
+  announce("sending", fields);
   // An edit only makes a new token from an old one, so it is safe to repeat.
   const response = await persistentFetch(address("edit", fields), { method: "POST", body, headers });
   if (!response.ok) {
     const { detail } = await response.json().catch(() => ({ detail: `the server answered ${response.status}` }));
-    return `${detail[0].toUpperCase()}${detail.slice(1)}.`;
+    return { problem: `${detail[0].toUpperCase()}${detail.slice(1)}.` };
   }
+  if (!response.headers.has("Convlens-Scene")) return response.json();
   const text = await response.text();
   const { walk, position, beat, pinned } = player;
   const scene = (bench().dataset.token = response.headers.get("Convlens-Scene"));
@@ -59,7 +67,7 @@ async function send(fields, body) {
   if (response.headers.get("Content-Type") === "application/json") repaint(JSON.parse(text), scene);
   else await htmx.swap({ text, target: byId("page"), sourceElement: document.body, swap: "outerMorph" });
   if (player.walk.layer === walk.layer && `${player.walk.shape}` === `${walk.shape}`) {
-    if (position !== start) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
+    if (position !== start && !fields.reveal) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
     if (pinned) player.pin(true);
   }
   // The last edit has not settled until a reload would find it.
@@ -74,20 +82,23 @@ function repaint({ walk, thumbnails }, scene) {
   bench().querySelectorAll(".strip img").forEach((image, index) => {
     if (image.getAttribute("src") !== thumbnails[index]) image.src = thumbnails[index];
   });
+  byId("note").textContent = "";
   player.mount(walk);
 }
 
-function enqueue(job) {
+function enqueue(job, reshapes) {
   waiting++;
+  if (reshapes) waitingToReshape++;
   player.pause();
   bench().classList.add("busy");
   const slow = setTimeout(() => bench().classList.add("slow"), REST_MS);
   const result = queue.then(job).finally(() => {
     waiting--;
+    if (reshapes && --waitingToReshape === 0) announce("shaped");
     clearTimeout(slow);
     bench().classList.remove("slow");
     bench().classList.toggle("busy", busy());
-    if (!busy()) session.dispatchEvent(new Event("settled"));
+    if (!busy()) announce("settled");
   });
   queue = result.catch(() => {});
   return result;
@@ -96,9 +107,17 @@ function enqueue(job) {
 export const edit = (fields, body = "") =>
   enqueue(async () => {
     const left = here();
-    const problem = await send(fields, body);
-    if (token() !== left.scene) timeline.record(left, here());
-    return problem;
+    const objection = await send({ ...fields }, typeof body === "function" ? await body() : body);
+    if (token() !== left.scene) timeline.record(fields.do, left, here());
+    if (!objection) announce("edited", fields);
+    return objection;
+  }, !["set", "show"].includes(fields.do));
+
+// The bias comes back with the numbers that it had when it was taken away.
+export const restoreBias = () =>
+  edit({ do: "bias" }, () => {
+    const earlier = timeline.before("no_bias", state().layer);
+    return earlier ? fetchNumbers({ ...earlier, tensor: "bias" }) : "";
   });
 
 // `way` is "undo" or "redo". The cursor goes back to the layer of the edit, and otherwise stays put.
@@ -106,18 +125,20 @@ export const travel = (way) =>
   enqueue(async () => {
     const [left, target] = [here(), timeline.target(way)];
     if (!target) return;
-    const problem = await send({ do: "show", ...target, ...(target.layer === left.layer && { cell: left.cell }) });
-    if (!problem) timeline.travelled(way);
-    return problem;
-  });
+    const objection = await send({ do: "show", ...target, ...(target.layer === left.layer && { cell: left.cell }) });
+    if (!objection) timeline.travelled(way);
+    return objection;
+  }, true);
 
 // Shows an edit's objection in the panel. True if there was none.
 export async function report(result) {
   byId("problem").textContent = "";
-  const problem = await result;
-  if (problem) byId("problem").textContent = problem;
-  return !problem;
+  const objection = await result;
+  if (objection?.problem) byId("problem").textContent = objection.problem;
+  return !objection;
 }
+
+addEventListener("beforeunload", (event) => busy() && event.preventDefault());
 
 // A link that is followed while edits are on their way would carry the scene without them.
 document.addEventListener("click", (event) => {

@@ -8,7 +8,7 @@ from convlens.editing.draft import Draft
 from convlens.editing.fixes import fixes
 from convlens.editing.options import Option, options_of, shown
 from convlens.editing.weights import PRESETS, WEIGHTED, Weights
-from convlens.engine.network import layer_names
+from convlens.engine.network import INPUT, layer_names
 from convlens.errors import SceneError
 from convlens.scene.schema import SeededInput
 from convlens.scene.tensor import Shape
@@ -40,6 +40,14 @@ class Panel:
             getattr(spec, name, None) is None for spec in self.scene.layers for name in ("weights", "bias")
         ]
         return str(self.network.fault), self.input_seed, given
+
+    @property
+    def state(self) -> dict[str, object]:
+        """What the page's script needs. `shapes` has the tensors whose cells can be typed."""
+        shapes, weights = {"input": self.network.input_shape}, self.weights
+        if weights and weights.built:
+            shapes |= {"weights": weights.shape} | ({"bias": weights.shape[:1]} if weights.has_bias else {})
+        return {"layer": self.selected, "shapes": shapes, "title": self.scene.title or "Your scene"}
 
     @cached_property
     def names(self) -> list[str]:
@@ -95,7 +103,11 @@ class Panel:
 
     @cached_property
     def weights(self) -> Weights | None:
-        if self.scene.layers[self.selected].type not in WEIGHTED:
+        if (
+            self.scene.model
+            or self.selected == INPUT
+            or self.scene.layers[self.selected].type not in WEIGHTED
+        ):
             return None
         return Weights.of(Draft(self.scene, self.run, self.selected))
 

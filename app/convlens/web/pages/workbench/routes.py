@@ -3,17 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse
 
 from convlens.editing.draft import Draft
-from convlens.editing.edit import BLANK, Edit, Place, apply, as_text
+from convlens.editing.edit import BLANK, Edit, Target, Tensor, apply, as_text
+from convlens.editing.pasting import QuestionError
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.picture.walk import Walk, compact_json
-from convlens.scene.changes import index_of, key_of
+from convlens.scene.changes import Index, index_of, key_of
 from convlens.scene.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
 from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, scene_walk
+from convlens.web.pages.workbench.following import cursor_showing
 from convlens.web.pages.workbench.panel import Panel
 from convlens.web.render import render
 from convlens.web.services import Opened, services
@@ -25,10 +27,12 @@ PATH = "/workbench"
 
 
 class EditAt(SceneCursor, Edit):
-    pass
+    # The cell that is open for typing, if the stage does not show it.
+    reveal: Tensor = "input"
+    reveal_index: Index | None = None
 
 
-class PlaceAt(SceneCursor, Place):
+class TargetAt(SceneCursor, Target):
     pass
 
 
@@ -46,41 +50,55 @@ async def workbench(request: Request, cursor: CursorQuery) -> Response:
 
 @router.post(f"{PATH}/edit")
 async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
+    try:
+        return await _edit(request, asked)
+    except QuestionError as question:
+        return JSONResponse({"question": str(question), "field": question.field, "answers": question.answers})
+
+
+async def _edit(request: Request, asked: EditAt) -> Response:
     shared, content = services(request), await request.body()
     opened = await _open(request, asked)
     selected = _selected(opened, asked)
     filter_index = (*_cell(asked), 0)[0]
 
-    def edited() -> tuple[str, Scene, int]:
+    def edited() -> tuple[str, Scene, int, str]:
         draft = Draft(opened.scene, opened.run, selected)
-        apply(asked, content, draft, shared.store, filter_index)
+        note = apply(asked, content, draft, shared.store, filter_index)
         scene = draft.scene()
         # Finding a large scene's id again would take far longer than the edit.
         quick = is_stored(opened.token) and _noted_a_change(asked, draft)
         token = token_with_changes(opened.token, scene) if quick else None
-        return token or scene_token(scene, shared.store), scene, draft.selected
+        return token or scene_token(scene, shared.store), scene, draft.selected, note
 
-    before, after = Panel(opened, selected), selected
+    before, after, note = Panel(opened, selected), selected, ""
     if asked.do != "show":
         if _may_be_large(asked) or not is_small(len(content)):
-            token, scene, after = await shared.heavy(edited)
+            token, scene, after, note = await shared.heavy(edited)
         else:
-            token, scene, after = await shared.compute(opened.run.network, edited)
+            token, scene, after, note = await shared.compute(opened.run.network, edited)
         opened = await shared.open(token, scene)
     cursor = asked.model_copy(
         update={"layer": after} | ({"cell": None} if asked.do in ("new", "open") else {})
     )
     if asked.do == "open" and (landing := scene.landing):
         cursor = cursor.model_copy(update=dict(landing) | {"cell": key_of(landing.cell)})
+    if asked.reveal_index:
+        moved = cursor_showing(
+            asked.reveal, index_of(asked.reveal_index), opened.run.network, after, _cell(cursor)
+        )
+        cursor = cursor.model_copy(update=moved)
     selected = _selected(opened, cursor)
 
     def reply() -> Response:
         walk, panel = _walk(request, opened, cursor, selected), Panel(opened, selected)
         # The next edit is likelier than a step, and would make any other frame useless.
         walk.sent = [walk.position]
-        if asked.do == "set" and panel.traits == before.traits:
+        if asked.do == "set" and not asked.reveal_index and panel.traits == before.traits:
             return _repaint(walk)
-        return render(request, "workbench/fragment.html", {"opened": opened, "walk": walk, "panel": panel})
+        return render(
+            request, "workbench/fragment.html", {"opened": opened, "walk": walk, "panel": panel, "note": note}
+        )
 
     response = await shared.draw(opened.run.network, reply)
     response.headers["Convlens-Scene"] = opened.token
@@ -88,7 +106,7 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
 
 
 @router.get(f"{PATH}/numbers")
-async def numbers(request: Request, asked: Annotated[PlaceAt, Query()]) -> Response:
+async def numbers(request: Request, asked: Annotated[TargetAt, Query()]) -> Response:
     opened = await _open(request, asked)
     return PlainTextResponse(as_text(asked, Draft(opened.scene, opened.run, _selected(opened, asked))))
 
