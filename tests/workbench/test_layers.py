@@ -3,15 +3,16 @@
 import json
 import random
 import re
-from typing import get_args
+from typing import Literal, get_args
 
 import numpy as np
 import pytest
 
 from convlens.editing.edit import Edit
-from convlens.editing.layers import TITLES
+from convlens.editing.options import options_of
 from convlens.engine.catalogue import LAYER_TYPES
 from convlens.scene.examples import MENU
+from convlens.scene.layers import KINDS, SPECS, Kind, Node, Size
 
 pytestmark = pytest.mark.anyio
 
@@ -57,6 +58,36 @@ async def test_every_layer_of_every_example_opens(bench, name):
         assert (await bench.start(name, layer)).layer == layer
 
 
+async def test_a_type_that_the_editor_has_never_heard_of_is_editable(monkeypatch):
+    class Stretch(Node):
+        type: Literal["stretch"]
+        factor: Size | None = None
+        size: Size | None = None
+        mode: Literal["nearest", "bilinear"] = "nearest"
+        keep_edges: bool = False
+
+    monkeypatch.setitem(SPECS, "stretch", Stretch)
+    monkeypatch.setitem(KINDS, "stretch", Kind("Stretch", "Resizing", {"factor": 2}))
+    options = options_of("stretch")
+    assert [(each.label, each.form) for name, each in options.items() if name != "type"] == [
+        ("Factor", "whole"),
+        ("Size", "whole"),
+        ("Mode", "choice"),
+        ("Keep edges", "flag"),
+    ]
+
+
+async def test_a_new_layer_fits_what_reaches_it(bench):
+    await bench.start({"input": np.ones((1, 2, 5))})
+    await bench.edit("add", "conv")
+    await bench.edit("add", "dense")
+    assert [(each["type"], each.get("kernel")) for each in layers_of(bench)] == [
+        ("conv", 2),
+        ("flatten", None),
+        ("dense", None),
+    ]
+
+
 async def test_statistics_take_one_number_for_each_channel(bench):
     await bench.start({"input": INPUT, "layers": [{"type": "batch_norm"}]})
     for text in ("1,2", "1, 2", "1 2", "[1, 2]"):
@@ -91,7 +122,7 @@ async def test_layers_past_a_fault_can_be_edited(bench):
         (CONV | {"groups": 3}, "Use one group"),
         (CONV | {"bias": [1]}, "Give it 2 biases"),
         (CONV | {"dilation": 2}, "Pad it to fit"),
-        (CONV | {"padding": 4, "padding_mode": "reflect"}, "Pad with zeros"),
+        (CONV | {"padding": 4, "padding_mode": "reflect"}, "Pad it to fit"),
         ({"type": "max_pool", "kernel": 5}, "Pad it to fit"),
         ({"type": "batch_norm", "mean": [1, 2, 3]}, "Resize batch_norm to 2 channels"),
         ({"type": "relu", "from": ["nowhere"]}, "Read input instead"),
@@ -161,7 +192,7 @@ async def test_any_run_of_edits_gives_a_page_or_a_message(bench, seed):
         await bench.start(pick(starts))
         for _ in range(30):
             do = pick([*kinds, "add", "resize", "option", "paste"])
-            body = pick({"add": list(TITLES), "fix": bench.fixes or [""]}.get(do, TEXTS))
+            body = pick({"add": list(LAYER_TYPES), "fix": bench.fixes or [""]}.get(do, TEXTS))
             fields = {"tensor": pick(["input", "weights", "weights", "bias"]), "name": pick(NAMES)}
             fields |= {"slot": pick(range(4))} | pick([{}, {"by": 1}, {"by": -1}])
             fields |= pick([{}, {"index": pick(["0", "0,1", "0,0,0", "0,1,1", "0,0,0,0", "1,0,1,0"])}])

@@ -70,10 +70,10 @@ class Draft:
             if name in used:
                 fields["name"] = name
 
-    def plan(self) -> Network:
-        """The shapes of the layers as they are now. Nothing is run."""
+    def stops_at(self, index: int) -> bool:
+        """Whether the layers as they are now fail by this one, on shapes alone."""
         shape = list(self.run.network.input_shape)
-        return Network(Blueprint(SeededInput(shape=shape), self.scene().layers))
+        return len(Network(Blueprint(SeededInput(shape=shape), self.scene().layers)).layers) <= index
 
 
 def _given(model: BaseModel) -> Fields:

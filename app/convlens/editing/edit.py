@@ -97,7 +97,7 @@ def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: 
         case "no_bias":
             weights.drop_bias(draft)
         case "add":
-            layers.add(draft, text, len(draft.layers) - 1)
+            layers.add(draft, text)
         case "remove":
             layers.remove(draft)
         case "move":

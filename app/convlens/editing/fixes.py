@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from convlens.editing import layers
 from convlens.editing.draft import Draft, drop_stray_changes, resized
-from convlens.editing.weights import WEIGHTED, Weights
+from convlens.editing.options import options_of
+from convlens.editing.weights import Weights, has_weights
 from convlens.engine.geometry import pair
 from convlens.engine.run import Run
 from convlens.errors import SceneError
@@ -29,12 +30,12 @@ def fixes(scene: Scene, run: Run) -> dict[str, Mend]:
     draft = Draft(scene, run, index)
     working: dict[str, Mend] = {}
     # A layer that fails only when it runs has the right shapes already.
-    if _stops_at(draft, index):
+    if draft.stops_at(index):
         for label, mend in _candidates(draft):
             trial = Draft(scene, run, index)
             with suppress(SceneError):
                 mend(trial)
-                if not _stops_at(trial, index + len(trial.layers) - len(draft.layers)):
+                if not trial.stops_at(index + len(trial.layers) - len(draft.layers)):
                     working[label] = mend
     return working | {f"Remove {draft.names()[index]}": layers.remove}
 
@@ -48,32 +49,27 @@ def apply_fix(draft: Draft, label: str) -> None:
     draft.selected = shown if shown < fault.layer else shown + len(draft.layers) - count
 
 
-def _stops_at(draft: Draft, index: int) -> bool:
-    return len(draft.plan().layers) <= index
-
-
 def _candidates(draft: Draft) -> Fixes:
     fields, index, network = draft.layer, draft.selected, draft.run.network
     names, kind = ["input", *draft.names()], fields["type"]
     name, earlier = names[index + 1], names[: index + 1]
+    options = options_of(kind)
     source = fields.get("from", earlier[-1:])[0]
     if source in earlier:
         shape = network.shape(earlier.index(source) - 1)
-        if kind in WEIGHTED:
+        if has_weights(kind):
             yield from _weight_fixes(Weights.of(draft), name, shape)
-        if kind in ("conv", *layers.POOLS) and len(shape) == 3:
+        if "padding" in options and len(shape) == 3:
             yield from _window_fixes(draft, shape)
-        if kind == "batch_norm":
-            yield (
-                f"Resize {name} to {counted(shape[0], 'channel')}",
-                lambda each: _fit_statistics(each, shape),
-            )
-    if kind in ("dense", "softmax"):
-        yield f"Flatten before {name}", _flatten_first
-    if kind == "conv_transpose":
-        yield "Drop the output padding", _setting(output_padding=0)
-        yield "Drop the padding", _setting(padding=0)
-    if kind not in layers.MERGES and "from" in fields:
+        if per_channel := [
+            each for each in options if options[each].form == "per_channel" and each in fields
+        ]:
+            channels = counted(shape[0], "channel")
+            yield f"Resize {name} to {channels}", lambda each: _fit_channels(each, per_channel, shape)
+    yield f"Flatten before {name}", _flatten_first
+    for given in (each for each in options if each in fields and each != "type"):
+        yield f"Reset “{options[given].label}”", partial(_reset, given)
+    if not layers.merges(kind) and "from" in fields:
         yield f"Read {earlier[-1]} instead", lambda each: each.layer.pop("from")
     if name in earlier:
         yield "Drop its name", lambda each: each.layer.pop("name")
@@ -92,7 +88,7 @@ def _weight_fixes(weights: Weights, name: str, shape: Shape) -> Fixes:
     elif channels % groups or weights.shape[0] % groups:
         yield "Use one group", lambda each: _regroup(each, channels, 1)
     elif not weights.seeded and weights.shape[1] != channels // groups:
-        wanted = counted(channels // groups, "channel") + " per group" * (groups > 1)
+        wanted = counted(channels // groups, "channel") + (" per group" if groups > 1 else "")
         yield f"Resize {name} to {wanted}", lambda each: _regroup(each, channels, groups)
     if "bias" in weights.fields and weights.fields["bias"].size != weights.shape[0]:
         yield (
@@ -103,27 +99,24 @@ def _weight_fixes(weights: Weights, name: str, shape: Shape) -> Fixes:
 
 def _window_fixes(draft: Draft, shape: Shape) -> Fixes:
     fields = draft.layer
-    kernel = Weights.of(draft).shape[2:] if fields["type"] == "conv" else pair(fields["kernel"])
+    weighted = has_weights(fields["type"])
+    kernel = Weights.of(draft).shape[2:] if weighted else pair(fields.get("kernel", 1))
     fitting = (min(kernel[0], shape[1]), min(kernel[1], shape[2]))
 
     def shrink(each: Draft) -> None:
-        if fields["type"] != "conv":
+        if not weighted:
             each.layer["kernel"] = list(fitting)
             return
         for axis, size in enumerate(fitting, 2):
             Weights.of(each).resize(axis, size)
 
-    if fields.get("padding_mode", "zeros") != "zeros":
-        yield "Pad with zeros", _setting(padding_mode="zeros")
-    yield "Pad it to fit", _setting(padding="same")
+    yield "Pad it to fit", lambda each: each.layer.update(padding="same")
     if fitting != kernel:
         yield f"Shrink the window to {dims(fitting)}", shrink
-    if "dilation" in fields:
-        yield "Drop the dilation", _setting(dilation=1)
 
 
-def _setting(**options: Any) -> Mend:
-    return lambda draft: draft.layer.update(options)
+def _reset(option: str, draft: Draft) -> None:
+    del draft.layer[option]
 
 
 def _regroup(draft: Draft, channels: int, groups: int) -> None:
@@ -135,16 +128,15 @@ def _regroup(draft: Draft, channels: int, groups: int) -> None:
 
 
 def _drop_changes(draft: Draft, channels: int) -> None:
-    outputs, _, *kernel = Weights.of(draft).shape
-    groups = draft.layer.get("groups", 1)
-    transposed = draft.layer["type"] == "conv_transpose"
-    planes = (channels, outputs // groups) if transposed else (outputs, channels // groups)
+    weights = Weights.of(draft)
+    (outputs, _, *kernel), groups = weights.shape, weights.groups
+    planes = (channels, outputs // groups) if weights.by_channel else (outputs, channels // groups)
     drop_stray_changes(draft.layer, (*planes, *kernel))
 
 
-def _fit_statistics(draft: Draft, shape: Shape) -> None:
-    for field in ("mean", "variance", "scale", "shift"):
-        if np.ndim(given := draft.layer.get(field, 0)):
+def _fit_channels(draft: Draft, options: list[str], shape: Shape) -> None:
+    for field in options:
+        if np.ndim(given := draft.layer[field]):
             draft.layer[field] = resized(np.ravel(np.asarray(given)), shape[:1], repeat=True)
 
 

@@ -1,53 +1,36 @@
 """Adding, removing, moving and wiring layers."""
 
 from convlens.editing.draft import Draft, Fields
-from convlens.engine.layers.pointwise import FUNCTIONS
 from convlens.engine.network import INPUT
 from convlens.errors import SceneError
-
-ACTIVATIONS = {kind: function.title for kind, function in FUNCTIONS.items()}
-POOLS = {"max_pool": "Max pool", "avg_pool": "Average pool"}
-MERGES = {"add": "Add", "multiply": "Multiply", "concat": "Concat"}
-MENU = {
-    "Windows": {
-        "conv": "Conv",
-        "conv_transpose": "Transposed conv",
-        **POOLS,
-        "global_avg_pool": "Global average",
-    },
-    "Cell by cell": {**ACTIVATIONS, "batch_norm": "Batch norm"},
-    "Towards an answer": {"flatten": "Flatten", "dense": "Dense", "softmax": "Softmax"},
-    "Joining branches": MERGES,
-}
-TITLES = {kind: title for group in MENU.values() for kind, title in group.items()}
+from convlens.scene.layers import BRANCHES, KINDS, SPECS
 
 
-def add(draft: Draft, kind: str, after: int) -> None:
-    """Insert a layer with options that fit what reaches it, as far as that is known."""
+def merges(kind: str) -> bool:
+    return KINDS[kind].group == BRANCHES
+
+
+def add(draft: Draft, kind: str) -> None:
+    """Append a layer. If it does not fit as it starts, a smaller window or a flatten may make it."""
     draft.require_own_layers()
-    if kind not in TITLES:
-        raise SceneError(f"the layer types are {', '.join(TITLES)}")
-    network, names = draft.run.network, ["input", *draft.names()]
-    known = after < len(network.layers)
-    shape = network.shape(after) if known else ()
-    side = min(shape[1:], default=3)
-    fields: Fields = {"type": kind}
-    match kind:
-        case "conv":
-            fields |= {"filters": 1, "kernel": min(3, side), "seed": after + 2}
-        case "conv_transpose":
-            fields |= {"filters": 1, "kernel": 2, "stride": 2, "seed": after + 2}
-        case "max_pool" | "avg_pool":
-            fields["kernel"] = min(2, side)
-        case "dense":
-            fields |= {"units": 3, "seed": after + 2}
-        case "clip":
-            fields |= {"min": 0, "max": 6}
-        case "add" | "multiply" | "concat":
-            alike = (index for index in range(INPUT, after) if known and network.shape(index) == shape)
-            fields["from"] = [names[next(alike, after) + 1], names[after + 1]]
-    needs_vector = kind in ("dense", "softmax") and max(shape[1:], default=1) > 1
-    insert(draft, after + 1, [{"type": "flatten"}] * needs_vector + [fields])
+    if kind not in KINDS:
+        raise SceneError(f"the layer types are {', '.join(KINDS)}")
+    network, names, last = draft.run.network, ["input", *draft.names()], len(draft.layers) - 1
+    shape = network.shape(last) if last < len(network.layers) else ()
+    fields: Fields = {"type": kind, **KINDS[kind].start}
+    if "seed" in SPECS[kind].model_fields:
+        fields["seed"] = last + 2
+    if merges(kind):
+        alike = (index for index in range(INPUT, last) if shape and network.shape(index) == shape)
+        fields["from"] = [names[next(alike, last) + 1], names[-1]]
+    ways = [[fields], [{"type": "flatten"}, fields]]
+    if "kernel" in fields:
+        ways.append([fields | {"kernel": min(shape[1:], default=1)}])
+    for added in (*ways, [fields]):
+        del draft.layers[last + 1 :]
+        insert(draft, last + 1, added)
+        if not draft.stops_at(draft.selected):
+            break
 
 
 def insert(draft: Draft, index: int, layers: list[Fields]) -> None:
@@ -91,7 +74,7 @@ def rename(draft: Draft, name: str) -> None:
 def set_source(draft: Draft, slot: int, name: str) -> None:
     """Choose one of the layers that this one reads. No name takes that one away."""
     sources = list(draft.layer.pop("from", []))
-    sources[slot : slot + 1] = [name] * bool(name)
+    sources[slot : slot + 1] = [name] if name else []
     if sources:
         draft.layer["from"] = sources
 

@@ -2,74 +2,92 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import ValidationError
 
-from convlens.editing.draft import Draft
-from convlens.editing.layers import ACTIVATIONS, MERGES, POOLS
+from convlens.editing.draft import Draft, Fields
+from convlens.editing.weights import OWN_FIELDS, has_weights
 from convlens.errors import SceneError
-from convlens.scene.layers import LayerSpec
-from convlens.scene.pasted import parse_matrix, parse_number
+from convlens.scene.layers import ANSWERS, KINDS, SPECS
+from convlens.scene.pasted import parse_number, read_pasted
 
-Kind = Literal["whole", "number", "numbers", "choice", "flag"]
+Form = Literal["whole", "number", "numbers", "per_channel", "choice", "flag"]
 
 
 @dataclass(frozen=True)
 class Option:
     label: str
-    kind: Kind
+    form: Form
     # In sight, rather than one click away.
-    common: bool = False
+    common: bool
     hint: str = ""
     least: int = 1
+    # The words that it takes, and how each is shown.
     choices: Mapping[str, str] = field(default_factory=dict)
 
 
-_PAIR = "One number, or rows and columns"
-_PER_CHANNEL = "One number, or one for each channel"
-_MODES = {mode: mode.capitalize() for mode in ("zeros", "reflect", "replicate", "circular")}
-_OPTIONS = {
-    "kernel": Option("Window", "whole", True, _PAIR),
-    "stride": Option("Stride", "whole", True, _PAIR),
-    "padding": Option(
-        "Padding", "whole", True, "One, two or four numbers, or valid, same, same_lower or full", 0
-    ),
-    "dilation": Option("Dilation", "whole", False, _PAIR),
-    "groups": Option("Groups", "whole"),
-    "output_padding": Option("Output padding", "whole", False, _PAIR, 0),
-    "padding_mode": Option("Pad with", "choice", choices=_MODES),
-    "flip": Option("Flip the kernel (true convolution)", "flag"),
-    "ceil_mode": Option("Round the output size up", "flag"),
-    "count_include_pad": Option("Count padding in the average", "flag"),
-    "order": Option("Order", "choice", True, choices={"chw": "Map after map", "hwc": "Place after place"}),
-    "temperature": Option("Temperature", "number", True),
-    "slope": Option("Slope", "number", True),
-    "offset": Option("Offset", "number", True),
-    "min": Option("Least", "number", True),
-    "max": Option("Most", "number", True),
-    **{
-        name: Option(name.capitalize(), "numbers", True, _PER_CHANNEL)
-        for name in ("mean", "variance", "scale", "shift")
-    },
-    "epsilon": Option("Epsilon", "number"),
+# Wording for the options and choices whose own names would puzzle.
+_WORDS = {
+    "kernel": "Window",
+    "padding_mode": "Pad with",
+    "flip": "Flip the kernel (true convolution)",
+    "ceil_mode": "Round the output size up",
+    "count_include_pad": "Count padding in the average",
+    "min": "Least",
+    "max": "Most",
+    "chw": "Map after map",
+    "hwc": "Place after place",
 }
-_FAMILIES = {
-    "Function": ACTIVATIONS,
-    "Takes the": {"max_pool": "Maximum", "avg_pool": "Average"},
-    "Join": MERGES,
-}
+_RARE = ("dilation", "groups", "output_padding", "padding_mode", "epsilon")
+_HINTS = {2: "One number, or rows and columns", 4: "One, two or four numbers"}
 
 
-def options_of(spec: LayerSpec) -> dict[str, Option]:
-    """A convolution's kernel size belongs to its weights, so it is not among these."""
-    fields = type(spec).model_fields.keys() - ({"kernel"} if spec.type not in POOLS else set())
-    options = {name: option for name, option in _OPTIONS.items() if name in fields}
-    for label, kinds in _FAMILIES.items():
-        if spec.type in kinds:
-            return {"type": Option(label, "choice", True, choices=kinds)} | options
+@cache
+def options_of(kind: str) -> dict[str, Option]:
+    """Read from the type's schema. Its name, sources and weights have controls of their own."""
+    own = {"type", "name", "from", *(OWN_FIELDS if has_weights(kind) else ())}
+    schemas = SPECS[kind].model_json_schema()["properties"]
+    options = {name: _option(name, schema) for name, schema in schemas.items() if name not in own}
+    group = KINDS[kind].group
+    kin = {name: each.title for name, each in KINDS.items() if each.group == group and not has_weights(name)}
+    if kind in kin and group != ANSWERS:
+        return {"type": Option("Kind", "choice", True, choices=kin)} | options
     return options
+
+
+def _option(name: str, schema: Fields) -> Option:
+    forms = _alternatives(schema)
+    types = {form.get("type") for form in forms}
+    choices = {word: _label(word) for form in forms for word in form.get("enum", ())}
+    longest = max(form.get("maxItems", 0) for form in forms)
+    label, common, hint = _label(name), name not in _RARE, _HINTS.get(longest, "")
+    if "boolean" in types:
+        return Option(label, "flag", False)
+    if "number" in types and "array" in types and not longest:
+        return Option(label, "per_channel", common, "One number, or one for each channel")
+    if "number" in types:
+        return Option(label, "numbers" if longest else "number", common, hint)
+    if choices and "integer" not in types:
+        return Option(label, "choice", common, choices=choices)
+    least = min((form["minimum"] for form in forms if "minimum" in form), default=1)
+    return Option(
+        label, "whole", common, hint + (f", or {', '.join(choices)}" if choices else ""), least, choices
+    )
+
+
+def _alternatives(schema: Fields) -> list[Fields]:
+    return (
+        [form for each in schema["anyOf"] for form in _alternatives(each)] if "anyOf" in schema else [schema]
+    )
+
+
+def _label(name: str) -> str:
+    return _WORDS.get(name, name.replace("_", " ").capitalize())
 
 
 def shown(value: Any) -> str:
@@ -89,29 +107,48 @@ def set_option(draft: Draft, name: str, text: str, by: int | None = None) -> Non
     """Set an option from its text, or step it `by` so much. No text means the default."""
     fields = draft.layer
     spec = draft.scene().layers[draft.selected]
-    option = options_of(spec).get(name)
+    option = options_of(spec.type).get(name)
     if option is None:
         raise SceneError("this layer has no such option")
     if name == "type":
         _change_type(draft, text, option)
-    elif by is not None and option.kind == "whole":
-        now = getattr(spec, name) or (fields["kernel"] if name == "stride" else 0)
+    elif by is not None and option.form == "whole":
+        now = getattr(spec, name) or (fields.get("kernel", 0) if name == "stride" else 0)
         fields[name] = np.maximum(np.array(0 if isinstance(now, str) else now) + by, option.least).tolist()
     elif text.strip():
-        fields[name] = _read(option, name, text.strip())
+        fields[name] = _read(option, text.strip())
     else:
         fields.pop(name, None)
+    _drop_rival(fields, name)
 
 
-def _read(option: Option, name: str, text: str) -> Any:
-    match option.kind:
+def _drop_rival(fields: Fields, name: str) -> None:
+    """Where a type takes one option or another but not both, the one just set wins."""
+    rivals = [
+        other for other in options_of(fields["type"]) if other in fields and other not in (name, "type")
+    ]
+    for rival in (None, *rivals):
+        with suppress(ValidationError):
+            SPECS[fields["type"]].model_validate({key: each for key, each in fields.items() if key != rival})
+            if rival:
+                del fields[rival]
+            return
+
+
+def _read(option: Option, text: str) -> Any:
+    match option.form:
         case "flag":
             return text == "true"
         case "number":
             return parse_number(text)
-        case "numbers":
-            values: list[Any] = parse_matrix(text.encode()).ravel().tolist()
-        case "whole" if not (name == "padding" and text[0].isalpha()):
+        case "numbers" | "per_channel":
+            pasted = read_pasted(text.encode())
+            if pasted.left_out:
+                raise SceneError(
+                    f"{option.label.lower()} takes numbers alone, and this has {pasted.left_out[0]}"
+                )
+            values: list[Any] = pasted.values.ravel().tolist()
+        case "whole" if not (option.choices and text[0].isalpha()):
             parts = re.split(r"[\s,;xX×]+", text.strip("[]() ,"))
             values = [read_whole(part, option.label, option.least) for part in parts]
         case _:
@@ -123,7 +160,6 @@ def _change_type(draft: Draft, kind: str, option: Option) -> None:
     if kind not in option.choices:
         raise SceneError(f"this layer can become {', '.join(option.choices)}")
     draft.pin_names()
-    shared = ("name", "from", "kernel", "stride", "padding", "dilation", "ceil_mode")
-    draft.layers[draft.selected] = {"type": kind} | {
-        key: draft.layer[key] for key in shared if key in draft.layer
-    }
+    alike = (name for name, each in options_of(kind).items() if each.form in ("whole", "flag"))
+    kept = {name: draft.layer[name] for name in ("name", "from", *alike) if name in draft.layer}
+    draft.layers[draft.selected] = {"type": kind, **KINDS[kind].start} | kept

@@ -28,9 +28,9 @@ from convlens.engine.network import INPUT, Network
 from convlens.engine.seeded import seeded_weights
 from convlens.errors import SceneError
 from convlens.scene.changes import index_of, lies_within, with_changes
+from convlens.scene.layers import SPECS
 from convlens.scene.tensor import Array, Shape
 
-WEIGHTED = ("conv", "conv_transpose", "dense")
 PRESETS = {
     "Identity": np.array([[0, 0, 0], [0, 1, 0], [0, 0, 0]]),
     "Blur": np.array([[1, 2, 1], [2, 4, 2], [1, 2, 1]]) / 16,
@@ -41,6 +41,11 @@ PRESETS = {
     "Laplacian": np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]]),
 }
 _GENERATORS = ("filters", "kernel", "units", "seed", "changes")
+OWN_FIELDS = ("weights", "bias", *_GENERATORS)
+
+
+def has_weights(kind: str) -> bool:
+    return "weights" in SPECS[kind].model_fields
 
 
 @dataclass
@@ -54,7 +59,7 @@ class Weights:
     @classmethod
     def of(cls, draft: Draft, index: int | None = None) -> "Weights":
         fields = draft.layer if index is None else draft.layers[index]
-        if fields["type"] not in WEIGHTED:
+        if not has_weights(fields["type"]):
             raise SceneError("this layer has no weights")
         index, layers = draft.selected if index is None else index, draft.run.network.layers
         built = layers[index] if index < len(layers) else None
@@ -62,7 +67,12 @@ class Weights:
 
     @property
     def dense(self) -> bool:
-        return bool(self.fields["type"] == "dense")
+        return "units" in SPECS[self.fields["type"]].model_fields
+
+    @property
+    def by_channel(self) -> bool:
+        """A transposed convolution stores its weights by channel."""
+        return bool(self.fields["type"] == "conv_transpose")
 
     @property
     def groups(self) -> int:
@@ -107,7 +117,7 @@ class Weights:
         for field in _GENERATORS:
             self.fields.pop(field, None)
         groups = self.groups
-        if self.fields["type"] == "conv_transpose" and len(values) % groups:
+        if self.by_channel and len(values) % groups:
             raise SceneError(f"this layer has {groups} groups, so its filters come in multiples of {groups}")
         self.fields["weights"] = self.regrouped(values)
         self.fit_bias()
@@ -144,7 +154,7 @@ class Weights:
         require_cell(index, shape)
         if self.turned:
             index = (*index[:2], shape[2] - 1 - index[2], shape[3] - 1 - index[3])
-        if built.type != "conv_transpose":
+        if not self.by_channel:
             return index
         groups = self.groups
         channels, per_group = built.weight_shape[:2]
@@ -162,8 +172,8 @@ class Weights:
         return given.reshape((1,) * (4 - given.ndim) + given.shape)
 
     def regrouped(self, values: Array) -> Array:
-        """A transposed convolution stores its weights by channel. This goes either way."""
-        if self.fields["type"] != "conv_transpose":
+        """From the stored order to one by filter, or back."""
+        if not self.by_channel:
             return values
         groups = 1 if len(values) % self.groups else self.groups
         swapped = values.reshape(groups, -1, *values.shape[1:]).swapaxes(1, 2)

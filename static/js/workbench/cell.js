@@ -81,7 +81,8 @@ async function showValue() {
 function show() {
   if (!bench()) return;
   if (cell && !exists(cell)) cell = null;
-  byId("cell-editor").hidden = !cell;
+  if (!cell && !backlog.length) field().blur();
+  byId("cell-editor").hidden = !cell && document.activeElement !== field();
   if (!cell) return;
   spot = spotOf(cell, clicked);
   const problem = typed ? undefined : refusalAt(cell)?.problem;

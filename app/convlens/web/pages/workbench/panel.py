@@ -7,9 +7,10 @@ from convlens.editing import layers
 from convlens.editing.draft import Draft
 from convlens.editing.fixes import fixes
 from convlens.editing.options import Option, options_of, shown
-from convlens.editing.weights import PRESETS, WEIGHTED, Weights
+from convlens.editing.weights import PRESETS, Weights, has_weights
 from convlens.engine.network import INPUT, layer_names
 from convlens.errors import SceneError
+from convlens.scene.layers import KINDS
 from convlens.scene.schema import SeededInput
 from convlens.scene.tensor import Shape
 from convlens.web.services import Opened
@@ -27,7 +28,7 @@ class Row:
 
 
 class Panel:
-    menu, presets = layers.MENU, PRESETS
+    presets = PRESETS
 
     def __init__(self, opened: Opened, selected: int) -> None:
         self.token, self.scene, self.run = opened
@@ -53,6 +54,14 @@ class Panel:
     def names(self) -> list[str]:
         return layer_names(self.scene.layers)
 
+    @property
+    def menu(self) -> dict[str, dict[str, str]]:
+        """The title of each layer type, under its heading."""
+        menu: dict[str, dict[str, str]] = {}
+        for name, kind in KINDS.items():
+            menu.setdefault(kind.group, {})[name] = kind.title
+        return menu
+
     @cached_property
     def fixes(self) -> list[str]:
         return list(fixes(self.scene, self.run))
@@ -75,7 +84,7 @@ class Panel:
         return [
             Row(
                 index,
-                built[index].title if index < len(built) else layers.TITLES[spec.type],
+                built[index].title if index < len(built) else KINDS[spec.type].title,
                 name,
                 built[index].shape if index < len(built) else None,
                 bool(spec.name) or name in read,
@@ -97,7 +106,7 @@ class Panel:
         spec = self.scene.layers[self.selected]
         return [
             (name, option, shown(getattr(spec, name)))
-            for name, option in options_of(spec).items()
+            for name, option in options_of(spec.type).items()
             if option.common == common
         ]
 
@@ -106,14 +115,14 @@ class Panel:
         if (
             self.scene.model
             or self.selected == INPUT
-            or self.scene.layers[self.selected].type not in WEIGHTED
+            or not has_weights(self.scene.layers[self.selected].type)
         ):
             return None
         return Weights.of(Draft(self.scene, self.run, self.selected))
 
     @property
     def merges(self) -> bool:
-        return self.scene.layers[self.selected].type in layers.MERGES
+        return layers.merges(self.scene.layers[self.selected].type)
 
     @property
     def sources(self) -> list[str]:
