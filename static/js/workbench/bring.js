@@ -1,4 +1,5 @@
 // Pasted text and dropped or chosen files: matrices, photos and scenes.
+import { bindKeys } from "../keys.js";
 import { dropTyping, pasteTarget } from "./cell.js";
 import { dropTarget } from "./grids.js";
 import { bench, byId, edit, numbersAt, report } from "./session.js";
@@ -137,9 +138,7 @@ document.addEventListener("click", ({ target }) => {
   if (use) answer(byId("numbers-dialog"), paste({ tensor: use, ...refusedAt }, file ?? byId("numbers").value));
 });
 
-document.addEventListener("keydown", ({ target, key, ctrlKey, metaKey }) => {
-  if (target.id === "numbers" && key === "Enter" && (ctrlKey || metaKey)) byId("numbers-dialog").querySelector(".primary").click();
-});
+bindKeys({ keys: ["Mod+Enter"], within: "#numbers", priority: 1, act: () => byId("numbers-dialog").querySelector(".primary").click() });
 
 document.addEventListener("change", ({ target }) => target.id === "file" && target.files[0] && takeFile(target.files[0]));
 

@@ -1,4 +1,5 @@
 // One field that floats over the stage's cells and moves as a spreadsheet's does.
+import { bindKeys } from "../keys.js";
 import { player } from "../player.js";
 import { boxOf, spotAt, spotOf, spotUnder, textOf } from "./grids.js";
 import { beside, beyondRows, endOf, exists, following, hasRows, inColumn, keyOf, nameOf, targetOf } from "./order.js";
@@ -90,7 +91,7 @@ function show() {
   byId("cell-problem").textContent = problem ?? (ended ? THE_END : "");
   field().ariaInvalid = Boolean(problem);
   if (spot) revealed = null;
-  else if (!busy() && player.frame && revealed !== keyOf(cell)) edit({ do: "show" });
+  else if (!busy() && !player.previewing && revealed !== keyOf(cell)) edit({ do: "show" });
   if (typed || inText) position();
   else showValue();
 }
@@ -122,8 +123,8 @@ function move(next) {
     if (text !== null && cell && !ended) commit(cell, text);
     cell = next(text !== null);
   });
-  if (reshaping()) field().select();
-  else catchUp();
+  if (!reshaping()) catchUp();
+  else if (document.activeElement === field()) field().select();
 }
 
 function catchUp() {
@@ -177,31 +178,44 @@ function arrow(down, across) {
   return (spot?.grid.map ? spotAt(spot.grid, spot.row + down, spot.column + across)?.cell : beside(cell, down, across)) ?? cell;
 }
 
-function onKey(event) {
-  const { key, shiftKey } = event;
-  const direction = shiftKey ? -1 : 1;
-  // Past either end, Tab leaves the stage as it would any field.
-  if (key === "Tab" && cell && !typed && !reshaping() && !following(cell, direction)) return;
-  if (key === "Escape") {
-    typed = false;
-    if (cell) unflag(cell);
-    field().blur();
-  } else if (key === "F2") {
-    inText = true;
-    field().setSelectionRange(field().value.length, field().value.length);
-  } else if (key === "Tab" || (key === " " && !inText)) move(() => cell && tab(direction));
-  else if (key === "Enter") move((wasTyped) => cell && enter(direction, wasTyped));
-  else if (ARROWS[key] && !(ARROWS[key][1] && (inText || shiftKey))) move(() => cell && arrow(...ARROWS[key]));
-  else return;
-  event.preventDefault();
+const directionOf = ({ shiftKey }) => (shiftKey ? -1 : 1);
+
+function goTo(next) {
+  move((wasTyped) => cell && next(wasTyped));
   field().scrollIntoView({ block: "nearest" });
 }
 
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || !bench()) return;
-  if (event.target === field()) onKey(event);
-  else if (event.target === document.body && ["Enter", "F2"].includes(event.key) && openFirst()) event.preventDefault();
-});
+function tabKey(event) {
+  // Past either end, Tab leaves the stage as it would any field.
+  const leaves = cell && !typed && !reshaping() && !following(cell, directionOf(event));
+  return (event.key === "Tab" ? !leaves : !inText) && goTo(() => tab(directionOf(event)));
+}
+
+function arrowKey({ key, shiftKey }) {
+  const [down, across] = ARROWS[key];
+  return !(across && (inText || shiftKey)) && goTo(() => arrow(down, across));
+}
+
+function editText() {
+  inText = true;
+  field().setSelectionRange(field().value.length, field().value.length);
+}
+
+function giveUp() {
+  typed = false;
+  if (cell) unflag(cell);
+  field().blur();
+}
+
+const inCell = { within: "#cell", priority: 1 };
+bindKeys(
+  { keys: ["Enter", "F2"], does: "Type in the first cell", priority: 1, when: bench, act: ({ target }) => target === document.body && openFirst() },
+  { ...inCell, keys: ["Tab", "Space"], does: "In a cell: the next one", act: tabKey },
+  { ...inCell, keys: ["Enter"], does: "In a cell: the row below", act: (event) => goTo((wasTyped) => enter(directionOf(event), wasTyped)) },
+  { ...inCell, keys: Object.keys(ARROWS), act: arrowKey },
+  { ...inCell, keys: ["F2"], act: editText },
+  { ...inCell, keys: ["Escape"], act: giveUp },
+);
 
 document.addEventListener("beforeinput", (event) => event.target === field() && ended && !backlog.length && event.preventDefault());
 

@@ -61,7 +61,6 @@ function biasGrid(element) {
 
 // Each has `indexAt(row, column)`, which is null on padding. Echoes come last.
 function editableGrids() {
-  if (!player.frame) return [];
   const { shapes } = state();
   const grids = gridsOnStage().map((grid) => ({ ...grid, heat: isHeatMap(grid), echo: ECHOES.includes(grid.role) }));
   const found = grids.flatMap((grid) => {
@@ -124,6 +123,7 @@ export function boxOf({ grid, row, column }) {
 
 // The number as the stage holds it, in full. A heat map holds none.
 export function textOf({ grid, row, column }) {
+  if (!player.frame) return undefined;
   const figure = grid.tensor === "bias" ? grid.element.querySelector("text") : figureIn({ ...grid, row, column });
   return (figure?.dataset.full ?? figure?.textContent)?.replace("−", "-");
 }

@@ -1,4 +1,5 @@
 // The side panel: each control describes its edit in data attributes, and this sends it.
+import { bindKeys } from "../keys.js";
 import { player } from "../player.js";
 import { openNumbers } from "./bring.js";
 import { isTyping, openFirst } from "./cell.js";
@@ -12,10 +13,9 @@ let shownLayer = null;
 let justRemoved = false;
 
 async function submit(control, extra = {}) {
-  const { steps, ...fields } = control.dataset;
   held.delete(control);
   const text = control.type === "checkbox" ? String(control.checked) : control.value;
-  const done = await report(edit({ ...fields, ...extra }, text));
+  const done = await report(edit({ ...control.dataset, ...extra }, text));
   if (!done && control.type === "text" && !held.has(control)) {
     control.value = text;
     held.add(control);
@@ -53,22 +53,26 @@ document.addEventListener("change", ({ target }) => {
   else if (target.matches("#panel [data-do]")) submit(target);
 });
 
-document.addEventListener("keydown", (event) => {
-  const { target, key } = event;
-  if (!bench() || target.closest("dialog")) return;
-  const letter = (event.ctrlKey || event.metaKey) && !event.altKey && key.toLowerCase();
-  if ((letter === "z" || letter === "y") && !isTyping() && !held.has(target)) {
-    event.preventDefault();
-    report(travel(letter === "y" || event.shiftKey ? "redo" : "undo"));
-  } else if (STEPS[key] && target.matches("[data-steps]")) {
-    event.preventDefault();
-    if (held.has(target)) submit(target);
-    submit(target, { by: STEPS[key] });
-  } else if (key === "Escape" && held.delete(target)) {
-    byId("problem").textContent = "";
-    refresh();
-  }
-});
+// Text that is still being typed has the browser's own undo.
+const travels = (way) => ({ target }) => !isTyping() && !held.has(target) && !target.closest("dialog") && report(travel(way));
+
+function step({ target, key }) {
+  if (held.has(target)) submit(target);
+  submit(target, { by: STEPS[key] });
+}
+
+function giveUp({ target }) {
+  if (!held.delete(target)) return false;
+  byId("problem").textContent = "";
+  refresh();
+}
+
+bindKeys(
+  { keys: ["Mod+z"], does: "Undo", within: "*", priority: 1, when: bench, act: travels("undo") },
+  { keys: ["Mod+Shift+z", "Mod+y"], does: "Redo", within: "*", priority: 1, when: bench, act: travels("redo") },
+  { keys: Object.keys(STEPS), within: ".stepper input", priority: 1, act: step },
+  { keys: ["Escape"], within: "#panel input", priority: 1, act: giveUp },
+);
 
 document.addEventListener("toggle", ({ target }) => target.id === "more" && (moreIsOpen = target.open), true);
 

@@ -1,6 +1,6 @@
 // Sends edits one at a time, each on top of the one before, and swaps in the page that comes back.
 import { addressWith, painted, writeAddress } from "../address.js";
-import { persistentFetch } from "../connection.js";
+import { intercept, persistentFetch } from "../connection.js";
 import { player } from "../player.js";
 import { Timeline } from "./undo.js";
 
@@ -30,13 +30,13 @@ export const reshaping = () => waitingToReshape > 0;
 
 function here() {
   const { layer } = state();
-  if (layer === player.walk.layer) wanted = { layer, cell: player.cell.join() };
+  if (layer === player.walk.layer) wanted = { layer, cell: player.cursor.cell.join() };
   return { scene: token(), layer, cell: wanted?.layer === layer ? wanted.cell : undefined };
 }
 
 function address(path, fields) {
   const channel = new URL(player.walk.address, location.href).searchParams.get("channel") ?? undefined;
-  const beat = player.beat === player.lastBeat ? undefined : player.beat;
+  const beat = player.cursor.beat === player.lastBeat ? undefined : player.cursor.beat;
   return addressWith(`${document.body.dataset.root}/workbench/${path}`, { ...here(), channel, beat, ...fields });
 }
 
@@ -51,7 +51,7 @@ async function fetchNumbers(target) {
 // Resolves to the server's {problem} or {question, field, answers}, or to nothing if the page now shows the result.
 async function send(fields, body) {
   const headers = { Accept: "application/json", "Convlens-Fit": player.walk.tall ? "tall" : "wide" };
-  const start = player.position;
+  const start = player.cursor.position;
   announce("sending", fields);
   // An edit only makes a new token from an old one, so it is safe to repeat.
   const response = await persistentFetch(address("edit", fields), { method: "POST", body, headers });
@@ -61,15 +61,13 @@ async function send(fields, body) {
   }
   if (!response.headers.has("Convlens-Scene")) return response.json();
   const text = await response.text();
-  const { walk, position, beat, pinned } = player;
+  const { walk, cursor: { position, beat } } = player;
   const scene = (bench().dataset.token = response.headers.get("Convlens-Scene"));
   editedAt = performance.now();
   if (response.headers.get("Content-Type") === "application/json") repaint(JSON.parse(text), scene);
   else await htmx.swap({ text, target: byId("page"), sourceElement: document.body, swap: "outerMorph" });
-  if (player.walk.layer === walk.layer && `${player.walk.shape}` === `${walk.shape}`) {
-    if (position !== start && !fields.reveal) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
-    if (pinned) player.pin(true);
-  }
+  const sameCells = player.walk.layer === walk.layer && `${player.walk.shape}` === `${walk.shape}`;
+  if (sameCells && position !== start && !fields.reveal) player.go(position, Math.min(beat, player.lastBeat), { pointing: true });
   // The last edit has not settled until a reload would find it.
   if (waiting === 1) await painted();
   writeAddress();
@@ -150,18 +148,15 @@ document.addEventListener("click", (event) => {
 }, true);
 
 // So would another layer, even by Back: it is always fetched for the latest scene.
-document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
-  if (!bench() || !new URL(ctx.request.action, location.href).pathname.endsWith("/workbench")) return;
-  const fetchAsAsked = ctx.fetch;
-  ctx.fetch = async (url, options) => {
-    for (;;) {
-      while (busy()) await queue;
-      const scene = token();
-      const current = new URL(url, location.href).searchParams.get("scene") === scene;
-      const response = await (current ? fetchAsAsked(url, options) : persistentFetch(addressWith(url, { scene }), options));
-      if (!busy() && scene === token()) return response;
-    }
-  };
+intercept(async (url, options, next) => {
+  if (options.purpose !== "page" || !bench() || !new URL(url, location.href).pathname.endsWith("/workbench")) return next(url, options);
+  for (;;) {
+    while (busy()) await queue;
+    const scene = token();
+    const current = new URL(url, location.href).searchParams.get("scene") === scene;
+    const response = await next(current ? url : addressWith(url, { scene }), options);
+    if (!busy() && scene === token()) return response;
+  }
 });
 
 player.addEventListener("mount", () => {
@@ -170,8 +165,8 @@ player.addEventListener("mount", () => {
 });
 
 // Frames fetched between two keystrokes would be thrown away, and would hold up the next edit.
-const { frames } = player.host;
-player.host.frames = async (url) => {
+intercept(async (url, options, next) => {
+  if (options.purpose !== "frames") return next(url, options);
   const { walk, position } = player;
   const editing = () => busy() || document.activeElement.id === "cell" || performance.now() < editedAt + REST_MS;
   while (editing() && walk === player.walk && position === player.position && player.frame) {
@@ -180,5 +175,5 @@ player.host.frames = async (url) => {
       player.addEventListener("move", resume, { once: true, signal: AbortSignal.timeout(REST_MS) });
     });
   }
-  return walk === player.walk ? frames(url) : null;
-};
+  return walk === player.walk ? next(url, options) : null;
+});
