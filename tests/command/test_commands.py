@@ -70,6 +70,13 @@ def test_a_file_of_numbers_replaces_the_input(convlens):
     assert convlens("explain", "two-filters", "--input", "m.csv").endswith("= 4.5\n")
 
 
+def test_what_a_file_held_besides_is_said_on_standard_error(convlens):
+    Path("m.csv").write_text("a,b,c\n1,0,0\n0,2,0\n0,0,1\n")
+    command = [sys.executable, "-c", "from convlens.cli import main; main()", "explain", "two-filters"]
+    done = subprocess.run([*command, "--input", "m.csv"], capture_output=True, text=True, check=True)
+    assert done.stderr == "convlens: left out of the matrix: a header row\n"
+
+
 def test_a_gif_says_what_it_holds(convlens):
     said = convlens("export", "two-filters", "--landings", "4", "--width", "200", "-o", "a.gif")
     assert said.endswith("with 4 landings of map 1: the first 2, then evenly spaced to the last\n")

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -20,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # A pipe may otherwise have an encoding without × and −.
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    warnings.formatwarning = lambda message, *_, **__: f"convlens: {message}\n"
     options = parser().parse_args(arguments)
     try:
         module = "serve" if options.command == "serve" else "commands"
