@@ -1,5 +1,6 @@
-// The overview, and the sheet of all of a layer's maps: load what is in view, and choose a map and a cell.
+// The overview, and the dialog of all of a layer's maps: load what is in view, and choose a map and a cell.
 import { addressWith } from "./address.js";
+import { bindKeys } from "./keys.js";
 import { player } from "./player.js";
 import { shape } from "./stage.js";
 import { Mosaic } from "./tiles.js";
@@ -11,13 +12,14 @@ const outline = ({ x, y, width, height }, grow = 0) =>
   `M${x - grow} ${y - grow}h${width + 2 * grow}v${height + 2 * grow}h${-width - 2 * grow}z`;
 
 // The overview on the page now. A new picture or scale replaces it, and takes over its scroll position.
-let current = null;
+let overview = null;
+const choosers = new WeakMap();
 
-class Plan {
+class MapChooser {
   constructor(element) {
     this.element = element;
     this.pane = element.querySelector(".pane");
-    this.isSheet = element.matches(".sheet");
+    this.isAllMaps = element.matches(".all-maps");
     this.mosaics = [...element.querySelectorAll("[data-mosaic]")].map((each) => new Mosaic(each));
     this.marks = Object.fromEntries(["fed", "pointed", "chosen", "chosen-cell"].map((name) => [name, shape("path", name)]));
     this.loupe = element.appendChild(Object.assign(document.createElement("div"), { className: "loupe", hidden: true }));
@@ -27,7 +29,7 @@ class Plan {
     this.pane.addEventListener("pointerleave", () => this.point(null));
     this.pane.addEventListener("blur", () => this.point(null));
     this.pane.addEventListener("click", (event) => this.#click(event));
-    this.pane.addEventListener("keydown", (event) => this.#key(event));
+    choosers.set(this.pane, this);
     this.pane.addEventListener("scroll", () => this.#scrolled());
     this.pane.addEventListener("wheel", (event) => this.#wheel(event), { passive: true });
     for (const type of ["pointerdown", "pointermove"]) {
@@ -36,7 +38,7 @@ class Plan {
     new ResizeObserver(() => this.#scrolled()).observe(this.pane);
   }
 
-  mosaicOf = (layer) => (this.isSheet ? null : this.mosaics[layer + 1]);
+  mosaicOf = (layer) => (this.isAllMaps ? null : this.mosaics[layer + 1]);
 
   #load(mosaic) {
     mosaic.image.setAttribute("href", `${this.element.dataset.images}&layer=${mosaic.layer}&first=${mosaic.listed ? 0 : mosaic.first}`);
@@ -136,13 +138,11 @@ class Plan {
     player.go(cell.reduce((position, index, axis) => position * shape[axis] + index));
   }
 
-  #key(event) {
-    if (event.target !== this.pane || event.altKey || event.ctrlKey || event.metaKey) return;
+  press(key) {
     const from = this.pointed ?? this.resting;
-    const to = from ? this.#neighbour(from, event.key) : event.key.startsWith("Arrow") && [this.mosaics[0], 0];
-    if (event.key === "Enter" && from) this.#choose(from);
-    if (!to) return;
-    event.preventDefault();
+    if (key === "Enter") return from ? this.#choose(from) : false;
+    const to = from ? this.#neighbour(from, key) : key.startsWith("Arrow") && [this.mosaics[0], 0];
+    if (!to) return false;
     const [mosaic, slot] = to;
     this.#reveal(mosaic, slot);
     this.point((this.resting = { mosaic, slot, cell: mosaic.cellOf(slot) }));
@@ -156,10 +156,9 @@ class Plan {
     const jump = { Home: -Infinity, End: Infinity, PageUp: -10, PageDown: 10 }[key];
     if (jump) return level(beside(jump), false);
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -lanes, ArrowDown: lanes }[key];
-    if (!step) return null;
     const sideways = key === "ArrowLeft" || key === "ArrowRight";
     const inside = slot + step >= 0 && slot + step < filled;
-    if (this.isSheet) {
+    if (this.isAllMaps) {
       const next = inside ? mosaic : beside(Math.sign(step));
       return [next, next.slotOf(mosaic.mapAt(slot) + step) ?? (next === mosaic ? slot : 0)];
     }
@@ -227,29 +226,24 @@ class Plan {
 }
 
 export function mount(element) {
-  const plan = new Plan(element);
-  if (plan.isSheet) return;
-  if (current?.scroll) plan.pane.scrollTo(current.scroll);
-  current = plan;
-  plan.showCursor();
+  const chooser = new MapChooser(element);
+  if (chooser.isAllMaps) return;
+  if (overview?.scroll) chooser.pane.scrollTo(overview.scroll);
+  overview = chooser;
+  overview.showCursor();
 }
 
-player.addEventListener("show", () => current?.showCursor());
+player.addEventListener("show", () => overview?.showCursor());
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
-  // Only a morph keeps the plan; Back and Forward replace it.
-  if (current?.element.isConnected && ctx.swap === "outerMorph") ctx.request.headers["Convlens-Plan"] = current.element.id;
+  // Only a morph keeps the overview; Back and Forward replace it.
+  if (overview?.element.isConnected && ctx.swap === "outerMorph") ctx.request.headers["Convlens-Plan"] = overview.element.id;
 });
 // The player says nothing when the stage closes.
-document.addEventListener("htmx:after:settle", () => player.walk || current?.showCursor());
+document.addEventListener("htmx:after:settle", () => player.walk || overview?.showCursor());
 
-document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[data-swap], a[data-all-maps]");
-  if (!link || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  if ("swap" in link.dataset) return player.open(link.getAttribute("href"));
-  // The dialog opens for HTML links only.
-  const opener = Object.assign(document.createElement("a"), { href: link.getAttribute("href") });
-  opener.dataset.dialog = "";
-  document.body.appendChild(opener).click();
-  opener.remove();
-});
+const inPane = (keys, does) => ({ keys, does, within: ".pane", priority: 1, act: ({ target, key }) => choosers.get(target)?.press(key) ?? choosers.has(target) });
+bindKeys(
+  inPane(["ArrowLeft", "ArrowRight", "ArrowUp", "ArrowDown"], "In the overview: choose a map"),
+  inPane(["Home", "End", "PageUp", "PageDown"], "In the overview: the first or last layer, or ten along"),
+  inPane(["Enter"], "In the overview: explain the map"),
+);

@@ -1,6 +1,4 @@
 // Paints frames that the server drew. It places things and never computes a value.
-import { parse, patch } from "./patch.js";
-
 const SVG = "http://www.w3.org/2000/svg";
 const FLIGHT = { duration: 420, easing: "cubic-bezier(0.5, 0, 0.3, 1)" };
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
@@ -19,7 +17,7 @@ export class Stage {
     this.walk = walk;
     this.svg = element.querySelector("svg");
     this.slots = [...this.svg.querySelectorAll(":scope > [data-piece]")];
-    this.painted = frame.pieces.map(parse);
+    this.painted = [...frame.pieces];
     this.flights = this.svg.appendChild(shape("g", "flight"));
   }
 
@@ -34,9 +32,8 @@ export class Stage {
       this.withheld?.result.setAttribute("data-value", this.withheld.value);
       this.withheld = null;
       frame.pieces.forEach((piece, slot) => {
-        const old = this.painted[slot];
-        if (piece === old.source) return;
-        patch(this.slots[slot], old, (this.painted[slot] = parse(piece)));
+        if (piece === this.painted[slot]) return;
+        this.slots[slot].innerHTML = this.painted[slot] = piece;
         this.grids = null;
       });
       this.svg.setAttribute("aria-label", frame.says[beat]);

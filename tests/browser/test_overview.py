@@ -112,8 +112,8 @@ def test_a_deep_network_loads_only_what_is_in_view(page, deep):
     page.keyboard.press("ArrowRight")
     page.keyboard.press("End")
     page.locator("[data-all-maps]").first.click()
-    last = page.locator(".sheet [data-mosaic]").last
-    expect(page.locator(".sheet image").first).to_have_attribute("href", re.compile("first=0"))
+    last = page.locator(".all-maps [data-mosaic]").last
+    expect(page.locator(".all-maps image").first).to_have_attribute("href", re.compile("first=0"))
     assert last.locator("image").get_attribute("href") is None
     last.scroll_into_view_if_needed()
     page.mouse.click(*point_of(last, 63))

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.axe import violations
 from tests.support.server import running_server
-from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cells
+from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cells, wait_for
 
 
 def test_the_home_page_already_shows_a_landing(page):
@@ -51,6 +51,79 @@ def test_the_strip_chooses_any_layer_and_map(page):
     at(page, 0, (0, 0, 1))
     page.keyboard.press("[")
     at(page, -1, (0, 0, 0))
+
+
+def test_quick_keys_wait_for_each_layer_in_turn(page):
+    page.goto("/?scene=whole-network")
+    held = []
+    page.route("**/?scene=*", lambda route: held.append(route), times=1)
+    for key in ("]", "]", "]", "[", "]", "End"):
+        page.keyboard.press(key)
+    wait_for(page, lambda: held)
+    held[0].continue_()
+    at(page, 3, (7,))
+
+
+def test_the_speed_menu_leaves_the_stage_its_keys(page):
+    page.goto("/?scene=two-filters")
+    page.get_by_label("Speed").focus()
+    page.keyboard.press("ArrowRight")
+    at(page, 0, (0, 0, 1))
+    expect(page.get_by_label("Speed")).to_have_value("1")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("Speed")).to_have_value("2")
+
+
+def test_a_map_out_of_range_is_refused_with_the_range(page):
+    page.goto("/?scene=two-filters")
+    field = page.get_by_label("Map", exact=True)
+    first, last = field.get_attribute("min"), field.get_attribute("max")
+    field.fill("7")
+    expect(page.locator("#notice")).to_have_text(f"There is no such map. Choose from {first} to {last}.")
+    field.blur()
+    expect(field).to_have_value(first)
+    at(page, 0, (0, 0, 0))
+
+
+@pytest.mark.parametrize("opened", ["dialog", "play"])
+def test_back_closes_the_dialog_and_stops_play(page, opened):
+    page.goto("/?scene=whole-network")
+    page.keyboard.press("]")
+    at(page, 1, (0, 0, 0))
+    if opened == "dialog":
+        page.get_by_role("link", name="Export").click()
+        expect(page.get_by_role("dialog")).to_be_visible()
+    else:
+        page.keyboard.press("Space")
+        expect(page.locator("#play")).to_have_text("Pause")
+    page.go_back()
+    at(page, 0, (0, 0, 0))
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.locator("#play")).to_have_text("Play")
+
+
+def test_the_list_of_keys_holds_those_that_apply(page):
+    page.goto("/wiring?scene=whole-network", wait_until="networkidle")
+    page.keyboard.press("?")
+    listed = page.get_by_role("dialog")
+    for words in ("The next landing", "One row down", "Projector mode"):
+        expect(listed).to_contain_text(words)
+    expect(listed).not_to_contain_text("Blank the screen")
+    for key in ("Escape", "p"):
+        page.keyboard.press(key)
+    expect(page.locator(".top")).to_be_hidden()
+    page.keyboard.press("?")
+    expect(listed).to_contain_text("Blank the screen")
+    expect(listed).not_to_contain_text("The next landing")
+
+
+def test_a_full_value_goes_when_a_phone_scrolls(new_page):
+    page = new_page(viewport={"width": 390, "height": 640}, has_touch=True)
+    page.goto("/?scene=photo-edges")
+    page.locator("[data-grid=window] [data-full]").first.tap()
+    expect(page.locator(".full-value")).to_be_visible()
+    page.locator("[data-value]").evaluate("result => result.scrollIntoView()")
+    expect(page.locator(".full-value")).to_be_hidden()
 
 
 def test_a_landing_unfolds_in_beats(page):
@@ -126,8 +199,7 @@ def test_the_window_moves_at_once_and_never_beside_old_numbers(page):
     assert outlined_cells(page, grid(page, "input", 0)) == set(product(range(40, 43), range(20, 23)))
     expect(page.locator("[data-value]")).to_have_count(0)
     expect(grid(page, "window", 0).locator("text").first).to_be_hidden()
-    while not held:
-        page.wait_for_timeout(20)
+    wait_for(page, lambda: held)
     held[0].continue_()
     expect(at(page, 0, (0, 40, 20)).locator("[data-value]")).to_be_visible()
 

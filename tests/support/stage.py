@@ -12,6 +12,15 @@ def at(page, layer, cell):
     return stage
 
 
+def wait_for(page, condition):
+    """Playwright runs a test's routes only while it is waiting on the page."""
+    for _ in range(1500):
+        if condition():
+            return
+        page.wait_for_timeout(20)
+    raise TimeoutError
+
+
 def number(text):
     return float(text.replace("−", "-").lstrip("≈"))
 

@@ -72,7 +72,7 @@ async def all_maps(request: Request, scene: str, layer: int, scale: Scale = "map
         "address": local(request, "/overview", scene=scene, scale=_scale(OverviewCursor(scale=scale))),
         "images": local(request, "/overview/maps.png", scene=scene, scale=scale, paged=1),
     }
-    return render(request, "overview/sheet.html", context)
+    return render(request, "overview/all_maps.html", context)
 
 
 @router.get("/overview/maps.png")
