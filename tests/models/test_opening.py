@@ -163,6 +163,13 @@ async def test_only_the_pixels_that_are_read_are_kept(client):
         convlens.load(reply.headers["location"], preprocess="unit")
 
 
+async def test_the_choices_do_not_outlive_their_picture(client):
+    reply = await dropped(client, ("net.onnx", classifier().content()), ("a.png", photo()))
+    assert await offered(client, reply)
+    next(Path("data").glob("*/image/*")).unlink()
+    assert (await client.get(reply.headers["location"])).status_code == 422
+
+
 @pytest.mark.parametrize(("side", "words"), [(32, "it runs at 32×32"), (77, "set its rows and columns")])
 async def test_an_open_size_is_fitted_to_the_dense_layer_or_pointed_at(app, client, side, words):
     net = Net(("n", 3, "h", "w"))
@@ -200,8 +207,8 @@ async def test_the_page_says_when_batch_norm_was_folded_in(client, bias, folded)
     net = classifier()
     net.weights[1].name = net.nodes[0].input[2] = bias
     token = (await offered(client, await dropped(client, ("net.onnx", net.content()))))["unit"]
-    for page in ("/", "/overview"):
-        assert ("batch norm into 1 convolution" in (await client.get(f"{page}?scene={token}")).text) == folded
+    for page in ("/", "/overview", "/counts"):
+        assert ("folded into 1 convolution" in (await client.get(f"{page}?scene={token}")).text) == folded
 
 
 def test_a_model_that_stops_at_its_first_node_has_no_output():

@@ -87,11 +87,8 @@ def _heading(choice: Choice) -> tuple[str, str]:
 def _offers(scene: Scene, shape: Shape, store: Store) -> Iterator[Preprocess]:
     declared = open_model(scene.model or "", store).declared
     for name, preset in PRESETS.items():
-        if shape[0] in preset.channels:
-            offer = sized(scene, _over(declared, Preprocess(preset=name)), shape, store)
-            # A margin is right only for the size that it was chosen for.
-            if "resize" not in preset.fields or offer.plane == (preset.fields["size"],) * 2:
-                yield offer
+        if preset.suits(shape):
+            yield sized(scene, _over(declared, Preprocess(preset=name)), shape, store)
 
 
 def _over(declared: dict[str, Any], asked: Preprocess) -> Preprocess:

@@ -63,8 +63,8 @@ def _folding_note(graph: "Graph") -> list[str]:
     biases = [name for node in graph.nodes if node.op_type == "Conv" for name in node.input[2:]]
     folded = sum(1 for name in biases if _FOLDED_BIAS.search(name))
     note = (
-        f"The exporter folded batch norm into {counted(folded, 'convolution')}, "
-        "so weights and parameter counts differ from the framework's; the answers do not."
+        f"Batch norm is folded into {counted(folded, 'convolution')}, "
+        "so the parameters differ from the framework's."
     )
     return [note] if folded else []
 

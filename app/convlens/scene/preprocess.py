@@ -23,6 +23,11 @@ class Preset(NamedTuple):
     channels: tuple[int, ...]
     fields: dict[str, Any]
 
+    def suits(self, shape: tuple[int, ...]) -> bool:
+        """A margin before the crop is right only for the size that it was chosen for."""
+        fits = "resize" not in self.fields or set(shape[1:]) == {self.fields["size"]}
+        return fits and shape[0] in self.channels
+
 
 _IMAGENET = {"size": 224, "mean": [0.485, 0.456, 0.406], "deviation": [0.229, 0.224, 0.225]}
 _TORCHVISION = {**_IMAGENET, "resize": 256, "interpolation": "bilinear"}
@@ -33,12 +38,12 @@ _MNIST = {**_DIGITS, "mean": [0.1307], "deviation": [0.3081]}
 # Links hold these names, so a preset keeps its numbers.
 PRESETS: dict[PresetName, Preset] = {
     "imagenet": Preset("ImageNet", "Most PyTorch and timm models", (3,), _IMAGENET),
-    "torchvision": Preset("torchvision", "ImageNet, with torchvision's closer crop", (3,), _TORCHVISION),
-    "caffe": Preset("Caffe", "Caffe models; Keras's VGG and ResNet-50", (3,), _CAFFE),
+    "torchvision": Preset("torchvision", "ImageNet, cropped closer", (3,), _TORCHVISION),
+    "caffe": Preset("Caffe", "Caffe; Keras's VGG and ResNet", (3,), _CAFFE),
     "digits": Preset("Digits", "MNIST, with ToTensor or ÷ 255 alone", (1,), _DIGITS),
     "mnist": Preset("Digits, normalised", "MNIST, as in PyTorch's own example", (1,), _MNIST),
     "unit": Preset("0 to 1", "ToTensor or ÷ 255 alone", (1, 3), {}),
-    "signed": Preset("−1 to 1", "Normalize(0.5, 0.5); Keras's MobileNet", (1, 3), {"range": (-1, 1)}),
+    "signed": Preset("−1 to 1", "Keras's MobileNet and Inception", (1, 3), {"range": (-1, 1)}),
     "bytes": Preset("0 to 255", "Models that rescale their own input", (1, 3), {"range": (0, 255)}),
 }
 

@@ -58,7 +58,7 @@ class Services(Workers):
         return open_token(token, self.store)
 
     async def network(self, scene: Scene) -> Network:
-        self._require_files("", scene)
+        self.require_files("", scene)
         if resolves_quickly(scene, self.store):
             return self._planned(scene)
         return await self.heavy(lambda: self._planned(scene))
@@ -90,7 +90,7 @@ class Services(Workers):
             opening = self._opening.setdefault(token, _Opening())
             async with opening.turn:
                 opened = opening.opened = opening.opened or await self._open(token, scene, network)
-        self._require_files(token, opened.scene)
+        self.require_files(token, opened.scene)
         # Marks the model as used too, so that it does not leave the cache before its runs.
         cached_model(opened.scene.model or "", self.store)
         return opened
@@ -110,7 +110,7 @@ class Services(Workers):
     def _planned(self, scene: Scene) -> Network:
         return Network(resolve(scene, self.store))
 
-    def _require_files(self, token: str, scene: Scene) -> None:
+    def require_files(self, token: str, scene: Scene) -> None:
         """Nothing cached outlives a file that it was made from, even one that was deleted by hand."""
         for kind, identity in stored_files(token, scene):
             self.store.require(kind, identity)

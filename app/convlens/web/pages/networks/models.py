@@ -61,6 +61,8 @@ async def choose(request: Request, scenes: Tokens) -> Response:
     """The picture's top answers under each usual preprocessing, side by side."""
     shared, key = services(request), ("choose", request.url.query)
     store = shared.store
+    for token in scenes.split(","):
+        shared.require_files(token, await shared.scene(token))
 
     def page() -> bytes:
         held, network = _held(scenes, store)

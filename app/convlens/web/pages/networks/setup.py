@@ -127,7 +127,7 @@ async def _page(request: Request, opened: Opened, typed: Setup, refusal: str | N
     presets = {
         preset.title: _fields(Preprocess(**{**preset.fields, "size": None}))
         for preset in PRESETS.values()
-        if shape[0] in preset.channels
+        if preset.suits(shape)
     }
     context = {
         "opened": opened,
