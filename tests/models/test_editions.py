@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import convlens
 from convlens.scene.models import store_model
 from convlens.scene.onnx_import.files import parse
 from convlens.scene.onnx_import.graph import read_graph
@@ -39,6 +40,19 @@ def test_released_scenes_keep_their_layers_and_numbers(case):
 
 def test_a_released_model_that_ends_at_another_output_says_so():
     assert "Open the file again" in notes(ANSWERS["two outputs"]["scene"]["model"], Store(RELEASED))
+
+
+def test_the_seven_on_shaded_paper(tmp_path):
+    released = ANSWERS["shaded paper"]
+    assert np.argmax(released["output"]) == 1
+    (photo := tmp_path / "seven.png").write_bytes(
+        Store(RELEASED).get("image", released["scene"]["input"]["image"])
+    )
+    given_anew = convlens.load("digits", input=photo).output()
+    preprocess = {"preset": "digits", "fit": "shaded_digit"}
+    stored = run_model("digits", Store(RELEASED), input=released["scene"]["input"], preprocess=preprocess)
+    assert given_anew.argmax() == 7
+    assert np.array_equal(given_anew, stored.outputs[-1])
 
 
 def test_the_first_declared_output_is_the_answer(store):

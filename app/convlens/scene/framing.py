@@ -8,17 +8,21 @@ from pydantic import Field
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.centring import centre_digit
+from convlens.scene.centring import centre_digit, ink_on_any_paper, ink_on_even_paper
 from convlens.scene.layers import Count, Size, Strict
-from convlens.scene.tensor import Array
 from convlens.words import dims
 
-_FITS = {"crop": "cropped and resized to", "stretch": "stretched to", "digit": "centred as light ink on"}
+_FITS = {
+    "crop": "cropped and resized to",
+    "stretch": "stretched to",
+    "digit": "centred as light ink on",
+    "shaded_digit": "cleared of shade and centred as light ink on",
+}
 
 
 class Framing(Strict):
     size: Size | None = Field(None, description="By default the model's own size, or else the picture's.")
-    fit: Literal["crop", "stretch", "digit"] = "crop"
+    fit: Literal["crop", "stretch", "digit", "shaded_digit"] = "crop"
     resize: Count | None = Field(None, description="The shorter side before a crop, as torchvision's Resize.")
     interpolation: Literal["bicubic", "bilinear"] = "bicubic"
 
@@ -42,8 +46,9 @@ class Framing(Strict):
             raise SceneError(f"the model takes {channels} channels, and a picture has 1 or 3; send numbers")
         if self.resize and (self.fit != "crop" or self.resize < max(rows, columns)):
             raise SceneError(f"a resize comes before a crop, and must be at least its {max(rows, columns)}")
-        if self.fit == "digit":
-            image = _as_digit(np.asarray(image.convert("L")))
+        if self.fit in ("digit", "shaded_digit"):
+            find_ink = ink_on_any_paper if original or self.fit == "shaded_digit" else ink_on_even_paper
+            image = Image.fromarray((centre_digit(find_ink(image)) * 255).round().astype(np.uint8))
         image = image.convert("L" if channels == 1 else "RGB")
         method = Image.Resampling[self.interpolation.upper()]
         if self.fit != "crop":
@@ -67,11 +72,3 @@ def _covering(size: tuple[int, int], least_width: int, least_height: int) -> tup
     if width * least_height >= height * least_width:
         return least_height * width // height, least_height
     return least_width, least_width * height // width
-
-
-def _as_digit(grey: Array) -> Image.Image:
-    """Ink is whatever differs well from the paper, be it dark on light or light on dark."""
-    border = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    ink = np.abs(grey - np.float32(np.median(border)))
-    ink[ink < ink.max() / 5] = 0
-    return Image.fromarray((centre_digit(ink) * 255).round().astype(np.uint8))
