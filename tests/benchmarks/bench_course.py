@@ -5,7 +5,7 @@ from functools import partial
 
 import httpx
 
-from convlens.course.shelf import built_in
+from convlens.course.lesson_files import built_in
 from convlens.course.slide import slides
 from tests.benchmarks.figures import Figure, median_ms
 from tests.support.server import running_server

@@ -7,13 +7,12 @@ from PIL import Image
 
 from convlens.engine.counts import count
 from convlens.engine.network import Network
-from convlens.picture.wiring import WiringView
 from convlens.scene.blueprint import resolve
 from convlens.scene.images import read_pixels
 from convlens.scene.pasted import parse_matrix
 from convlens.scene.schema import read_scene
 from tests.benchmarks.figures import FRAME_MS, Figure, median_ms
-from tests.support.scenes import run_of
+from tests.support.scenes import run_of, view_at
 from tests.support.stacks import VGG_16
 
 
@@ -38,6 +37,6 @@ def measure():
     counting = median_ms(lambda: count(Network(resolve(read_scene(VGG_16), None))))
     yield Figure("Counting VGG-16", counting / FRAME_MS, "frames", "60 Hz", at_most=1)
 
-    view, cells = WiringView(run_of("tiny-vgg"), 4), iter(np.ndindex(1, 30, 30))
+    view, cells = view_at(run_of("tiny-vgg"), 4, "wiring"), iter(np.ndindex(1, 30, 30))
     marking = median_ms(lambda: view.frame(next(cells)), 60)
     yield Figure("Marking a cell's wiring in Tiny VGG", marking / FRAME_MS, "frames", "60 Hz", at_most=1)

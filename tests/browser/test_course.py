@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from convlens.course.shelf import built_in
+from convlens.course.lesson_files import built_in
 from convlens.course.slide import slides
 from tests.support.axe import scrolls_sideways, violations
 from tests.support.projector import projector_faults

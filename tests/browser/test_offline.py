@@ -8,7 +8,7 @@ from nbclient import NotebookClient
 from playwright.sync_api import expect
 
 import convlens
-from convlens.course.shelf import built_in
+from convlens.course.lesson_files import built_in
 from tests.support.axe import violations
 from tests.support.stage import at, centre_of, grid
 

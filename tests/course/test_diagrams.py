@@ -7,10 +7,11 @@ import pytest
 
 from convlens.engine.network import Network
 from convlens.engine.run import Run
-from convlens.picture.diagrams import DIAGRAMS
+from convlens.picture.catalogue import PICTURES
 from convlens.scene.blueprint import resolve
 from convlens.scene.schema import read_scene
 from convlens.scene.store import Store
+from tests.support.scenes import view_at
 
 OPTIONS = [
     {},
@@ -31,12 +32,12 @@ def conv_run(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("kind", DIAGRAMS.values(), ids=DIAGRAMS)
+@pytest.mark.parametrize("kind", PICTURES[1:])
 @pytest.mark.parametrize("shape", [[6, 9, 11], [6, 300, 200]], ids=["small", "large"])
 def test_any_convolution_draws_with_a_sentence_for_each_beat(conv_run, kind, shape):
     for options in OPTIONS:
         for tall in (False, True):
-            view = kind(conv_run(shape, **options), 0, tall=tall)
+            view = view_at(conv_run(shape, **options), 0, kind, tall=tall)
             picture = view.svg((0, 0, 0))
             assert len(view.frame((0, 0, 0)).says) == view.beats
             assert ElementTree.fromstring(picture).tag.endswith("svg")
@@ -45,7 +46,7 @@ def test_any_convolution_draws_with_a_sentence_for_each_beat(conv_run, kind, sha
 
 @pytest.mark.parametrize("options", OPTIONS)
 def test_the_size_formula_checks_by_hand(conv_run, options):
-    view = DIAGRAMS["size"](conv_run([6, 9, 11], **options), 0)
+    view = view_at(conv_run([6, 9, 11], **options), 0, "size")
     terms = "".join(re.findall(r"class='num[^>]*>(.*?)<", view.svg((0, 0, 0))))
     formulas = re.findall(r"\((\d+)\+(\d+)([×+])(\d+)−(\d+)\)÷(\d+)\+ 1=(\d+)", terms)
     results = []
@@ -57,6 +58,6 @@ def test_the_size_formula_checks_by_hand(conv_run, options):
 
 
 def test_area_stands_for_weights(conv_run):
-    picture = DIAGRAMS["sharing"](conv_run([1, 32, 32], kernel=4), 0).svg((0, 0, 0))
+    picture = view_at(conv_run([1, 32, 32], kernel=4), 0, "sharing").svg((0, 0, 0))
     areas = [float(side) ** 2 for side in re.findall(r"<rect [^>]* width='(.*?)'", picture)]
     assert [area / areas[0] * 861_184 for area in areas] == pytest.approx([861_184, 13_456, 16], rel=0.01)

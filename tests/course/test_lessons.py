@@ -7,9 +7,9 @@ import pytest
 from scipy.signal import correlate2d
 from scipy.special import softmax
 
-from convlens.course.shelf import built_in
-from convlens.course.showing import Showing, check
-from convlens.course.slide import Slide, Spot, slides
+from convlens.course.lesson_files import built_in
+from convlens.course.lesson_page import LessonPage, check
+from convlens.course.slide import Slide, slides
 from convlens.scene.store import Store
 
 LESSONS = built_in()
@@ -22,7 +22,7 @@ def store(tmp_path_factory):
 
 def shown(store, name, number, pick=0):
     slide = Slide(LESSONS[name], number, pick)
-    return Showing(slide, slide.run(store))
+    return LessonPage(slide, slide.run(store))
 
 
 def last_words(showing):
@@ -126,7 +126,7 @@ TELLS = {
 
 
 def test_no_title_and_no_page_before_gives_an_answer_away(store):
-    every = [Showing(slide, slide.run(store)) for file in LESSONS.values() for slide in slides(file)]
+    every = [LessonPage(slide, slide.run(store)) for file in LESSONS.values() for slide in slides(file)]
     asking = {(each.slide.file.name, each.slide.number): each for each in every if each.question}
     assert set(asking) == set(TELLS)
     told = []
@@ -135,7 +135,7 @@ def test_no_title_and_no_page_before_gives_an_answer_away(store):
         for before in (
             each for each in every if each.slide.file.name == name and each.slide.number == number - 1
         ):
-            walk = before.walk(before.spot(), [before.slide.file], str, str)
+            walk = before.walk(before.name(), [before.slide.file], str, str)
             seen += before.slide.page.title, before.text
             seen += (sentence for position in walk.span for sentence in walk.frame(position).says)
         told += ((name, number, words) for words in seen if re.search(TELLS[name, number], words, re.I))
@@ -155,5 +155,5 @@ def test_a_clicker_meets_every_slide_and_comes_back_the_same_way():
 
 def test_a_page_opens_before_its_reveal_and_a_pick_after(store):
     showing, series = shown(store, "filters", 4), [LESSONS["filters"]]
-    opening, picked = (showing.walk(Spot("filters", 4, pick), series, str, str) for pick in (None, 0))
+    opening, picked = (showing.walk(pick, None, series, lambda *_: "", str) for pick in (None, 0))
     assert (opening.sentence, picked.sentence) == (showing.question.ask, showing.question.why)

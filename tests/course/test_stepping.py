@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from convlens.course.shelf import built_in
+from convlens.course.lesson_files import built_in
 from convlens.course.slide import slides
 
 pytestmark = pytest.mark.anyio

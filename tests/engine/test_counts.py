@@ -6,8 +6,8 @@ import pytest
 
 from convlens.engine.counts import count
 from convlens.engine.network import Network
-from convlens.engine.working import unread_words
 from convlens.errors import SceneError
+from convlens.picture.diagrams.unread import unread_words
 from convlens.scene.blueprint import resolve
 from convlens.scene.schema import read_scene
 from tests.support.scenes import run_of

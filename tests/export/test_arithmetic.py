@@ -17,6 +17,14 @@ FUNCTIONS = {
     "ReLU": lambda x: max(0, x),
 }
 FUNCTIONS |= {"Tanh": math.tanh, "Sigmoid": lambda x: 1 / (1 + math.exp(-x))}
+FUNCTIONS |= {
+    "Leaky_ReLU": lambda x: max(x, 0.01 * x),
+    "SiLU": lambda x: x / (1 + math.exp(-x)),
+    "Hard_sigmoid": lambda x: min(1, max(0, x / 6 + 0.5)),
+    "Hard_swish": lambda x: x * min(1, max(0, x / 6 + 0.5)),
+    "Logarithm": math.log,
+    "Clip": lambda x: min(6, max(0, x)),
+}
 PLAIN = [("−", "-"), ("×", "*"), ("÷", "/"), ("√", "sqrt")]
 LATEX = [
     (r"\\\\\n  &\\quad", ""),
@@ -41,6 +49,14 @@ def equations(text, rewrites):
     return [line for line in lines if not re.search(" of |Leaky", line[0])]
 
 
+def check_equations(lines):
+    for working, relation, result in lines:
+        worked = eval(re.sub(r"(?<=[a-z])[ ~](?=[A-Za-z])", "_", working), FUNCTIONS)
+        largest = max(abs(float(each)) for each in re.findall(r"\d[\d.]*(?:e-?\d+)?", working))
+        slack = 1e-9 if relation == "=" else 0.002 + 0.006 * max(largest, abs(worked))
+        assert worked == pytest.approx(float(result), abs=slack), working
+
+
 @pytest.mark.parametrize("example", [*EXAMPLES, "digits"])
 def test_every_line_holds(example):
     scene, rng, checked = convlens.load(example), np.random.default_rng(6), 0
@@ -50,13 +66,11 @@ def test_every_line_holds(example):
             explanation = scene.explain(name, cell)
             plain, latex = equations(explanation.text, PLAIN), equations(explanation.latex, LATEX)
             assert [line[1:] for line in plain] == [line[1:] for line in latex]
-            for working, relation, result in plain + latex:
-                worked = eval(working, FUNCTIONS)
-                largest = max(abs(float(each)) for each in re.findall(r"\d[\d.]*(?:e-?\d+)?", working))
-                slack = 1e-9 if relation == "=" else 0.002 + 0.006 * max(largest, abs(worked))
-                assert worked == pytest.approx(float(result), abs=slack), explanation.text
-                checked += 1
-            last = float(explanation.text.split()[-1].replace("−", "-"))
+            check_equations(plain + latex)
+            checked += len(plain)
+            # A convolution goes on to its activation, as it does on the stage.
+            (line,) = re.findall(r"^Output .*", explanation.text, re.MULTILINE)
+            last = float(line.split()[-1].replace("−", "-"))
             assert last == pytest.approx(output[cell], rel=0.05, abs=1e-4)
     assert checked
 
@@ -95,3 +109,11 @@ def test_a_name_is_no_latex():
     assert escaped in scene.explain(1).latex
     heading, *rest = scene.explain(0).latex.splitlines()
     assert heading.startswith("%") and name in heading and "script" not in "".join(rest)
+
+
+def test_text_has_the_channels_and_the_activation_of_the_stage():
+    scene = convlens.load("tiny-vgg")
+    text = scene.figure("txt", 2, (0, 5, 5), channel=9).decode()
+    stage = scene.figure("svg", 2, (0, 5, 5), channel=9).decode()
+    assert re.findall(r"^Sum (\d+)", text, re.MULTILINE) == re.findall(r">(?:\+ )?ch (\d+)<", stage) != []
+    assert text.splitlines()[-1].startswith("ReLU")

@@ -11,10 +11,10 @@ import pytest
 from PIL import Image, ImageSequence
 
 import convlens
+from convlens.engine.cursor import Cursor
 from convlens.limits import LIMITS
 from convlens.picture.drawing.metrics import in_core_font
 from convlens.picture.export.gif import describe_sample, sample
-from convlens.picture.export.options import Subject
 from convlens.picture.export.raster import RasterProcess, rasterise
 from convlens.scene.examples import MENU
 from tests.support.scenes import run_of
@@ -102,7 +102,7 @@ def test_each_gif_frame_is_the_picture_of_its_step(example, theme):
     scene, look = convlens.load(example), {"width": 700, "theme": theme, "caption": False}
     gif = Image.open(io.BytesIO(scene.figure("gif", landings=4, **look)))
     run = run_of(example)
-    cells = [run.cell_at(0, at) for at in sample(Subject.at(run, None, 0, None), 4)]
+    cells = [run.cell_at(0, at) for at in sample(run, Cursor(0, (0, 0, 0)), 4)]
     shots = [(cells[0], beat) for beat in range(gif.n_frames - 4)] + [(cell, None) for cell in cells]
     assert gif.info["loop"] == 0 and len(shots) > 4
     for frame, (cell, beat) in zip(ImageSequence.Iterator(gif), shots, strict=True):
@@ -129,17 +129,17 @@ def test_every_tint_in_a_gif_is_exact():
 
 def test_a_long_layer_is_sampled_as_stated():
     small, large = run_of("two-filters"), run_of("tiny-vgg")
-    assert list(sample(Subject.at(small, None, 0, None))) == list(range(32))
-    second = Subject.at(small, None, 0, (1, 2, 2))
-    assert list(sample(second, 20)) == list(range(16, 32))
-    assert describe_sample(second, 20) == "all 16 landings of map 2"
-    subject = Subject.at(large, None, 0, (2, 0, 0))
-    assert describe_sample(subject) == "48 landings of map 3: the first 6, then evenly spaced to the last"
-    chosen = np.array(sample(subject)) - 2 * 62 * 62
+    assert list(sample(small, Cursor(0, (0, 0, 0)))) == list(range(32))
+    second = (small, Cursor(0, (1, 2, 2)))
+    assert list(sample(*second, 20)) == list(range(16, 32))
+    assert describe_sample(*second, 20) == "all 16 landings of map 2"
+    subject = (large, Cursor(0, (2, 0, 0)))
+    assert describe_sample(*subject) == "48 landings of map 3: the first 6, then evenly spaced to the last"
+    chosen = np.array(sample(*subject)) - 2 * 62 * 62
     assert chosen[:6].tolist() == [0, 1, 2, 3, 4, 5] and chosen[-1] == 62 * 62 - 1
     assert np.ptp(np.diff(chosen[5:])) <= 1
     for most in range(1, 16):
-        assert len(set(sample(second, most))) == most and max(sample(second, most)) == 31
+        assert len(set(sample(*second, most))) == most and max(sample(*second, most)) == 31
 
 
 def test_what_is_too_large_is_refused_at_once():

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import convlens
-from convlens.course.shelf import built_in
+from convlens.course.lesson_files import built_in
 from convlens.limits import LIMITS
 from tests.support.scenes import example_json
 

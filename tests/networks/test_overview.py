@@ -10,7 +10,7 @@ from PIL import Image
 
 from convlens.picture.drawing.colour import heat_png
 from convlens.picture.overview.drawing import overview_svg
-from convlens.picture.overview.layout import Plan, sheet
+from convlens.picture.overview.layout import OverviewLayout, all_maps
 from tests.networks.test_terms import GATED
 from tests.support.scenes import run_of
 
@@ -33,7 +33,7 @@ def pixels(png):
 def test_each_tile_is_its_own_map(per_layer):
     run = run_of({"input": {"shape": [2, 9, 7]}, "layers": [{"type": "conv", "filters": 70, "kernel": 3}]})
     values = run.outputs[0]
-    for mosaic in (Plan(run).mosaic(0), sheet(0, values.shape).turned_to(64)):
+    for mosaic in (OverviewLayout(run).mosaic(0), all_maps(0, values.shape).turned_to(64)):
         sprite = pixels(mosaic.png(values, per_layer=per_layer))
         for slot, channel in enumerate(mosaic.maps):
             row, lane = divmod(slot, mosaic.lanes)
@@ -50,25 +50,25 @@ def test_each_tile_is_its_own_map(per_layer):
 @pytest.mark.parametrize("scene", ["residual", "depthwise", "transposed", "whole-network", GATED])
 def test_links_agree_with_the_engines_wiring(scene):
     run = run_of(scene)
-    for column in Plan(run).columns[1:]:
+    for column in OverviewLayout(run).columns[1:]:
         layer = run.network.layers[column.mosaic.layer]
         for own in range(layer.shape[0]):
             marked = np.zeros(layer.shape, bool)
             marked[own] = True
-            for link, mask in zip(column.links, layer.reads(marked), strict=True):
+            for link, mask in zip(column.fans, layer.reads(marked), strict=True):
                 wired = np.flatnonzero(mask.reshape(len(mask), -1).any(axis=1))
                 assert list(link.reads(own, len(mask))) == wired.tolist()
 
 
 def test_maps_shrink_as_the_layers_do_and_tiny_vgg_is_shown_whole():
-    plan = Plan(run_of("tiny-vgg"))
+    plan = OverviewLayout(run_of("tiny-vgg"))
     widths = [plan.column(index).mosaic.width for index in (0, 4, 9)]
     assert widths == sorted(widths, reverse=True) and widths[0] > 1.5 * widths[-1]
     assert plan.fits and all(column.mosaic.is_whole for column in plan.columns)
 
 
 def test_skips_are_the_connections_that_pass_a_column():
-    skips = [(source.title, target.title) for source, target in Plan(run_of("residual")).skips]
+    skips = [(source.title, target.title) for source, target in OverviewLayout(run_of("residual")).skips]
     assert skips == [("Input", "Add"), ("Add", "Multiply"), ("Input", "Concat")]
 
 
@@ -78,7 +78,7 @@ def test_any_scene_gives_a_picture_that_stands_alone(scene):
     root = ElementTree.fromstring(overview_svg(run, per_layer=True))
     images = [each.get("href") for each in root.iter("{http://www.w3.org/2000/svg}image")]
     assert len(images) > len(run.outputs) and all(each.startswith("data:image/png") for each in images)
-    plan = Plan(run)
+    plan = OverviewLayout(run)
     mosaics = [column.mosaic for column in plan.columns]
     assert all(left.x + left.width < right.x for left, right in pairwise(mosaics))
     assert all(each.y >= 0 and each.y + each.height <= plan.height + 8.01 for each in mosaics)

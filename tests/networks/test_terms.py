@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.field import receptive_field
 from convlens.engine.network import INPUT
-from convlens.engine.terms import Spot, Trail, terms_of
+from convlens.engine.trail import Trail, TrailStop
 from convlens.picture.ledger import Ledger
 from tests.support.scenes import numbers, random_conv, random_pool, random_transposed, run_of
 
@@ -26,22 +27,23 @@ GATED = {
 def some_spots(run, rng, count=4):
     for layer in range(len(run.outputs)):
         for position in rng.integers(run.values(layer).size, size=count).tolist():
-            yield Spot(layer, run.cell_at(layer, position))
+            yield Cursor(layer, run.cell_at(layer, position))
 
 
 def check_closes(run, spot):
-    terms = terms_of(run, spot)
-    sources = [terms.source(term) for term in range(len(terms))]
+    stop = TrailStop(run, spot)
+    terms = stop.terms
+    sources = [stop.source(term)[:2] for term in range(len(terms))]
     assert terms.inputs.tolist() == [run.values(layer)[cell] for layer, cell in sources]
-    wired = receptive_field(run.network, *spot)
+    wired = receptive_field(run.network, spot.layer, spot.cell)
     assert all(wired[layer][cell] for layer, cell in sources)
-    assert sorted(terms.ranking(upward=True)) == list(range(len(terms)))
+    assert sorted(stop.ranking()) == list(range(len(terms)))
     value = run.values(spot.layer)[spot.cell]
     if terms.rule == "function":
-        assert [source.cell for source in sources] == [spot.cell]
+        assert [cell for _, cell in sources] == [spot.cell]
     else:
         combine = {"sum": np.sum, "max": np.max, "product": np.prod, "copy": np.ndarray.item}[terms.rule]
-        assert combine(terms.amounts) + terms.bias == pytest.approx(value, rel=1e-5, abs=1e-5)
+        assert combine(terms.amounts) + (terms.bias or 0) == pytest.approx(value, rel=1e-5, abs=1e-5)
 
 
 @pytest.mark.parametrize("make", [random_conv, random_transposed, random_pool])
@@ -71,11 +73,13 @@ def test_a_weight_is_how_much_its_source_moves_the_cell():
         scene = make(rng)
         run = run_of(scene)
         (spot,) = some_spots(run, rng, 1)
-        terms = terms_of(run, spot)
+        terms = TrailStop(run, spot).terms
         for position in set(terms.positions[:3].tolist()):
             raised = np.array(scene["input"])
             raised.flat[position] += 1
-            moved = run_of({**scene, "input": raised.tolist()}).outputs[0][spot.cell] - terms.value
+            moved = (
+                run_of({**scene, "input": raised.tolist()}).outputs[0][spot.cell] - run.outputs[0][spot.cell]
+            )
             assert moved == pytest.approx(terms.weights[terms.positions == position].sum())
 
 
@@ -84,8 +88,8 @@ def test_term_numbers_keep_their_meaning():
     run = run_of(
         {"input": {"shape": [2, 3, 3]}, "layers": [{"type": "conv", "filters": 1, "kernel": 3, "padding": 1}]}
     )
-    terms = terms_of(run, Spot(0, (0, 0, 0)))
-    assert [terms.source(term).cell for term in range(len(terms))] == list(np.ndindex(2, 2, 2))
+    stop = TrailStop(run, Cursor(0, (0, 0, 0)))
+    assert [stop.source(term).cell for term in range(len(stop.terms))] == list(np.ndindex(2, 2, 2))
 
 
 def test_a_class_is_explained_by_what_raises_it_even_when_its_score_is_negative():
@@ -93,22 +97,22 @@ def test_a_class_is_explained_by_what_raises_it_even_when_its_score_is_negative(
         "input": [1, 1, 1],
         "layers": [{"type": "dense", "weights": [[-9, 2, 1], [-9, -9, 0]]}, {"type": "softmax"}],
     }
-    trail = Trail(run_of(scene), Spot(1, (0,)), [])
+    trail = Trail(run_of(scene), Cursor(1, (0,)), [])
     trail.follow_top_terms()
-    assert [stop.spot for stop in trail.stops] == [(1, (0,)), (0, (0,)), (INPUT, (1,))]
+    assert [stop.cursor[:2] for stop in trail.stops] == [(1, (0,)), (0, (0,)), (INPUT, (1,))]
 
 
 def test_a_negative_cell_is_explained_by_what_lowers_it():
     layers = [{"type": "dense", "weights": [[2, -9, 1]]}, {"type": "dense", "weights": [[-1], [1]]}]
-    trail = Trail(run_of({"input": [1, 1, 1], "layers": layers}), Spot(1, (0,)), [])
+    trail = Trail(run_of({"input": [1, 1, 1], "layers": layers}), Cursor(1, (0,)), [])
     trail.follow_top_terms()
-    assert trail.stops[-1].spot == (INPUT, (1,))
+    assert trail.stops[-1].cursor[:2] == (INPUT, (1,))
 
 
 def test_the_top_terms_pass_a_gate_by_its_map():
-    trail = Trail(run_of(GATED), Spot(6, (0,)), [])
+    trail = Trail(run_of(GATED), Cursor(6, (0,)), [])
     trail.follow_top_terms()
-    assert [stop.spot.layer for stop in trail.stops] == [6, 5, 4, 3, 0, INPUT]
+    assert [stop.cursor.layer for stop in trail.stops] == [6, 5, 4, 3, 0, INPUT]
 
 
 @pytest.mark.parametrize("size", [1, 9, 10, 11, 57])
@@ -116,10 +120,11 @@ def test_the_top_terms_pass_a_gate_by_its_map():
 def test_every_page_of_the_ledger_closes_and_together_they_list_every_term(size, upward):
     rng = np.random.default_rng(size)
     dense = {"type": "dense", "weights": numbers(rng, 1, size).tolist(), "bias": [0.5]}
-    terms = terms_of(run_of({"input": numbers(rng, size).tolist(), "layers": [dense]}), Spot(0, (0,)))
+    terms = TrailStop(run_of({"input": numbers(rng, size).tolist(), "layers": [dense]}), Cursor(0, (0,)))
+    terms.upward = upward
     listed = []
-    for page in range(Ledger(terms, upward=upward).pages):
-        ledger = Ledger(terms, upward=upward, page=page)
+    for page in range(Ledger(terms).pages):
+        ledger = Ledger(terms, page=page)
         lines = [line for _, group in ledger.groups for line in group]
         assert len(lines) + ledger.other_count == size
         assert sum(line.amount.value for line in lines) + ledger.others.value + 0.5 == terms.value

@@ -130,7 +130,7 @@ async def test_a_large_network_keeps_its_numbers_in_a_file(client):
         "/share/code?framework=jax",
         "/counts?scene=nothing",
         "/wiring?layer=0&cell=0,99,0",
-        "/wiring/frames?scene=padded&layer=7&start=0&count=1",
+        "/frames?picture=wiring&scene=padded&layer=7&start=0&count=1",
     ],
 )
 async def test_a_bad_address_gets_a_message(client, address):

@@ -32,7 +32,7 @@ async def test_a_link_opens_at_its_cell(client):
         ({"scene": token(" " * 2_000_000)}, "expands to at least"),
         ({"scene": token("[" * 5000)}, "nested 5,000 deep"),
         ({"scene": "padded", "layer": 4}, "no layer 4"),
-        ({"scene": "padded", "layer": "x"}, "should be a valid integer"),
+        ({"scene": "padded", "layer": "x"}, "should be a whole number"),
         ({"scene": "padded", "cell": "0,9,9"}, "its shape is 1×5×5"),
         ({"scene": "padded", "cell": "0;1"}, "link is damaged"),
     ],

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from convlens.picture.drawing.numbers import printed
-from convlens.picture.views import view_of
-from tests.support.scenes import run_of
+from tests.support.scenes import run_of, view_at
 
 
 @pytest.mark.parametrize(
@@ -33,7 +32,7 @@ def test_rounding_never_gives_minus_zero():
 
 def test_cancellation_shows_zero():
     scene = {"input": [[0.1, 0.2, -0.3]], "layers": [{"type": "conv", "weights": [[1, 1, 1]]}]}
-    assert view_of(run_of(scene), 0).frame((0, 0, 0)).says[-1].endswith("add up to 0.")
+    assert view_at(run_of(scene), 0).frame((0, 0, 0)).says[-1].endswith("add up to 0.")
 
 
 def test_what_is_called_exact_is_the_true_decimal_result():

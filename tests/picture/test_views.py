@@ -6,9 +6,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from convlens.picture.views import view_of
 from convlens.scene.examples import MENU
-from tests.support.scenes import WORKED, random_conv, random_pool, random_transposed, run_of
+from tests.support.scenes import WORKED, random_conv, random_pool, random_transposed, run_of, view_at
 
 HOSTILE = "<script>a&b'\""
 HEAD = [{"type": "flatten"}, {"type": "dense", "units": 14}, {"type": "softmax", "temperature": 2}]
@@ -64,7 +63,7 @@ def test_every_layer_draws(name, tall):
     run = run_of(SCENES[name])
     run.network.require_whole()
     for index in range(-1, len(run.outputs)):
-        view = view_of(run, index, tall=tall)
+        view = view_at(run, index, tall=tall)
         for position in (0, view.values.size // 2, view.values.size - 1):
             cell = run.cell_at(index, position)
             markup = view.svg(cell)
@@ -78,4 +77,4 @@ def test_every_layer_draws(name, tall):
 @pytest.mark.parametrize(("weight", "sign"), [(0.5, "="), (1 / 3, "≈")])
 def test_an_equals_sign_needs_exact_terms(weight, sign):
     scene = {"input": [[3]], "layers": [{"type": "conv", "weights": [[weight]]}]}
-    assert re.findall(r"font-size='30'>(.)<", view_of(run_of(scene), 0).svg((0, 0, 0))) == [sign]
+    assert re.findall(r"font-size='30'>(.)<", view_at(run_of(scene), 0).svg((0, 0, 0))) == [sign]

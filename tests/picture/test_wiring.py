@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from convlens.engine.network import INPUT
-from convlens.picture.wiring import WiringView
 from convlens.scene.examples import MENU
-from tests.support.scenes import run_of
+from tests.support.scenes import run_of, view_at
 from tests.support.stacks import random_stack
 
 RNG = np.random.default_rng(8)
@@ -24,7 +23,7 @@ SCENES = [name for names in MENU.values() for name in names if name != "tiny-vgg
 def test_any_cell_is_drawn_with_its_value(scene, tall):
     run = run_of(scene)
     for index in {INPUT, len(run.outputs) // 2 - 1, len(run.outputs) - 1}:
-        view, values = WiringView(run, index, tall=tall), run.values(index)
+        view, values = view_at(run, index, "wiring", tall=tall), run.values(index)
         for position in (0, values.size - 1):
             picture = ElementTree.fromstring(view.svg(run.cell_at(index, position)))
             (result,) = picture.iterfind(".//*[@data-value]")
@@ -32,7 +31,7 @@ def test_any_cell_is_drawn_with_its_value(scene, tall):
 
 
 def sentence(scene, index, cell):
-    return WiringView(run_of(scene), index).frame(cell).says[0]
+    return view_at(run_of(scene), index, "wiring").frame(cell).says[0]
 
 
 def test_sentences():
@@ -46,7 +45,7 @@ def test_sentences():
 
 def test_a_concatenated_cell_lights_only_the_branch_that_it_came_from():
     layers = [{"type": "relu"}, {"type": "concat", "from": ["input", "relu"]}]
-    view = WiringView(run_of({"input": [[1, 2]], "layers": layers}), 1)
+    view = view_at(run_of({"input": [[1, 2]], "layers": layers}), 1, "wiring")
     assert "bypass c0" in view.frame((0, 0, 1)).live
     assert "bypass idle" in view.frame((1, 0, 1)).live
 
@@ -54,4 +53,4 @@ def test_a_concatenated_cell_lights_only_the_branch_that_it_came_from():
 def test_a_pattern_too_fine_to_see_stays_a_small_picture():
     layers = [{"type": "conv", "weights": [[1]], "stride": 2}, {"type": "global_avg_pool"}]
     run = run_of({"input": {"shape": [1, 600, 600]}, "layers": layers})
-    assert len(WiringView(run, 1).frame((0, 0, 0)).live) < 300_000
+    assert len(view_at(run, 1, "wiring").frame((0, 0, 0)).live) < 300_000

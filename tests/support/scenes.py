@@ -3,10 +3,15 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
+from convlens.engine.cursor import Cursor
 from convlens.engine.network import Network
 from convlens.engine.run import Run
+from convlens.picture.catalogue import view_of
 from convlens.scene.blueprint import resolve
 from convlens.scene.examples import example
+from convlens.scene.layers import ANSWERS, BRANCHES, KINDS
 from convlens.scene.schema import read_scene
 from convlens.scene.store import Store
 
@@ -18,6 +23,24 @@ def run_of(scene):
     """The run of a scene given as a dict or as an example's name. It may use only bundled files."""
     scene = example(scene) if isinstance(scene, str) else read_scene(scene)
     return Run(Network(resolve(scene, Store(CASES / "no-store"))))
+
+
+def view_at(run, layer, picture="steps", **options):
+    return view_of(run, Cursor.on(run.network, layer, picture=picture), **options)
+
+
+def scene_ending_in(kind):
+    """A layer with its starting options, on positive numbers that no weight of zero hides."""
+    rng, layer = np.random.default_rng(7), {"type": kind, **KINDS[kind].start}
+    given, before = rng.integers(1, 23, (2, 5, 4)) / 8, []
+    if KINDS[kind].group == BRANCHES:
+        before, layer["from"] = [{"type": "tanh"}], ["input", "tanh"]
+    elif KINDS[kind].group == ANSWERS and kind != "flatten":
+        before = [{"type": "flatten"}]
+    scene = {"input": given.tolist(), "layers": [*before, layer]}
+    if shape := getattr(run_of(scene).network.layers[-1], "weight_shape", None):
+        layer["weights"] = (rng.integers(1, 9, shape) * rng.choice([-0.25, 0.25], shape)).tolist()
+    return scene
 
 
 def example_json(name):

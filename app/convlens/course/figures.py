@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from convlens.engine.counts import count
-from convlens.engine.layer import Cell, Sliding
+from convlens.engine.layer import Cell
 from convlens.engine.layers.weighted import Weighted
 from convlens.engine.network import INPUT
+from convlens.engine.sliding import Sliding
 from convlens.errors import SceneError
 from convlens.picture.drawing.numbers import printed
 from convlens.picture.view import View
@@ -98,14 +99,13 @@ class Figures:
         if self._run.network.shape(index) != self._view.shape:
             return {}
         step = self._run.step(index, cell)
-        known = {each.name: getattr(step, each.name) for each in fields(step)}
+        known = {each.name: getattr(step, each.name) for each in fields(step) if each.name != "terms"}
         if len(cell) == 3:
             return known | {"map": cell[0] + 1, "row": cell[1], "column": cell[2]}
-        return known | {"entry": cell[0], "label": self._label(cell[0])}
+        return known | {"entry": cell[0], "label": self._label(index, cell[0])}
 
-    def _label(self, entry: int) -> str:
-        labels = self._run.network.blueprint.labels or ()
-        return labels[entry] if entry < len(labels) else f"output {entry}"
+    def _label(self, index: int, entry: int) -> str:
+        return self._run.network.class_name(index, entry) or f"output {entry}"
 
     def _of_output(self, index: int) -> dict[str, Any]:
         values = self._run.values(index)
@@ -117,7 +117,7 @@ class Figures:
             "smallest": values.min(),
         }
         if values.ndim == 1:
-            return known | {"winner": self._label(int(values.argmax()))}
+            return known | {"winner": self._label(index, int(values.argmax()))}
         maps, rows, columns = values.shape
         plane = {"size": dims((rows, columns)), "positions": rows * columns}
         return known | plane | {"maps": maps, "rows": rows, "columns": columns}

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StrictInt, model_validator
 
+from convlens.engine.cursor import STEPS
 from convlens.scene.layers import Name, Strict
 
 Text = Annotated[str, Field(max_length=2000)]
@@ -13,7 +14,7 @@ Sentences = dict[Beat, Text]
 CellIndexes = Annotated[list[StrictInt], Field(min_length=1, max_length=3)]
 
 
-class Question(Strict):
+class Choices(Strict):
     ask: Text
     choices: list[Text] = Field(min_length=2, max_length=5)
     answer: Text
@@ -45,12 +46,12 @@ class Page(Strict):
     scene: str | None = None
     set: dict[str, Any] = Field(default_factory=dict)
     layer: StrictInt = 0
-    picture: Literal["steps", "maps", "size", "counts", "sharing", "field"] = "steps"
+    picture: str = STEPS
     first: CellIndexes | None = Field(None, alias="from")
     last: CellIndexes | None = Field(None, alias="to")
     say: Sentences = Field(default_factory=dict)
     at: dict[str, Sentences] = Field(default_factory=dict)
-    question: Question | None = None
+    question: Choices | None = None
     change: Change | None = None
 
     @property
@@ -59,7 +60,7 @@ class Page(Strict):
         return len(self.change.values) if self.change else 1
 
 
-class Link(Strict):
+class NextLink(Strict):
     label: Name
     # On this server, so that a lesson cannot carry a script or lead elsewhere.
     path: str = Field(pattern=r"^/([\w-][\w\-./?=&,%]*)?$")
@@ -72,5 +73,5 @@ class Lesson(Strict):
     scene: str | None = None
     scenes: dict[str, dict[str, Any]] = Field(default_factory=dict)
     practice: list[Name] = Field(default_factory=list)
-    then: Link | None = None
+    then: NextLink | None = None
     pages: list[Page] = Field(alias="page", min_length=1, max_length=100)

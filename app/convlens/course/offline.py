@@ -1,8 +1,9 @@
 """A lesson as one offline file."""
 
-from convlens.course.shelf import LessonFile
-from convlens.course.showing import Showing, check
-from convlens.course.slide import Slide, Spot, slides
+from convlens.course.lesson_files import LessonFile
+from convlens.course.lesson_page import LessonPage, check
+from convlens.course.slide import PageName, Slide, slides
+from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.picture.export import offline
@@ -18,23 +19,22 @@ def lesson_file(file: LessonFile, store: Store, theme: Theme | None = None) -> P
     every = list(slides(file))
     keys = {(slide.number, slide.pick): key for key, slide in enumerate(every)}
 
-    def address(spot: Spot) -> str:
-        at_end = spot.cell is None and spot.pick is not None
-        start = offline.address(keys[spot.page, spot.pick or 0], spot.cell, spot.beat)
-        return f"{start}&cell=end" if at_end else start
+    def address(name: PageName, cell: Cell | None = None) -> str:
+        start = offline.address(keys[name.page, name.pick or 0], cell)
+        return f"{start}&cell=end" if cell is None and name.pick is not None else start
 
-    def page_of(slide: Slide) -> offline.Page:
-        showing = Showing(slide, slide.run(store))
-        walk = showing.walk(Spot(file.name, slide.number), [file], address, lambda *_: "")
-        context = {"showing": showing, "walk": walk, "address": address, "offline": True}
-        return offline.Page(
+    def page_of(slide: Slide) -> offline.OfflinePage:
+        shown = LessonPage(slide, slide.run(store))
+        walk = shown.walk(None, None, [file], address, lambda *_: "")
+        context = {"shown": shown, "walk": walk, "address": address, "offline": True}
+        return offline.OfflinePage(
             keys[slide.number, slide.pick], walk, TEMPLATES.get_template("course/page.html"), context
         )
 
     # Each page's run is made once to count, and again to draw, so that only one is held at a time.
     frames = 0
     for slide in every:
-        frames += len(Showing(slide, slide.run(store)).span)
+        frames += len(LessonPage(slide, slide.run(store)).span)
         LIMITS.require("frames", frames, "the offline file would hold at least {} landings")
     context = {
         "title": file.lesson.title,

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from convlens.course.lesson import Page
-from convlens.course.shelf import LessonFile
-from convlens.engine.layer import Cell
+from convlens.course.lesson_files import LessonFile
 from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
@@ -19,14 +18,12 @@ from convlens.scene.schema import Scene, read_scene
 from convlens.scene.store import Store
 
 
-class Spot(NamedTuple):
-    """A place in a lesson. Without a cell it is the page's start or, given a pick, that pick's end."""
+class PageName(NamedTuple):
+    """A page as an address names it. It opens at its start or, given a pick, at that pick's end."""
 
     lesson: str
     page: int = 1
     pick: int | None = None
-    cell: Cell | None = None
-    beat: int | None = None
 
 
 @dataclass
@@ -78,18 +75,18 @@ class Slide:
         with self.blaming("scene"):
             return Run(Network(resolve(self.scene(store), store)))
 
-    def neighbour(self, direction: int, series: list[LessonFile]) -> Spot | None:
+    def neighbour(self, direction: int, series: list[LessonFile]) -> PageName | None:
         """Where a clicker leads: through the picks, then the pages, then the lessons of `series`."""
         file, number = self.file, self.number + direction
         if 0 <= self.pick + direction < self.page.picks:
-            return Spot(file.name, self.number, self.pick + direction)
+            return PageName(file.name, self.number, self.pick + direction)
         if not 1 <= number <= len(file.lesson.pages):
             place = series.index(file) + direction
             if not 0 <= place < len(series):
                 return None
             file = series[place]
             number = 1 if direction > 0 else len(file.lesson.pages)
-        return Spot(file.name, number, None if direction > 0 else file.lesson.pages[number - 1].picks - 1)
+        return PageName(file.name, number, None if direction > 0 else file.lesson.pages[number - 1].picks - 1)
 
 
 def slides(file: LessonFile) -> Iterator[Slide]:

@@ -1,41 +1,17 @@
 """Which class runs each layer type, and the steps that they give."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Union, get_type_hints
 
 from pydantic import Field
 
-from convlens.engine.layer import Layer
-from convlens.engine.layers.conv import Conv, ConvStep, ConvTranspose
-from convlens.engine.layers.head import Dense, DenseStep, Flatten, FlattenStep, Softmax, SoftmaxStep
-from convlens.engine.layers.merge import Combine, Concat, MergeStep
-from convlens.engine.layers.pointwise import FUNCTIONS, Activation, ActivationStep, BatchNorm, BatchNormStep
-from convlens.engine.layers.pool import AvgPool, MaxPool, MaxStep, MeanStep
+from convlens.discovery import class_for_each_type
+from convlens.engine import layers
+from convlens.engine.layer import Layer, Step
 
-LAYER_TYPES: dict[str, type[Layer]] = {
-    "conv": Conv,
-    "conv_transpose": ConvTranspose,
-    "max_pool": MaxPool,
-    "avg_pool": AvgPool,
-    "global_avg_pool": AvgPool,
-    **dict.fromkeys(FUNCTIONS, Activation),
-    "batch_norm": BatchNorm,
-    "add": Combine,
-    "multiply": Combine,
-    "concat": Concat,
-    "flatten": Flatten,
-    "dense": Dense,
-    "softmax": Softmax,
-}
+LAYER_TYPES: dict[str, type[Layer]] = class_for_each_type(layers)
 
-AnyStep = Annotated[
-    ConvStep
-    | MaxStep
-    | MeanStep
-    | ActivationStep
-    | BatchNormStep
-    | MergeStep
-    | FlattenStep
-    | DenseStep
-    | SoftmaxStep,
-    Field(discriminator="kind"),
-]
+if TYPE_CHECKING:
+    AnyStep = Step
+else:
+    _steps = tuple(get_type_hints(each.step)["return"] for each in LAYER_TYPES.values())
+    AnyStep = Annotated[Union[_steps], Field(discriminator="kind")]  # noqa: UP007

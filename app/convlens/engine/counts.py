@@ -1,42 +1,50 @@
 """What each layer holds and costs. Only shapes are read, so nothing runs and no weight is generated."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import prod
 
-import numpy as np
-
-from convlens.engine.extent import extents
-from convlens.engine.geometry import EMPTY, Axis
-from convlens.engine.layer import Layer, Sliding
-from convlens.engine.layers.conv import Convolution
-from convlens.engine.network import Network
-from convlens.engine.working import Working, working
+from convlens.engine.extent import Extents, input_extents
+from convlens.engine.formula import Formula, Formulas, joined
+from convlens.engine.layer import Layer
+from convlens.engine.network import INPUT, Network
 from convlens.errors import SceneError
+from convlens.words import dims
 
 # Far past any real network. Shapes can multiply from layer to layer until no one could print them.
 _MOST_UNITS = 10**18
-_LARGEST_TABLE = 100_000
 
 
-@dataclass(frozen=True)
 class LayerCounts:
     """`parameters` has the biases, and `connections` does not."""
 
-    layer: Layer
-    input_units: int
-    units: int
-    parameters: int
-    connections: int
-    receptive_field: tuple[int, int]
-    # The input rows and columns that no window reads; None for maps too large to list them.
-    unread: tuple[tuple[int, ...], tuple[int, ...]] | None
-    # For a convolution, its weights and those of the two layers that it improves on.
-    shared_weights: int | None
-    locally_connected_weights: int | None
-    dense_weights: int | None
-    # Each figure with its sum, by the names of the fields here, and "size" or "rows" and "columns".
-    working: dict[str, Working]
+    def __init__(self, layer: Layer, seen_before: Extents, seen: Extents) -> None:
+        self.layer, self.parameters, self.connections = layer, layer.parameters, layer.connections
+        self.input_units, self.units = sum(prod(feed.shape) for feed in layer.feeds), prod(layer.shape)
+        self.receptive_field = seen[0].size, seen[1].size
+        self.unread = layer.unread()
+        rule, numbers = layer.field_rule(seen_before, seen)
+        if any(each.size > each.input_size for each in seen):
+            rule += "; larger than the input, since it takes in padding"
+        field = Formula("Receptive field", rule, numbers, dims(self.receptive_field))
+        self.working = layer.sizes() | self._units() | layer.costs() | {"receptive_field": field}
+        # For a convolution, its weights and those of the two layers that it improves on.
+        self.shared_weights, self.locally_connected_weights, self.dense_weights = (
+            int(self.working[name].value) if name in self.working else None
+            for name in ("shared_weights", "locally_connected_weights", "dense_weights")
+        )
+
+    def _units(self) -> Formulas:
+        shape, (first, *others) = self.layer.shape, [feed.shape for feed in self.layer.feeds]
+        given = Formula.product("Input units", _axes("channels", first), *first)
+        if others:
+            sizes = joined(map(prod, (first, *others)), " + ")
+            given = Formula("Input units", "of every branch", sizes, self.input_units)
+        return {"input_units": given, "units": Formula.product("Hidden units", _axes("maps", shape), *shape)}
+
+
+def _axes(first: str, shape: tuple[int, ...]) -> str:
+    return f"{first} × rows × columns" if len(shape) == 3 else "entries"
 
 
 @dataclass(frozen=True)
@@ -55,47 +63,11 @@ class Counts:
 
 def count(network: Network) -> Counts:
     """The layers before `network.fault`, if there is one."""
+    seen, counted = {INPUT: input_extents(network.input_shape)}, []
     for layer in network.layers:
         if prod(layer.shape) > _MOST_UNITS:
             raise network.blame(layer.index, SceneError(f"has more than {_MOST_UNITS:,} units"))
-    return Counts(network, _count_layers(network))
-
-
-def _count_layers(network: Network) -> list[LayerCounts]:
-    seen, counted = extents(network), []
-    for layer in network.layers:
-        given, units = sum(prod(feed.shape) for feed in layer.feeds), prod(layer.shape)
-        convolves = isinstance(layer, Convolution)
-        rows, columns = seen[layer.index]
-        counted.append(
-            LayerCounts(
-                layer,
-                given,
-                units,
-                layer.parameters,
-                layer.connections,
-                (rows.size, columns.size),
-                _unread_lines(layer),
-                prod(layer.weight_shape) if isinstance(layer, Convolution) else None,
-                layer.connections if convolves else None,
-                given * units if convolves else None,
-                working(layer, seen[layer.feed.number], seen[layer.index]),
-            )
-        )
-    return counted
-
-
-def _unread_lines(layer: Layer) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
-    if not isinstance(layer, Sliding):
-        return (), ()
-    if any(max(axis.extent, axis.size, axis.outputs * axis.kernel) > _LARGEST_TABLE for axis in layer.axes):
-        return None
-    return _unread(layer.axes[0]), _unread(layer.axes[1])
-
-
-@lru_cache(maxsize=64)
-def _unread(axis: Axis) -> tuple[int, ...]:
-    # EMPTY lands in the spare last place.
-    read = np.zeros(axis.size + 1, bool)
-    read[axis.reads()] = True
-    return tuple(np.flatnonzero(~read[:EMPTY]).tolist())
+        rows, columns = (layer.sees([seen[feed.number][way] for feed in layer.feeds], way) for way in (0, 1))
+        seen[layer.index] = rows, columns
+        counted.append(LayerCounts(layer, seen[layer.feed.number], (rows, columns)))
+    return Counts(network, counted)

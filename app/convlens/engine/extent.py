@@ -11,10 +11,7 @@ from math import gcd, lcm
 import numpy as np
 
 from convlens.engine.geometry import Axis
-from convlens.engine.layer import Layer, Sliding
-from convlens.engine.layers.head import AllToAll
-from convlens.engine.network import INPUT, Network
-from convlens.scene.tensor import Array
+from convlens.scene.tensor import Array, Shape
 
 # Past this, as with an upsampling by thousands, a cell is said to see all that its layer sees.
 _LARGEST_TABLE = 20_000
@@ -86,30 +83,7 @@ class Extent:
 Extents = tuple[Extent, Extent]
 
 
-def extents(network: Network) -> dict[int, Extents]:
-    """Rows and columns, for the input and every layer. An input vector counts as one row."""
-    shape = network.input_shape
+def input_extents(shape: Shape) -> Extents:
+    """An input vector counts as one row."""
     rows, columns = (Extent(np.zeros(1), np.zeros(1), 1, size, size) for size in shape[1:] or (1, shape[0]))
-    found = {INPUT: (rows, columns)}
-    for layer in network.layers:
-        rows, columns = (
-            _through(layer, direction, [found[feed.number][direction] for feed in layer.feeds])
-            for direction in (0, 1)
-        )
-        found[layer.index] = rows, columns
-    return found
-
-
-def reads_everything(layer: Layer) -> bool:
-    return isinstance(layer, AllToAll) or layer.type == "global_avg_pool"
-
-
-def _through(layer: Layer, direction: int, given: list[Extent]) -> Extent:
-    extent, *others = given
-    if reads_everything(layer):
-        return extent.whole()
-    if isinstance(layer, Sliding):
-        return extent.slid(layer.axes[direction])
-    for other in others:
-        extent = extent.joined(other)
-    return extent
+    return rows, columns

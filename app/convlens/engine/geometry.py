@@ -15,6 +15,8 @@ from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 
 EMPTY = -1
+# Counts are taken of shapes that could never run, whose tables are not worth building.
+LARGEST_TABLE = 100_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,13 @@ class Axis:
         """outputs × kernel: the input index that each tap of each output reads, or EMPTY."""
         indexes: Array = self.source[self.places()]
         return indexes
+
+    @cached_property
+    def unread(self) -> tuple[int, ...] | None:
+        """The input indexes that no window reads; None if there are too many to tell."""
+        if max(self.extent, self.size, self.outputs * self.kernel) > LARGEST_TABLE:
+            return None
+        return tuple(np.setdiff1d(np.arange(self.size), self.reads()).tolist())
 
     def inputs_of(self, outputs: Array) -> Array:
         """A mask of the inputs that the marked outputs read. Both masks have this axis first."""
@@ -223,9 +232,10 @@ def _check_fit(*axes: Axis) -> None:
     plane, kernel = dims(axis.size for axis in axes), dims(axis.kernel for axis in axes)
     if any(axis.outputs < 1 for axis in axes):
         span, padded = dims(axis.span for axis in axes), dims(axis.padded for axis in axes)
+        dilated = f" that spans {span} with dilation" if span != kernel else ""
+        with_padding = f" ({padded} with padding)" if padded != plane else ""
         raise SceneError(
-            f"has a {kernel} kernel{f' that spans {span} with dilation' * (span != kernel)}, "
-            f"which is larger than its {plane} input{f' ({padded} with padding)' * (padded != plane)}"
+            f"has a {kernel} kernel{dilated}, which is larger than its {plane} input{with_padding}"
         )
     for axis in axes:
         most = {"reflect": axis.size - 1, "circular": axis.size}.get(axis.mode)

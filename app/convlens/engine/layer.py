@@ -1,20 +1,29 @@
 """What every layer type provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
-from typing import Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
+from pydantic import Field, GetPydanticSchema
 
-from convlens.engine.geometry import Axes, Axis, gather
+from convlens.engine.extent import Extent, Extents
+from convlens.engine.formula import Formulas
+from convlens.engine.terms import Rule, Terms
 from convlens.errors import SceneError
+from convlens.scene.layers import KINDS
 from convlens.scene.tensor import Array, Shape
 from convlens.words import counted, dims
 
 Cell = tuple[int, ...]
+# The rows, and the columns, of its input that a layer never reads.
+Unread = tuple[tuple[int, ...], tuple[int, ...]]
+# Keeps a step's field out of the REST API's replies.
+UNSENT = GetPydanticSchema(lambda _, schema: schema(Any)), Field(exclude=True)
 
 # Moving a cell through memory takes about as long as this many multiply-adds in a matrix product.
 MOVE_COST = 32
@@ -43,10 +52,27 @@ class Site(NamedTuple):
     dtype: DTypeLike
 
 
+class Fan(NamedTuple):
+    """Which maps read which: `maps` of them from `first` on, each run of `per` reading the next `span`."""
+
+    source: int
+    first: int
+    maps: int
+    per: int = 1
+    span: int = 1
+
+    def reads(self, own_map: int, source_maps: int) -> range:
+        start = (own_map - self.first) // self.per * self.span % source_maps
+        return range(start, start + self.span if 0 <= own_map - self.first < self.maps else start)
+
+
 @dataclass(slots=True)
 class Step:
+    """A cell, its value and its terms. A subclass adds a `kind`, and names the parts for the REST API."""
+
     cell: Cell
     value: float
+    terms: Annotated[Terms, *UNSENT]
 
 
 class Layer(ABC):
@@ -55,18 +81,26 @@ class Layer(ABC):
     A constructor's message continues the layer's label, as in "has 3 biases for 2 filters".
     """
 
+    # The layer types that this class runs.
+    types: ClassVar[tuple[str, ...]]
     shape: Shape
-    title: str
     parameters = 0
     connections = 0
     folded: Shape | None = None
     merges = False
     # False when finite inputs can only give finite outputs, which saves a pass over them.
     can_overflow = True
+    # True for a layer that would show where its input has rounded to 0, as a logarithm does.
+    needs_tiny_values = False
+    # True if its outputs are probabilities that add up to 1.
+    gives_shares = False
+    # True if even the tiniest output is real, and no rounding error.
+    is_never_zero = False
 
     def __init__(self, spec: Any, site: Site) -> None:
         self.spec = spec
         self.type: str = spec.type
+        self.title = KINDS[spec.type].title
         self.index, self.name, self.feeds, self.dtype = site
         if self.merges and len(self.feeds) < 2:
             raise SceneError('needs "from" to name two or more layers')
@@ -87,65 +121,92 @@ class Layer(ABC):
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> Step:
         """The terms behind one cell, whose value `forward` gave."""
 
+    @abstractmethod
+    def reads(self, outputs: Array) -> list[Array]:
+        """For each feed, a mask of the cells that the marked outputs are wired to."""
+
+    @abstractmethod
+    def reaches(self, inputs: Sequence[Array]) -> Array:
+        """A mask of the outputs wired to any marked input."""
+
+    @abstractmethod
+    def sees(self, given: Sequence[Extent], direction: int) -> Extent:
+        """The input rows (direction 0) or columns (1) that its cells see, given what each feed's do."""
+
+    @abstractmethod
+    def fans(self) -> list[Fan]:
+        """Which of its maps read which maps of each feed."""
+
+    def sizes(self) -> Formulas:
+        """How its rows and columns come about, if they differ from its input's."""
+        return {}
+
+    def costs(self) -> Formulas:
+        """How its parameters and connections come about, if it has any."""
+        return {}
+
+    def field_rule(self, before: Extents, seen: Extents) -> tuple[str, str]:
+        """How its receptive field comes about, in words and, if there is a short sum, in numbers."""
+        return "the most that any one cell sees", ""
+
+    def unread(self) -> Unread | None:
+        """None for maps too large to tell."""
+        return (), ()
+
     @property
     def step_size(self) -> int:
         """About how many numbers one step holds."""
         return 8 + 4 * len(self.feeds)
 
     def keep_tiny_values(self) -> None:  # noqa: B027
-        """Called when a logarithm reads this layer, and so would show where it rounds to 0."""
+        """Called when a layer that needs them reads this one."""
+
+    def check_limits(self) -> None:  # noqa: B027
+        """Refuse working memory past a limit. The network checks the output's size."""
+
+    def require_maps(self) -> tuple[int, Shape]:
+        """The input's channels, and its rows and columns."""
+        if len(self.feed.shape) != 3:
+            raise SceneError(f"needs maps of rows and columns, but {self.feed}, a vector")
+        return self.feed.shape[0], self.feed.shape[1:]
+
+    def cells_as_terms(self, rule: Rule, inputs: Sequence[Array], *cells: tuple[int, Cell]) -> Terms:
+        """Each cell comes with the number of its feed, counted from 0."""
+        values = np.array([inputs[feed][cell] for feed, cell in cells])
+        positions = np.array([np.ravel_multi_index(cell, self.feeds[feed].shape) for feed, cell in cells])
+        return Terms(rule, values, np.array([self.feeds[feed].number for feed, _ in cells]), positions)
+
+
+class Cellwise(Layer):
+    """A layer whose cells each come from the same row and column of what it reads."""
 
     def reads(self, outputs: Array) -> list[Array]:
-        """For each feed, a mask of the cells that the marked outputs are wired to."""
         return [outputs]
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
-        """A mask of the outputs wired to any marked input."""
         return inputs[0]
 
+    def sees(self, given: Sequence[Extent], direction: int) -> Extent:
+        return reduce(Extent.joined, given)
 
-class Sliding(Layer):
-    """A layer whose window slides over maps. Channels mix within each of its groups."""
+    def fans(self) -> list[Fan]:
+        return [Fan(feed.number, 0, self.shape[0]) for feed in self.feeds]
 
-    axes: Axes
-    groups: int
+    def field_rule(self, before: Extents, seen: Extents) -> tuple[str, str]:
+        return "what its branches see together" if self.merges else "as in the layer that it reads", ""
 
-    def __init__(self, spec: Any, site: Site) -> None:
-        super().__init__(spec, site)
-        if len(self.feed.shape) != 3:
-            raise SceneError(f"needs maps of rows and columns, but {self.feed}, a vector")
-        self.channels, self.plane = self.feed.shape[0], self.feed.shape[1:]
 
-    @property
-    def taps(self) -> int:
-        return self.axes[0].kernel * self.axes[1].kernel
+class SeesAll(Layer):
+    """A layer whose cells each read every row and column."""
 
-    @property
-    def canvas_cells(self) -> int:
-        return self.channels * self.axes[0].extent * self.axes[1].extent
+    def sees(self, given: Sequence[Extent], direction: int) -> Extent:
+        return given[0].whole()
 
-    def under(self, maps: Array, row: int, column: int) -> tuple[Array, list[int], list[int]]:
-        """The windows of one landing, and the input rows and columns that they read."""
-        rows, columns = self.axes
-        down, across = rows.source[rows.window(row)], columns.source[columns.window(column)]
-        return gather(maps, down, across), down.tolist(), across.tolist()
+    def sizes(self) -> Formulas:
+        return {}
 
-    def reads(self, outputs: Array) -> list[Array]:
-        return [self._carry(outputs, Axis.inputs_of, self.feed.shape)]
-
-    def reaches(self, inputs: Sequence[Array]) -> Array:
-        return self._carry(inputs[0], Axis.outputs_of, self.shape)
-
-    def _carry(self, mask: Array, along: Callable[[Axis, Array], Array], shape: Shape) -> Array:
-        planes = distinct_channels(mask)
-        if len(planes) > 1:
-            planes = np.asarray(planes.reshape(self.groups, -1, *mask.shape[1:]).any(axis=1))
-        # Each pass runs over whole blocks of memory, which is why its axis is moved to the front.
-        across = along(self.axes[1], planes.transpose(2, 0, 1).copy())
-        planes = along(self.axes[0], across.transpose(2, 1, 0).copy()).swapaxes(0, 1)
-        if len(planes) == 1:
-            return np.broadcast_to(planes, shape)
-        return planes.repeat(shape[0] // self.groups, axis=0)
+    def field_rule(self, before: Extents, seen: Extents) -> tuple[str, str]:
+        return "every part of the input that is read at all", ""
 
 
 def distinct_channels(mask: Array) -> Array:
@@ -156,4 +217,6 @@ def distinct_channels(mask: Array) -> Array:
 def check_per_channel(values: Array | None, count: int, field: str, noun: str) -> None:
     if values is not None and (values.ndim > 1 or values.size != count):
         given = dims(values.shape) if values.ndim > 1 else values.size
-        raise SceneError(f"has {given} {field} value{'s' * (given != 1)} for {counted(count, noun)}")
+        raise SceneError(
+            f"has {given} {field} {'value' if given == 1 else 'values'} for {counted(count, noun)}"
+        )

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from math import prod
 
 from convlens.engine.catalogue import LAYER_TYPES
-from convlens.engine.layer import MOVE_COST, Cell, Feed, Layer, Site, Sliding
+from convlens.engine.layer import MOVE_COST, Cell, Feed, Layer, Site
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import Blueprint
 from convlens.scene.changes import check_changes
 from convlens.scene.layers import LayerSpec
-from convlens.scene.tensor import Shape
+from convlens.scene.tensor import Shape, is_vector
 from convlens.words import counted, dims, layer_label
 
 # The index that stands for the input wherever a layer's index is expected.
@@ -41,7 +41,7 @@ class Network:
             except SceneError as error:
                 self.fault = self.blame(index, error)
                 break
-            if layer.type == "log" and layer.feed.number != INPUT:
+            if layer.needs_tiny_values and layer.feed.number != INPUT:
                 self.layers[layer.feed.number].keep_tiny_values()
             self.layers.append(layer)
             self._work_so_far.append(self._work_so_far[-1] + layer.work)
@@ -57,6 +57,31 @@ class Network:
 
     def shape(self, index: int) -> Shape:
         return self.input_shape if index == INPUT else self.layers[index].shape
+
+    def title(self, index: int) -> str:
+        return "Input" if index == INPUT else self.layers[index].title
+
+    def name(self, index: int) -> str:
+        return "input" if index == INPUT else self.layers[index].name
+
+    @property
+    def class_layers(self) -> list[int]:
+        """The last layer, if it gives a number for each class, then those that hand it theirs one for one."""
+        shape = self.layers[-1].shape if self.layers and not self.fault else None
+        if not shape or not is_vector(shape) or shape == (1, 1, 1):
+            return []
+        found = [len(self.layers) - 1]
+        while found[-1] != INPUT and not (layer := self.layers[found[-1]]).connections:
+            if layer.merges or prod(layer.feed.shape) != shape[0]:
+                break
+            found.append(layer.feed.number)
+        return found
+
+    def class_name(self, index: int, entry: int) -> str | None:
+        """An entry's label, if its layer holds the classes and the scene names them all."""
+        labels = self.blueprint.labels
+        is_named = labels and len(labels) == self.shape(index)[0] and index in self.class_layers
+        return labels[entry] if labels and is_named else None
 
     def check_layer(self, index: int) -> None:
         if not INPUT <= index < len(self.layers):
@@ -87,10 +112,7 @@ class Network:
             cells, weights = cells + prod(layer.shape), weights + layer.parameters
             work = self._work_so_far[layer.index + 1]
             try:
-                if isinstance(layer, Sliding):
-                    side = max(axis.extent for axis in layer.axes)
-                    LIMITS.require("side", side, "pads its input to {} cells on one side")
-                    LIMITS.require("cells", layer.canvas_cells, "pads its input to {} cells")
+                layer.check_limits()
                 LIMITS.require("cells", cells, "brings the scene to {} cells")
                 LIMITS.require("weights", weights, "brings the scene to {} weights")
                 LIMITS.require("work", work, "brings the scene to the work of {} multiply-adds")

@@ -5,6 +5,7 @@ import numpy as np
 from convlens.engine.layer import Cell, Step
 from convlens.engine.network import INPUT, Network
 from convlens.engine.seeded import seeded_input
+from convlens.engine.terms import Terms
 from convlens.errors import SceneError
 from convlens.scene.changes import with_changes
 from convlens.scene.schema import SeededInput
@@ -44,7 +45,7 @@ class Run:
     def step(self, index: int, cell: Cell) -> Step:
         value = self.values(index).item(cell) + 0.0  # Adding zero turns −0 into 0.
         if index == INPUT:
-            return Step(cell, value)
+            return Step(cell, value, Terms("given", np.empty(0), INPUT, np.empty(0, int)))
         return self.network.layers[index].step(self.inputs(index), cell, value)
 
     def cell_at(self, index: int, position: int) -> Cell:

@@ -4,21 +4,22 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.field import receptive_field
 from convlens.engine.network import INPUT
+from convlens.engine.run import Run
 from convlens.picture.export.arithmetic import latex, plain_text
-from convlens.picture.export.options import Subject
 from convlens.scene.tensor import Array
 
 
 class Explanation:
     """Prints as text, and shows as mathematics in a notebook."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
-        self._step = subject.run.step(subject.layer, subject.cell)
-        self.layer: str = subject.layer_name
-        self.cell: tuple[int, ...] = subject.cell
+    def __init__(self, run: Run, cursor: Cursor) -> None:
+        self._run, self._cursor = run, cursor
+        self._step = run.step(cursor.layer, cursor.cell)
+        self.layer: str = run.network.name(cursor.layer)
+        self.cell: tuple[int, ...] = cursor.cell
         self.value: float = self._step.value
 
     @property
@@ -30,15 +31,15 @@ class Explanation:
     @property
     def receptive_field(self) -> Array:
         """A mask, in the input's shape, of the cells that this one is wired to."""
-        return receptive_field(self._subject.run.network, self._subject.layer, self.cell)[INPUT]
+        return receptive_field(self._run.network, self._cursor.layer, self.cell)[INPUT]
 
     @property
     def text(self) -> str:
-        return plain_text(self._subject)
+        return plain_text(self._run, self._cursor)
 
     @property
     def latex(self) -> str:
-        return latex(self._subject)
+        return latex(self._run, self._cursor)
 
     def __repr__(self) -> str:
         return self.text.rstrip()

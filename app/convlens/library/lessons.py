@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from convlens.course.lesson_files import LessonFile, read_lesson, read_lessons
 from convlens.course.offline import lesson_file
-from convlens.course.shelf import LessonFile, read_lesson, read_shelf
 from convlens.errors import SceneError
 from convlens.library.saving import write
 from convlens.library.sources import HeldStore
@@ -22,9 +22,9 @@ def save_lesson(lesson: str, path: Path, *, theme: Theme | None, progress: Calla
 def _find(lesson: str, settings: Settings) -> LessonFile:
     if lesson.lower().endswith(".toml"):
         return read_lesson(Path(lesson).expanduser())
-    shelf = read_shelf(settings.lessons_dir)
+    lessons = read_lessons(settings.lessons_dir)
     try:
-        return shelf.find(lesson)
+        return lessons.find(lesson)
     except LookupError:
-        names = ", ".join(each.name for each in shelf.course + shelf.own)
+        names = ", ".join(each.name for each in lessons.course + lessons.own)
         raise SceneError(f'there is no lesson called "{lesson}"; the lessons are {names}') from None

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
@@ -19,7 +20,6 @@ from convlens.library.notebook import Walkthrough
 from convlens.library.saving import format_of, write
 from convlens.library.sources import (
     HeldStore,
-    Place,
     StrPath,
     amended,
     is_model_file,
@@ -35,7 +35,7 @@ from convlens.limits import LIMITS
 from convlens.picture.export.files import export
 from convlens.picture.export.gif import describe_sample
 from convlens.picture.export.offline import landings_that_fit, walkthrough
-from convlens.picture.export.options import Format, Look, Part, Parts, Subject, joined
+from convlens.picture.export.options import Format, Look, Part, Parts, joined
 from convlens.picture.export.styles import Theme
 from convlens.scene import schema
 from convlens.scene.blueprint import resolve
@@ -58,6 +58,7 @@ _NOTEBOOK_FRAMES = 1000
 class FigureOptions(TypedDict, total=False):
     beat: int | None
     channel: int | None
+    picture: str | None
     overview: bool
     theme: Theme | None
     caption: bool
@@ -89,11 +90,12 @@ class Scene:
             scene = schema.read_scene(fields | {"input": read_input(input, store)})
             if scene.preprocess and is_picture_file(input):
                 scene = with_input(scene, input, {"changes": scene.changes}, store)
-        self._open(scene, store, Place())
+        self._open(scene, store, {})
 
-    def _open(self, scene: schema.Scene, store: HeldStore, place: Place) -> None:
+    def _open(self, scene: schema.Scene, store: HeldStore, place: dict[str, Any]) -> None:
         self._scene, self._store = scene, store
-        self._place = Place(**dict(scene.landing)) if scene.landing else place
+        # The fields of the cursor that a link or a file came with.
+        self._place = dict(scene.landing) if scene.landing else place
         self._network = Network(resolve(scene, store))
         # A model may be explored as far as it can be read.
         if not scene.model:
@@ -124,7 +126,7 @@ class Scene:
 
     def explain(self, layer: LayerKey | None = None, cell: CellKey | None = None) -> Explanation:
         """The terms behind a cell: by default the one that a link or file points at, or else the first."""
-        return Explanation(self._subject(layer, cell))
+        return Explanation(self._run, self._cursor(layer, cell))
 
     def summary(self) -> Summary:
         """Each layer's shape and counts. It needs no forward pass."""
@@ -163,14 +165,13 @@ class Scene:
         self, layer: LayerKey | None = None, cell: CellKey | None = None, landings: int | None = None
     ) -> str:
         """Which landings a GIF shows, in words."""
-        return describe_sample(self._subject(layer, cell), landings)
+        return describe_sample(self._run, self._cursor(layer, cell), landings)
 
     def link(
         self, layer: LayerKey | None = None, cell: CellKey | None = None, *, server: str | None = None
     ) -> str:
         """An address that opens the scene. What does not fit in it is put in the data folder."""
-        subject, settings = self._subject(layer, cell), Settings()
-        query = {"scene": self.token(), "layer": subject.layer, "cell": ",".join(map(str, subject.cell))}
+        query, settings = {"scene": self.token(), **self._cursor(layer, cell).query()}, Settings()
         server = server or settings.public_url or f"http://127.0.0.1:{settings.port}"
         return f"{server.rstrip('/')}/?{urlencode(query, safe=',')}"
 
@@ -189,10 +190,10 @@ class Scene:
         theme: Theme = "light",
     ) -> Walkthrough:
         """For a notebook: the walkthrough, opened at a cell. A large scene keeps a part of each layer."""
-        subject = self._subject(layer, cell)
-        landings = landings_that_fit(subject.run, min(_NOTEBOOK_FRAMES, LIMITS.frames))
+        cursor = self._cursor(layer, cell)
+        landings = landings_that_fit(self._run, min(_NOTEBOOK_FRAMES, LIMITS.frames))
         look = Look(format="html", theme=theme, landings=None if landings is None else max(1, landings))
-        return Walkthrough(joined(walkthrough(subject, look, compact=True)).decode(), height)
+        return Walkthrough(joined(walkthrough(self._run, cursor, look, compact=True)).decode(), height)
 
     def __repr__(self) -> str:
         title = f" {self._scene.title!r}" if self._scene.title else ""
@@ -217,51 +218,47 @@ class Scene:
             return INPUT
         if layer not in names:
             self._network.require_whole()
-            known = ", ".join(["input", *names[:12]]) + ", …" * (len(names) > 12)
+            known = ", ".join(["input", *names[:12]]) + (", …" if len(names) > 12 else "")
             raise SceneError(f'no layer is called "{layer}"; the names are {known}')
         return names.index(layer)
 
-    def _subject(
-        self,
-        layer: LayerKey | None,
-        cell: CellKey | None,
-        beat: int | None = None,
-        channel: int | None = None,
-    ) -> Subject:
-        place = self._place
-        index = place.layer if layer is None else self._index(layer)
-        if min(beat or 0, channel or 0) < 0:
+    def _cursor(self, layer: LayerKey | None, cell: CellKey | None, **shown: Any) -> Cursor:
+        """What is not given comes from the link or file, if that points at the same layer."""
+        if min(shown.get("beat") or 0, shown.get("channel") or 0) < 0:
             raise SceneError("a beat or a channel is counted from 0")
+        fields = {"layer": self._place.get("layer") if layer is None else self._index(layer)}
         if cell is not None:
-            cell = [operator.index(each) for each in np.atleast_1d(cell).tolist()]
-        elif index == place.layer:
-            cell = place.cell
-            beat, channel = (
-                place.beat if beat is None else beat,
-                place.channel if channel is None else channel,
-            )
+            shown["cell"] = [operator.index(each) for each in np.atleast_1d(cell).tolist()]
+        elif fields["layer"] == self._place.get("layer"):
+            fields = self._place
         if not self._scene.model:
             self._run.network.require_whole()
-        return Subject.at(self._run, self._scene.title, index, cell, beat=beat, channel=channel)
+        given = {name: value for name, value in shown.items() if value is not None}
+        return Cursor.on(self._run.network, **fields | given)
 
     def _landing(
         self, layer: LayerKey | None, cell: CellKey | None, channel: int | None
     ) -> schema.Landing | None:
         """None where nothing points at one, which spares a forward pass."""
-        if layer is None and cell is None and channel is None and self._place == Place():
+        if layer is None and cell is None and channel is None and not self._place:
             return None
-        subject = self._subject(layer, cell, channel=channel)
-        return schema.Landing(layer=subject.layer, cell=subject.cell, channel=subject.channel)
+        cursor = self._cursor(layer, cell, channel=channel)
+        return schema.Landing(layer=cursor.layer, cell=cursor.cell, channel=cursor.channel)
 
     def _parts(
         self, format: str, layer: LayerKey | None, cell: CellKey | None, options: FigureOptions
     ) -> Parts:
-        subject = self._subject(layer, cell, options.pop("beat", None), options.pop("channel", None))
+        beat, channel, picture = (
+            options.pop("beat", None),
+            options.pop("channel", None),
+            options.pop("picture", None),
+        )
+        cursor = self._cursor(layer, cell, beat=beat, channel=channel, picture=picture)
         try:
             look = Look.model_validate({"format": format, **options}, extra="forbid")
         except ValidationError as error:
             raise SceneError(describe(error.errors())) from None
-        return export(subject, look)
+        return export(self._run, cursor, look)
 
 
 def load(source: StrPath, *, input: Input | None = None, size: int | None = None, **fields: Any) -> Scene:

@@ -3,13 +3,13 @@
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
 import numpy as np
 
+from convlens.engine.cursor import cursor_fields
 from convlens.engine.network import Network
 from convlens.errors import SceneError
 from convlens.library.model_files import model_files
@@ -62,18 +62,8 @@ class HeldStore(Store):
         self._held.clear()
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where a link points."""
-
-    layer: int | None = None
-    cell: tuple[int, ...] | None = None
-    beat: int | None = None
-    channel: int | None = None
-
-
-def open_source(source: StrPath, store: HeldStore) -> tuple[Scene, Place]:
-    """A scene file, an ONNX file, a link or an example's name."""
+def open_source(source: StrPath, store: HeldStore) -> tuple[Scene, dict[str, Any]]:
+    """A scene file, an ONNX file, a link or an example's name; and the fields of a link's cursor."""
     text = os.fspath(source)
     if "?" in text and "scene=" in text:
         return _open_link(text.strip(), store)
@@ -81,13 +71,13 @@ def open_source(source: StrPath, store: HeldStore) -> tuple[Scene, Place]:
         raise SceneError("this address holds no scene, and convlens fetches nothing; copy a link from Share")
     path = Path(text).expanduser()
     if not path.is_file() and (DATA / "examples" / f"{path.name}.json").is_file() and path.name == text:
-        return open_token(text, store), Place()
+        return open_token(text, store), {}
     if is_model_file(source):
-        return amended(open_model_file(path, store), title=printable(path.stem)), Place()
+        return amended(open_model_file(path, store), title=printable(path.stem)), {}
     content = _read(path, "body_bytes")
     # PowerShell writes UTF-16, and Notepad may put a mark in front.
     try:
-        return read_scene(content.decode(json.detect_encoding(content))), Place()
+        return read_scene(content.decode(json.detect_encoding(content))), {}
     except UnicodeDecodeError:
         raise SceneError(f"{path.name} is neither a scene (JSON, saved as UTF-8) nor an .onnx file") from None
 
@@ -180,19 +170,11 @@ def plain(value: Any) -> Any:
     return value
 
 
-def _open_link(link: str, store: Store) -> tuple[Scene, Place]:
+def _open_link(link: str, store: Store) -> tuple[Scene, dict[str, Any]]:
     query = dict(parse_qsl(link.partition("?")[2].partition("#")[0]))
-    try:
-        layer, beat, channel = (
-            int(query[name]) if name in query else None for name in ("layer", "beat", "channel")
-        )
-        cell = tuple(map(int, query["cell"].split(","))) if "cell" in query else None
-        if min(beat or 0, channel or 0) < 0:
-            raise ValueError
-        token = query["scene"]
-    except (ValueError, KeyError):
-        raise SceneError("this link is damaged: its scene, layer or cell cannot be read") from None
-    return open_token(token, store), Place(layer, cell, beat, channel)
+    if "scene" not in query:
+        raise SceneError("this link is damaged: its scene cannot be read")
+    return open_token(query["scene"], store), cursor_fields(query)
 
 
 def _read(path: Path, limit: str) -> bytes:

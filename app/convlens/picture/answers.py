@@ -1,11 +1,11 @@
 """A network's answers: its last layer's entries, with their labels."""
 
 from dataclasses import dataclass
-from math import prod
 
 import numpy as np
 
 from convlens.engine.layer import Cell
+from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.picture.drawing.numbers import printed
 
@@ -20,33 +20,27 @@ class Answer:
     share: float
 
 
-def has_answers(run: Run) -> bool:
-    """True if the network is whole, and ends in one number for each class."""
-    network = run.network
-    if network.fault or not network.layers:
-        return False
-    shape = network.layers[-1].shape
-    return prod(shape) == shape[0] and (len(shape) == 1 or shape[0] > 1)
+def class_title(run: Run, entry: int) -> str:
+    return run.network.class_name(len(run.outputs) - 1, entry) or f"Class {entry}"
 
 
-def class_label(run: Run, entry: int) -> str:
-    labels = run.network.blueprint.labels
-    return labels[entry] if labels and len(labels) == run.outputs[-1].size else f"Class {entry}"
+def figure_of(run: Run, index: int, value: float) -> str:
+    is_share = index != INPUT and run.network.layers[index].gives_shares
+    return percent(value) if is_share else printed(value + 0.0).marked
 
 
 def top_answers(run: Run, count: int) -> list[Answer]:
     """The best first; none if the network gives no answer."""
-    if not has_answers(run):
+    if not run.network.class_layers:
         return []
     last, values = run.network.layers[-1], run.outputs[-1].reshape(-1)
-    shares = last.type == "softmax"
-    longest = 1 if shares else float(np.abs(values).max()) or 1
+    longest = 1 if last.gives_shares else float(np.abs(values).max()) or 1
     answers = []
     for entry in np.argsort(-values, kind="stable")[:count].tolist():
         value = float(values[entry])
-        figure = percent(value) if shares else printed(value).marked
+        figure = figure_of(run, last.index, value)
         cell = run.cell_at(last.index, entry)
-        answers.append(Answer(entry, cell, class_label(run, entry), figure, value / longest))
+        answers.append(Answer(entry, cell, class_title(run, entry), figure, value / longest))
     return answers
 
 

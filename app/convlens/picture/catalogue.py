@@ -1,19 +1,34 @@
-"""The pictures that can stand in place of a layer's own view, by name."""
+"""Every picture. One that is listed here works in links, lessons, projector mode and exports."""
 
+from convlens.discovery import class_for_each_type
+from convlens.engine.cursor import STEPS, Cursor
+from convlens.engine.network import INPUT
+from convlens.engine.run import Run
 from convlens.errors import SceneError
-from convlens.picture.diagrams import DIAGRAMS
+from convlens.picture import views
+from convlens.picture.diagrams.counts import CountsDiagram
+from convlens.picture.diagrams.maps import MapsDiagram
+from convlens.picture.diagrams.sharing import SharingDiagram
+from convlens.picture.diagrams.size import SizeDiagram
 from convlens.picture.view import View
-from convlens.picture.wiring import WiringView
+from convlens.picture.views.given import InputView
+from convlens.picture.wiring.field import GrowingField, WiringView
 
-_PICTURES: dict[str, type[View]] = {**DIAGRAMS, "wiring": WiringView}
+LAYER_VIEWS: dict[str, type[View]] = class_for_each_type(views)
+_DIAGRAMS: dict[str, type[View]] = {
+    "maps": MapsDiagram,
+    "size": SizeDiagram,
+    "counts": CountsDiagram,
+    "sharing": SharingDiagram,
+    "field": GrowingField,
+    "wiring": WiringView,
+}
+PICTURES = (STEPS, *_DIAGRAMS)
 
 
-def picture_called(name: str) -> type[View]:
-    if name not in _PICTURES:
-        raise SceneError(f"there is no such picture; the pictures are {', '.join(_PICTURES)}")
-    return _PICTURES[name]
-
-
-def name_of(view: View) -> str | None:
-    """None for a layer's own view."""
-    return next((name for name, kind in _PICTURES.items() if type(view) is kind), None)
+def view_of(run: Run, cursor: Cursor, *, tall: bool = False) -> View:
+    """`tall` stacks the rows for a phone."""
+    if cursor.picture not in PICTURES:
+        raise SceneError(f"there is no such picture; the pictures are {', '.join(PICTURES)}")
+    steps = InputView if cursor.layer == INPUT else LAYER_VIEWS[run.network.layers[cursor.layer].type]
+    return _DIAGRAMS.get(cursor.picture, steps)(run, cursor, tall=tall)

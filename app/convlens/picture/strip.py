@@ -25,7 +25,7 @@ class Thumbnail:
 
 
 @dataclass(slots=True)
-class Stop:
+class StripItem:
     index: int
     title: str
     name: str
@@ -36,7 +36,7 @@ class Stop:
     sources: list[str]
 
 
-def strip(run: Run) -> list[Stop]:
+def strip(run: Run) -> list[StripItem]:
     network = run.network
     shapes = [network.shape(index) for index in range(INPUT, len(network.layers))]
     longest = max((max(shape[1:]) for shape in shapes if len(shape) == 3), default=1)
@@ -52,13 +52,11 @@ def strip(run: Run) -> list[Stop]:
             channels = [None] if _is_colour_photo(run, index) else range(min(shape[0], most))
             thumbnails = [Thumbnail(channel, width, height) for channel in channels]
         more = shape[0] - len(thumbnails) if thumbnails[0].channel is not None else 0
-        if index == INPUT:
-            stops.append(Stop(index, "Input", "input", shape, thumbnails, more, []))
-            continue
-        layer = network.layers[index]
-        branches = [feed.number for feed in layer.feeds] != [index - 1]
-        sources = [feed.name for feed in layer.feeds] * branches
-        stops.append(Stop(index, layer.title, layer.name, shape, thumbnails, more, sources))
+        feeds = () if index == INPUT else network.layers[index].feeds
+        sources = [] if [feed.number for feed in feeds] == [index - 1] else [feed.name for feed in feeds]
+        stops.append(
+            StripItem(index, network.title(index), network.name(index), shape, thumbnails, more, sources)
+        )
     return stops
 
 

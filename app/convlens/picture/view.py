@@ -5,17 +5,21 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from html import escape
 from math import prod
+from typing import ClassVar
 
 import numpy as np
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell, Step
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
+from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import Mover
 from convlens.picture.drawing.layout import Box, Point, row, wrap
 from convlens.picture.drawing.numbers import ROUNDING, Notation
 from convlens.picture.drawing.panels import MapPanel
+from convlens.picture.typeset import Typesetter
 from convlens.scene.tensor import Array
 
 # A phone's column, in the picture's units.
@@ -24,6 +28,8 @@ TALL_WIDTH = 560
 _LEAST = (940, 350)
 _MARGIN = 14
 _LETTERS = "ABCD"
+# A longer sum names its largest terms and then "the other N", so that it still closes.
+MOST_TERMS = 12
 HATCH = (
     "<defs><pattern id='hatch' width='7' height='7' patternUnits='userSpaceOnUse' "
     "patternTransform='rotate(45)'><path class='hatch-line' d='M3 0v7'/></pattern></defs>"
@@ -42,21 +48,28 @@ class Frame:
 
 
 class View(ABC):
-    """Lays a layer out once, then draws any of its cells."""
+    """Lays a layer out once, then draws any of its cells.
 
+    Its parts must not hold on to it: a cycle would keep the whole run alive after the cache drops it.
+    """
+
+    # The layer types whose steps it draws. A diagram lists none.
+    types: ClassVar[tuple[str, ...]]
     beats: int
     # The panel whose rows and columns the movers follow.
     output: MapPanel
     # How many channels `focus` can choose from, when they are not all on show.
     focus_choices = 0
+    frames_per_batch = 64
 
-    def __init__(self, run: Run, index: int, *, tall: bool = False, focus: int | None = None) -> None:
-        self.run, self.index, self.tall, self.focus = run, index, tall, focus
-        self.values = run.values(index)
+    def __init__(self, run: Run, cursor: Cursor, *, tall: bool = False) -> None:
+        self.run, self.network, self.cursor, self.tall = run, run.network, cursor, tall
+        self.index, self.focus = cursor.layer, cursor.channel
+        self.values = run.values(self.index)
         self.shape = self.values.shape
         self._kept: dict[Hashable, str] = {}
         self._notations: dict[int, Notation] = {}
-        self.notation = self.notation_of(index)
+        self.notation = self.notation_of(self.index)
         whole = self.lay_out()
         least = (TALL_WIDTH, 0) if tall else _LEAST
         self.width = round(max(whole.width, least[0]) + 2 * _MARGIN)
@@ -69,6 +82,40 @@ class View(ABC):
 
     @abstractmethod
     def draw(self, step: Step) -> Frame: ...
+
+    def write(self, step: Step, out: Typesetter) -> None:
+        """The same working as lines of text. A view with more to say than its terms writes its own."""
+        terms, network = step.terms.from_cells(), self.network
+
+        def origin(term: int) -> str:
+            layer, position = terms.source(term)
+            return f"{network.name(layer)}{list(self.run.cell_at(layer, position))}"
+
+        match terms.rule:
+            case "given":
+                out.line("Value", out.words(f"input{list(step.cell)}"), step.value)
+            case "copy":
+                out.line("Output", out.words(origin(0)), step.value)
+            case "function":
+                out.line("Output", out.call(network.title(self.index), *terms.inputs), step.value)
+            case "max":
+                out.line("Output", out.largest(terms.inputs), step.value)
+            case "product":
+                for term, value in enumerate(terms.inputs):
+                    out.line("From", out.words(origin(term)), value)
+                out.line("Output", out.product(*terms.inputs), step.value)
+            case "sum":
+                short = self.short_sum(step)
+                for term, amount in zip(short.listed, short.amounts, strict=True):
+                    if terms.weights is None:
+                        out.line("From", out.words(origin(term)), amount)
+                    else:
+                        out.line(origin(term), out.product(terms.inputs[term], terms.weights[term]), amount)
+                out.close("Output", short, terms.bias, step.value)
+
+    def short_sum(self, step: Step) -> ShortSum:
+        """The terms that the stage and the text list."""
+        return ShortSum.largest(step.terms.from_cells().amounts, MOST_TERMS)
 
     def frame(self, cell: Cell) -> Frame:
         return self.draw(self.run.step(self.index, cell))
@@ -110,8 +157,8 @@ class View(ABC):
 
     def _noise(self, index: int) -> float:
         """What cancellation can leave where the true value is 0, as in 0.1 + 0.2 − 0.3."""
-        layers = self.run.network.layers
-        if index == INPUT or self.values.dtype != np.float64 or layers[index].type in ("softmax", "sigmoid"):
+        layers = self.network.layers
+        if index == INPUT or self.values.dtype != np.float64 or layers[index].is_never_zero:
             return 0
         sources = (self.run.values(each).flat[:4096] for each in range(INPUT, index + 1))
         return min(ROUNDING * max(float(np.abs(each).max()) for each in sources), 1e-9)
@@ -134,11 +181,11 @@ class View(ABC):
 
     def shrunk(self, side: float) -> float:
         """The side of the output's heat map, where the input's would be `side`."""
-        given = self.run.network.layers[self.index].feed.shape
+        given = self.network.layers[self.index].feed.shape
         return side * min(1, max(0.5, max(self.shape[1:]) / max(given[1:])))
 
     def map_title(self, noun: str, channel: int, index: int | None = None) -> str:
-        shape = self.shape if index is None else self.run.network.shape(index)
+        shape = self.shape if index is None else self.network.shape(index)
         return f"{noun} {channel + 1:,} of {shape[0]:,}" if len(shape) == 3 and shape[0] > 1 else noun
 
     def output_map(self, channel: int, noun: str) -> str:
@@ -154,7 +201,7 @@ class View(ABC):
 
     def channel_name(self, index: int, channel: int) -> str:
         """R, G and B for a photo, letters for a few channels, and numbers from 1 for many."""
-        network = self.run.network
+        network = self.network
         if index == INPUT and network.blueprint.channel_names:
             return network.blueprint.channel_names[channel]
         return _LETTERS[channel] if network.shape(index)[0] <= len(_LETTERS) else str(channel + 1)
@@ -168,13 +215,7 @@ class View(ABC):
         )
 
     def class_name(self, entry: int) -> str | None:
-        """An entry's label, if this layer's outputs are the scene's classes."""
-        network = self.run.network
-        labels, later = network.blueprint.labels, network.layers[self.index + 1 :]
-        is_answer = not network.fault and all(
-            layer.shape == self.shape and not layer.parameters for layer in later
-        )
-        return labels[entry] if labels and is_answer and len(labels) == self.shape[0] else None
+        return self.network.class_name(self.index, entry)
 
 
 def channel_of(cell: Cell) -> int:

@@ -8,10 +8,9 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
+from convlens.engine.cursor import STEPS
 from convlens.engine.layer import Cell
-from convlens.engine.network import INPUT
-from convlens.picture.catalogue import name_of
-from convlens.picture.strip import Stop, strip, thumbnail_uri
+from convlens.picture.strip import StripItem, strip, thumbnail_uri
 from convlens.picture.view import Frame, View
 
 # Gives a cell other sentences, one per beat, in place of the view's own.
@@ -81,12 +80,12 @@ class Walk:
         return self.thumbnail(index, channel) if self.thumbnail else thumbnail_uri(self.run, index, channel)
 
     @cached_property
-    def stops(self) -> list[Stop]:
+    def stops(self) -> list[StripItem]:
         return strip(self.run)
 
     @property
     def title(self) -> str:
-        return "Input" if self.layer == INPUT else self.run.network.layers[self.layer].title
+        return self.run.network.title(self.layer)
 
     @property
     def sentence(self) -> str:
@@ -108,7 +107,7 @@ class Walk:
         return {
             "layer": self.layer,
             "shape": view.shape,
-            "picture": name_of(view),
+            "picture": None if view.cursor.picture == STEPS else view.cursor.picture,
             "size": (view.width, view.height),
             "columns": view.output.grid.columns,
             "beats": view.beats,

@@ -27,6 +27,7 @@ class Blueprint:
     input: Array | SeededInput
     layers: Sequence[LayerSpec]
     dtype: DTypeLike = np.float64
+    title: str | None = None
     labels: Sequence[str] | None = None
     # The picture behind the input, as C×H×W bytes (always in RGB order), so that it can be drawn as one.
     pixels: Array | None = None
@@ -48,7 +49,7 @@ def resolve(scene: Scene, store: Store) -> Blueprint:
         blueprint = _from_picture(load_pixels(scene.input.image, store), scene.input.framed, scene, model)
     else:
         blueprint = Blueprint(scene.input, scene.layers)
-    blueprint.labels, blueprint.changes = scene.labels, scene.changes
+    blueprint.title, blueprint.labels, blueprint.changes = scene.title, scene.labels, scene.changes
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32

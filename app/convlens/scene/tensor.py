@@ -124,3 +124,8 @@ def _outgoing(array: Array, info: SerializationInfo) -> Any:
 
 # What the engine sends back, and has already checked.
 Computed = Annotated[Array, PlainValidator(np.asarray), PlainSerializer(_outgoing), _schema(1, 2, 3, 4)]
+
+
+def is_vector(shape: Shape) -> bool:
+    """Maps of one cell each count as a vector too."""
+    return all(size == 1 for size in shape[1:])

@@ -20,7 +20,7 @@ from convlens.web.body_limit import BodyLimit
 from convlens.web.callers import TrackCallers
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
-from convlens.web.pages import classroom, exports, inspect, networks, practice, walkthrough, workbench
+from convlens.web.pages import classroom, exports, frames, inspect, networks, practice, walkthrough, workbench
 from convlens.web.problems import handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
@@ -29,6 +29,7 @@ from convlens.web.sub_path import UnderSubPath
 ROUTERS = (
     *API_ROUTERS,
     walkthrough.router,
+    frames.router,
     *workbench.ROUTERS,
     *inspect.ROUTERS,
     *classroom.ROUTERS,

@@ -8,10 +8,12 @@ from weakref import WeakKeyDictionary
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
 
+from convlens.engine.cursor import Cursor
+from convlens.engine.run import Run
 from convlens.errors import BusyError
 from convlens.limits import LIMITS
 from convlens.picture.export.files import export, file_name
-from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Part, Parts, Subject, joined
+from convlens.picture.export.options import MEDIA_TYPES, Format, Look, Part, Parts, joined
 from convlens.picture.export.raster import RasterProcess
 from convlens.web.services import Services, services
 
@@ -63,8 +65,8 @@ async def started(request: Request, parts: Parts) -> AsyncIterator[Part]:
     return in_turns(await line.next_part(shared, parts, begun=False))
 
 
-async def figure_reply(request: Request, subject: Subject, look: Look) -> Response:
-    parts, name = export(subject, look, rasteriser), file_name(subject, look)
+async def figure_reply(request: Request, run: Run, cursor: Cursor, look: Look) -> Response:
+    parts, name = export(run, cursor, look, rasteriser), file_name(run, cursor, look)
     if look.format in _LIGHT_FORMATS and not look.overview:
         return Response(joined(parts), headers=attachment(name), media_type=MEDIA_TYPES[look.format])
     return await download(request, parts, name, look.format)

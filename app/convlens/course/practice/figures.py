@@ -3,8 +3,8 @@
 import numpy as np
 from markupsafe import Markup
 
-from convlens.course.practice.field_view import lattice
 from convlens.course.practice.question import Given, figure
+from convlens.picture.diagrams.base import Squares
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import Grid
 from convlens.picture.drawing.layout import padded
@@ -28,7 +28,7 @@ def draw(given: Given) -> Markup:
     """One grid, sized in em so that the page's CSS sets the scale."""
     rows, columns = given.values.shape
     if given.role == "shape":
-        grid = lattice(rows, columns, given.cell_side)
+        grid: Grid = Squares((rows, columns), given.cell_side)
     else:
         grid = Grid(rows, columns, _NOTATION, _ROOM)
     pile = (given.depth - 1) * _PILE_STEP

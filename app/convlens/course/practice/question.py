@@ -1,6 +1,6 @@
 """A question: what is given, what is asked, and how the answer comes about."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from math import dist
@@ -9,12 +9,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from convlens.course.practice.mistakes import Mistake
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import Cursor
 from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.picture.drawing.numbers import printed
-from convlens.picture.view import View
-from convlens.picture.views import view_of
+from convlens.picture.typeset import PlainText
 from convlens.picture.walk import Narrator
 from convlens.scene.blueprint import Blueprint
 from convlens.scene.schema import Scene, read_scene
@@ -51,13 +50,11 @@ class Given(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """Where the stage shows the working: `landings` cells of a layer, ending at `cell`."""
+    """Where the stage shows the working: `landings` cells of a layer, ending at the cursor."""
 
-    layer: int
-    cell: Cell
+    cursor: Cursor
     landings: int = 1
     narrator: Narrator | None = None
-    view: Callable[..., View] = view_of
 
 
 class Worked(NamedTuple):
@@ -123,14 +120,11 @@ def figure(value: float) -> str:
     return printed(float(value)).marked
 
 
-def added(terms: Sequence[float] | Array) -> str:
-    """3 − 2 + 0"""
-    return " + ".join(map(figure, terms)).replace("+ −", "− ")
+def added(terms: Iterable[float], total: float) -> str:
+    text = PlainText()
+    return text.equals(text.total(terms), total)
 
 
-def multiplied(values: Array, weights: Array) -> str:
-    """3×1 + 2×(−1)"""
-    pairs = zip(values.ravel().tolist(), weights.ravel().tolist(), strict=True)
-    return " + ".join(
-        "×".join(f"({figure(each)})" if each < 0 else figure(each) for each in pair) for pair in pairs
-    )
+def multiplied(values: Array, weights: Array, total: float) -> str:
+    text = PlainText()
+    return text.equals(text.weighted(values, weights), total)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from convlens.course.practice.dice import Dice
 from convlens.course.practice.question import Question
+from convlens.course.practice.seeded_random import SeededRandom
 from convlens.course.practice.topics import TOPICS, ask, topic_named
 from convlens.limits import LIMITS
 
@@ -25,16 +25,20 @@ def worksheet(topics: Sequence[str], seed: int, variants: int, each: int) -> lis
     chosen = [topic for topic in TOPICS if topic in topics or not topics]
     LIMITS.require("questions", variants * len(chosen) * each, "the worksheet would have {} questions")
     return [
-        [item for topic in chosen for item in _items(Dice("worksheet", seed, variant, topic), topic, each)]
+        [
+            item
+            for topic in chosen
+            for item in _items(SeededRandom("worksheet", seed, variant, topic), topic, each)
+        ]
         for variant in range(variants)
     ]
 
 
-def _items(dice: Dice, topic: str, count: int) -> list[Item]:
+def _items(rng: SeededRandom, topic: str, count: int) -> list[Item]:
     """Some topics have few questions, so one that is already on this sheet is passed over."""
     items: dict[tuple[object, ...], Item] = {}
     while len(items) < count:
-        seed = dice.between(1, 999_999)
+        seed = rng.between(1, 999_999)
         question = ask(topic, seed)
         items.setdefault((question.prompt, *question.working), Item(topic, seed, question))
     return list(items.values())

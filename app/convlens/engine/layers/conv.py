@@ -7,21 +7,23 @@ from math import prod
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, computed_field
+from pydantic import computed_field
 from typing_extensions import TypedDict
 
+from convlens.engine.formula import Formula, Formulas, padding_term, span_term
 from convlens.engine.geometry import on_canvas, pair, sliding_axes, transposed_axes, window_view
-from convlens.engine.layer import MOVE_COST, Cell, Site, Sliding, Step
+from convlens.engine.layer import MOVE_COST, UNSENT, Cell, Site, Step
 from convlens.engine.layers.weighted import Weighted
+from convlens.engine.sliding import Sliding
 from convlens.errors import SceneError
 from convlens.scene.layers import ConvSpec, ConvTransposeSpec
-from convlens.scene.tensor import Array, Computed, Shape
+from convlens.scene.tensor import Array, Shape
 from convlens.words import counted, dims
 
 # Windows are copied out in bands of about this many cells, which bounds memory.
 _BAND_CELLS = 1 << 20
 
-_Unsent = Annotated[Computed, Field(exclude=True)]
+_Unsent = Annotated[Array, *UNSENT]
 
 
 class ChannelTerms(TypedDict):
@@ -39,7 +41,7 @@ class ConvStep(Step):
     bias: float
     rows: list[int]
     columns: list[int]
-    first_channel: Annotated[int, Field(exclude=True)]
+    first_channel: Annotated[int, *UNSENT]
     windows: _Unsent
     kernels: _Unsent
     products: _Unsent
@@ -136,21 +138,36 @@ class Convolution(Sliding, Weighted):
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ConvStep:
         filter_index, row, column = cell
         first = self.first_channel(filter_index)
-        windows, rows, columns = self.under(inputs[0][first : first + self.slices], row, column)
-        kernels = self.kernels[filter_index]
-        products = windows * kernels + 0.0  # Adding zero turns −0 into 0.
-        sums, bias = products.sum(axis=(1, 2)), self.bias_of(filter_index)
-        return ConvStep(cell, value, bias, rows, columns, first, windows, kernels, products, sums)
+        terms, rows, columns = self.under("sum", inputs[0], range(first, first + self.slices), row, column)
+        terms.weights, terms.bias = self.kernels[filter_index], self.bias_of(filter_index)
+        products = terms.amounts
+        parts = terms.inputs, terms.weights, products, products.sum(axis=(1, 2))
+        return ConvStep(cell, value, terms, terms.bias or 0.0, rows, columns, first, *parts)
+
+    def costs(self) -> Formulas:
+        channels = "channels" if self.groups == 1 else "channels per group"
+        given, units = prod(self.feed.shape), prod(self.shape)
+        return self.weight_costs("filters", f"{channels} × kernel", (self.slices, *self.weight_shape[2:])) | {
+            "shared_weights": Formula.product(
+                "Convolution", "one kernel serves every place", *self.weight_shape
+            ),
+            "locally_connected_weights": Formula.product(
+                "Locally connected", "a weight for each connection", self.connections
+            ),
+            "dense_weights": Formula.product("Dense", "input units × hidden units", given, units),
+        }
 
 
 class Conv(Convolution):
+    types = ("conv",)
+
     def __init__(self, spec: ConvSpec, site: Site) -> None:
         super().__init__(spec, site)
         self.turned = spec.flip
         self.weight_shape = self._full_shape(spec)
         filters, slices, height, width = self.weight_shape
         if slices != self.slices:
-            grouped = f" in each of {self.groups} groups" * (self.groups > 1)
+            grouped = f" in each of {self.groups} groups" if self.groups > 1 else ""
             raise SceneError(
                 f"has weights for {counted(slices, 'channel')}{grouped}, "
                 f"but {self.feed}, which has {counted(self.channels, 'channel')}"
@@ -175,6 +192,7 @@ class Conv(Convolution):
 
 
 class ConvTranspose(Convolution):
+    types = ("conv_transpose",)
     turned = True
 
     def __init__(self, spec: ConvTransposeSpec, site: Site) -> None:
@@ -202,3 +220,18 @@ class ConvTranspose(Convolution):
         kernel = self.weight_shape[2:]
         by_filter = self.weights.reshape(self.groups, self.slices, -1, *kernel).swapaxes(1, 2)
         return by_filter.reshape(-1, self.slices, *kernel)[:, :, ::-1, ::-1]
+
+    def size_rule(self, direction: int) -> tuple[str, str, int]:
+        axis, extra = self.axes[direction], pair(self.spec.output_padding)[direction]
+        span = span_term(axis)
+        trim = padding_term(axis.span - 1 - axis.before, axis.span - 1 - axis.after + extra, "−")
+        rule = f"(input − 1) × stride + {span[0]} {trim[0]}"
+        numbers = f"({axis.size} − 1) × {axis.spread} + {span[1]} {trim[1]}"
+        if extra:
+            rule, numbers = f"{rule} + output padding", f"{numbers} + {extra}"
+        return rule, numbers, axis.outputs
+
+    def costs(self) -> Formulas:
+        rule = f"input units × {'filters per group' if self.groups > 1 else 'filters'} × kernel"
+        connections = Formula.product("Connections", rule, prod(self.feed.shape), *self.weight_shape[1:])
+        return super().costs() | {"connections": connections}

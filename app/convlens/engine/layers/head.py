@@ -7,8 +7,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from convlens.engine.layer import MOVE_COST, Cell, Layer, Site, Step
+from convlens.engine.formula import Formulas
+from convlens.engine.layer import MOVE_COST, Cell, Cellwise, Fan, SeesAll, Site, Step
 from convlens.engine.layers.weighted import Weighted
+from convlens.engine.terms import Terms
 from convlens.errors import SceneError
 from convlens.scene.layers import DenseSpec, FlattenSpec, SoftmaxSpec
 from convlens.scene.tensor import Array, Computed
@@ -48,8 +50,8 @@ class SoftmaxStep(Step):
     kind: Literal["softmax"] = "softmax"
 
 
-class Flatten(Layer):
-    title = "Flatten"
+class Flatten(Cellwise):
+    types = ("flatten",)
     can_overflow = False
 
     def __init__(self, spec: FlattenSpec, site: Site) -> None:
@@ -60,6 +62,8 @@ class Flatten(Layer):
         # The input's axes, from the slowest to change along the vector to the fastest.
         self.order = (1, 2, 0) if self.folded and spec.order == "hwc" else tuple(range(len(given)))
         self._ordered_shape = tuple(given[axis] for axis in self.order)
+        # How far one step along each of those axes moves a cell in the vector.
+        self.strides = {axis: prod(self._ordered_shape[rank + 1 :]) for rank, axis in enumerate(self.order)}
 
     def forward(self, inputs: Sequence[Array]) -> Array:
         return inputs[0].transpose(self.order).reshape(-1)
@@ -71,7 +75,9 @@ class Flatten(Layer):
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> FlattenStep:
         ordered = np.unravel_index(cell[0], self._ordered_shape)
         source = tuple(int(ordered[self.order.index(axis)]) for axis in range(len(ordered)))
-        return FlattenStep(cell, value, source, self.spec.order)
+        return FlattenStep(
+            cell, value, self.cells_as_terms("copy", inputs, (0, source)), source, self.spec.order
+        )
 
     def reads(self, outputs: Array) -> list[Array]:
         return [self.fold(outputs)]
@@ -79,8 +85,11 @@ class Flatten(Layer):
     def reaches(self, inputs: Sequence[Array]) -> Array:
         return self.forward(inputs)
 
+    def fans(self) -> list[Fan]:
+        return [Fan(self.feed.number, 0, self.shape[0], self.strides[0])]
 
-class AllToAll(Layer):
+
+class AllToAll(SeesAll):
     """Reads a vector, or maps of one cell each, and wires every entry to every output."""
 
     def __init__(self, spec: Any, site: Site) -> None:
@@ -99,9 +108,12 @@ class AllToAll(Layer):
     def reaches(self, inputs: Sequence[Array]) -> Array:
         return np.full(self.shape, inputs[0].any())
 
+    def fans(self) -> list[Fan]:
+        return [Fan(self.feed.number, 0, self.shape[0], self.shape[0], self.entries)]
+
 
 class Dense(AllToAll, Weighted):
-    title = "Dense"
+    types = ("dense",)
 
     def __init__(self, spec: DenseSpec, site: Site) -> None:
         super().__init__(spec, site)
@@ -115,7 +127,9 @@ class Dense(AllToAll, Weighted):
             raise SceneError(f"needs weights of outputs×inputs, but has {dims(self.weight_shape)}")
         units, entries = self.weight_shape
         if entries != self.entries:
-            raise SceneError(f"has weights for {entries} input{'s' * (entries != 1)}, but {self.feed}")
+            raise SceneError(
+                f"has weights for {entries} {'input' if entries == 1 else 'inputs'}, but {self.feed}"
+            )
         if spec.units not in (None, units):
             raise SceneError(f'has weights for {counted(units, "unit")}, but "units" says {spec.units}')
         self.shape, self.connections = (units,), units * entries
@@ -130,13 +144,18 @@ class Dense(AllToAll, Weighted):
         return output if self.bias is None else output + self.bias
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> DenseStep:
-        vector, weights = inputs[0].reshape(-1), self.weights[cell[0]]
-        products = vector * weights + 0.0  # Adding zero turns −0 into 0.
-        return DenseStep(cell, value, vector, weights, products, float(products.sum()), self.bias_of(cell[0]))
+        vector, weights, bias = inputs[0].reshape(-1), self.weights[cell[0]], self.bias_of(cell[0])
+        terms = Terms("sum", vector, self.feed.number, np.arange(self.entries), weights, bias)
+        products = terms.amounts
+        return DenseStep(cell, value, terms, vector, weights, products, float(products.sum()), bias or 0.0)
+
+    def costs(self) -> Formulas:
+        return self.weight_costs("outputs", "inputs", (self.entries,))
 
 
 class Softmax(AllToAll):
-    title = "Softmax"
+    types = ("softmax",)
+    gives_shares = is_never_zero = True
 
     def __init__(self, spec: SoftmaxSpec, site: Site) -> None:
         super().__init__(spec, site)
@@ -164,4 +183,7 @@ class Softmax(AllToAll):
         shift, exponents = self._exponents(logits)
         exponentials = np.exp(exponents)
         total = float(exponentials.sum())
-        return SoftmaxStep(cell, value, logits, self.spec.temperature, shift, exponents, exponentials, total)
+        terms = Terms("function", logits[list(cell)], self.feed.number, np.array(cell))
+        return SoftmaxStep(
+            cell, value, terms, logits, self.spec.temperature, shift, exponents, exponentials, total
+        )

@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from convlens.engine.layer import Cell, Layer, Site, Step
+from convlens.engine.layer import Cell, Cellwise, Fan, Site, Step
+from convlens.engine.terms import Rule
 from convlens.errors import SceneError
 from convlens.scene.layers import MergeSpec
 from convlens.scene.tensor import Array
@@ -31,12 +32,14 @@ class MergeStep(Step):
     kind: Literal["merge"] = "merge"
 
 
-class Merge(Layer):
+class Merge(Cellwise):
     merges = True
 
-    def operand(self, inputs: Sequence[Array], position: int, cell: Cell) -> Operand:
-        feed = self.feeds[position]
-        return Operand(feed.number, feed.name, cell, float(inputs[position][cell]))
+    def merged(
+        self, rule: Rule, inputs: Sequence[Array], cell: Cell, value: float, *cells: tuple[int, Cell]
+    ) -> MergeStep:
+        operands = [Operand(*self.feeds[feed][:2], at, inputs[feed].item(at)) for feed, at in cells]
+        return MergeStep(cell, value, self.cells_as_terms(rule, inputs, *cells), self.type, operands)
 
     def mismatch(self, need: str) -> SceneError:
         return SceneError(f"needs {need}, but {' and '.join(map(str, self.feeds[:8]))}")
@@ -48,6 +51,8 @@ class Combine(Merge):
     A size of 1 stretches, and a vector multiplies maps channel by channel, as squeeze-and-excite gates need.
     """
 
+    types = ("add", "multiply")
+
     def __init__(self, spec: MergeSpec, site: Site) -> None:
         super().__init__(spec, site)
         shapes = [feed.shape for feed in self.feeds]
@@ -58,7 +63,6 @@ class Combine(Merge):
         if len({len(shape) for shape in shapes}) > 1 or any(len(set(each) - {1}) > 1 for each in sizes):
             raise self.mismatch("equal shapes")
         self.shape = tuple(max(each) for each in sizes)
-        self.title = spec.type.capitalize()
 
     def _aligned(self, inputs: Sequence[Array]) -> list[Array]:
         return [each.reshape(shape) for each, shape in zip(inputs, self._shapes, strict=True)]
@@ -67,13 +71,8 @@ class Combine(Merge):
         return reduce(np.add if self.type == "add" else np.multiply, self._aligned(inputs))
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MergeStep:
-        operands = [
-            self.operand(
-                inputs, position, tuple(at % size for at, size in zip(cell, feed.shape, strict=False))
-            )
-            for position, feed in enumerate(self.feeds)
-        ]
-        return MergeStep(cell, value, self.type, operands)
+        cells = (tuple(at % size for at, size in zip(cell, feed.shape, strict=False)) for feed in self.feeds)
+        return self.merged("sum" if self.type == "add" else "product", inputs, cell, value, *enumerate(cells))
 
     def reads(self, outputs: Array) -> list[Array]:
         stretched = [tuple(axis for axis, size in enumerate(shape) if size == 1) for shape in self._shapes]
@@ -87,7 +86,7 @@ class Combine(Merge):
 
 
 class Concat(Merge):
-    title = "Concat"
+    types = ("concat",)
     can_overflow = False
 
     def __init__(self, spec: MergeSpec, site: Site) -> None:
@@ -103,10 +102,16 @@ class Concat(Merge):
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MergeStep:
         position = sum(start <= cell[0] for start in self.starts) - 1
         origin = (cell[0] - self.starts[position], *cell[1:])
-        return MergeStep(cell, value, self.type, [self.operand(inputs, position, origin)])
+        return self.merged("copy", inputs, cell, value, (position, origin))
 
     def reads(self, outputs: Array) -> list[Array]:
         return np.split(outputs, self.starts[1:-1])
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
         return self.forward(inputs)
+
+    def fans(self) -> list[Fan]:
+        return [
+            Fan(feed.number, start, feed.shape[0])
+            for feed, start in zip(self.feeds, self.starts, strict=False)
+        ]

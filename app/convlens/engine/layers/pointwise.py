@@ -2,19 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
-from convlens.engine.layer import Cell, Layer, Site, Step, check_per_channel
+from convlens.engine.formula import Formula, Formulas
+from convlens.engine.layer import Cell, Cellwise, Site, Step, check_per_channel
 from convlens.errors import SceneError
 from convlens.scene.layers import BatchNormSpec, ClipSpec
 from convlens.scene.tensor import Array
-
-
-class Function(NamedTuple):
-    title: str
-    apply: Callable[[Array, Any], Array]
 
 
 def _sigmoid(x: Array) -> Array:
@@ -28,16 +24,16 @@ def _log(x: Array) -> Array:
     return np.log(x)
 
 
-FUNCTIONS = {
-    "relu": Function("ReLU", lambda x, _: np.maximum(x, 0)),
-    "leaky_relu": Function("Leaky ReLU", lambda x, spec: np.where(x >= 0, x, x * spec.slope)),
-    "sigmoid": Function("Sigmoid", lambda x, _: _sigmoid(x)),
-    "tanh": Function("Tanh", lambda x, _: np.tanh(x)),
-    "silu": Function("SiLU", lambda x, _: x * _sigmoid(x)),
-    "hard_swish": Function("Hard swish", lambda x, _: x * (np.clip(x + 3, 0, 6) / 6)),
-    "hard_sigmoid": Function("Hard sigmoid", lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1)),
-    "log": Function("Logarithm", lambda x, _: _log(x)),
-    "clip": Function("Clip", lambda x, spec: np.clip(x, spec.min, spec.max)),
+_FUNCTIONS: dict[str, Callable[[Array, Any], Array]] = {
+    "relu": lambda x, _: np.maximum(x, 0),
+    "leaky_relu": lambda x, spec: np.where(x >= 0, x, x * spec.slope),
+    "sigmoid": lambda x, _: _sigmoid(x),
+    "tanh": lambda x, _: np.tanh(x),
+    "silu": lambda x, _: x * _sigmoid(x),
+    "hard_swish": lambda x, _: x * (np.clip(x + 3, 0, 6) / 6),
+    "hard_sigmoid": lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1),
+    "log": lambda x, _: _log(x),
+    "clip": lambda x, spec: np.clip(x, spec.min, spec.max),
 }
 
 
@@ -63,7 +59,9 @@ class BatchNormStep(Step):
     kind: Literal["batch_norm"] = "batch_norm"
 
 
-class Activation(Layer):
+class Activation(Cellwise):
+    types = tuple(_FUNCTIONS)
+
     def __init__(self, spec: Any, site: Site) -> None:
         super().__init__(spec, site)
         if (
@@ -74,18 +72,19 @@ class Activation(Layer):
         ):
             raise SceneError(f"has min {spec.min:g} above max {spec.max:g}")
         self.shape, self.folded = self.feed.shape, self.feed.folded
-        self.title, self._apply = FUNCTIONS[spec.type]
-        self.can_overflow = spec.type != "relu"
+        self.can_overflow, self.needs_tiny_values = spec.type != "relu", spec.type == "log"
+        self.is_never_zero = spec.type == "sigmoid"
 
     def forward(self, inputs: Sequence[Array]) -> Array:
-        return self._apply(inputs[0], self.spec).astype(self.dtype, copy=False)
+        return _FUNCTIONS[self.type](inputs[0], self.spec).astype(self.dtype, copy=False)
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ActivationStep:
-        return ActivationStep(cell, value, self.type, float(inputs[0][cell]))
+        terms = self.cells_as_terms("function", inputs, (0, cell))
+        return ActivationStep(cell, value, terms, self.type, terms.inputs.item())
 
 
-class BatchNorm(Layer):
-    title = "Batch norm"
+class BatchNorm(Cellwise):
+    types = ("batch_norm",)
 
     def __init__(self, spec: BatchNormSpec, site: Site) -> None:
         super().__init__(spec, site)
@@ -117,7 +116,17 @@ class BatchNorm(Layer):
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> BatchNormStep:
         mean, variance, scale, shift = (float(each[cell[0]]) for each in self.statistics())
-        given, epsilon = float(inputs[0][cell]), self.spec.epsilon
+        terms = self.cells_as_terms("function", inputs, (0, cell))
+        given, epsilon = terms.inputs.item(), self.spec.epsilon
         deviation = (variance + epsilon) ** 0.5
         normalised = (given - mean) / deviation
-        return BatchNormStep(cell, value, given, mean, variance, epsilon, deviation, normalised, scale, shift)
+        return BatchNormStep(
+            cell, value, terms, given, mean, variance, epsilon, deviation, normalised, scale, shift
+        )
+
+    def costs(self) -> Formulas:
+        return {
+            "parameters": Formula.product(
+                "Parameters", "a scale and a shift for each channel", 2, self.shape[0]
+            )
+        }

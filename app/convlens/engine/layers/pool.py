@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from convlens.engine.geometry import EMPTY, Axis, on_canvas, sliding_axes
-from convlens.engine.layer import MOVE_COST, Cell, Site, Sliding, Step
+from convlens.engine.layer import MOVE_COST, Cell, SeesAll, Site, Step
+from convlens.engine.sliding import Sliding
 from convlens.errors import SceneError
 from convlens.scene.layers import AvgPoolSpec, GlobalAvgPoolSpec, MaxPoolSpec
 from convlens.scene.tensor import Array, Computed
@@ -48,9 +49,9 @@ class Pool(Sliding):
             self.axes = sliding_axes(
                 self.plane, spec.kernel, stride, spec.dilation, spec.padding, ceil_mode=spec.ceil_mode
             )
+            self.rounds_up = spec.ceil_mode
         self.groups = self.channels
         self.shape = (self.channels, self.axes[0].outputs, self.axes[1].outputs)
-        self.title = {"max_pool": "Max pool", "avg_pool": "Average pool"}.get(spec.type, "Global average")
 
     @property
     def work(self) -> int:
@@ -81,6 +82,7 @@ class Pool(Sliding):
 
 
 class MaxPool(Pool):
+    types = ("max_pool",)
     can_overflow = False
 
     def forward(self, inputs: Sequence[Array]) -> Array:
@@ -89,14 +91,14 @@ class MaxPool(Pool):
         return self.reduce(on_canvas(inputs[0], self.axes, -np.inf), np.maximum)
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MaxStep:
-        channel, row, column = cell
-        (window,), rows, columns = self.under(inputs[0][channel : channel + 1], row, column)
-        data = np.outer(np.not_equal(rows, EMPTY), np.not_equal(columns, EMPTY))
-        winner = divmod(int(np.where(data, window, -np.inf).argmax()), len(columns))
-        return MaxStep(cell, value, window, rows, columns, winner)
+        terms, rows, columns = self.under("max", inputs[0], range(cell[0], cell[0] + 1), *cell[1:])
+        winner = divmod(int(np.where(terms.positions == EMPTY, -np.inf, terms.inputs).argmax()), len(columns))
+        return MaxStep(cell, value, terms, terms.inputs[0], rows, columns, winner)
 
 
 class AvgPool(Pool):
+    types: ClassVar[tuple[str, ...]] = ("avg_pool",)
+
     def _divisors(self) -> list[Array]:
         if not getattr(self.spec, "count_include_pad", True):
             return [self.count_data(axis) for axis in self.axes]
@@ -109,9 +111,12 @@ class AvgPool(Pool):
         return sums
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MeanStep:
-        channel, row, column = cell
-        (window,), rows, columns = self.under(inputs[0][channel : channel + 1], row, column)
+        terms, rows, columns = self.under("sum", inputs[0], range(cell[0], cell[0] + 1), *cell[1:])
         down, across = self._divisors()
-        return MeanStep(
-            cell, value, window, rows, columns, float(window.sum()), int(down[row] * across[column])
-        )
+        (window,), count = terms.inputs, int(down[cell[1]] * across[cell[2]])
+        terms.weights = np.full(terms.inputs.shape, 1 / count)
+        return MeanStep(cell, value, terms, window, rows, columns, float(window.sum()), count)
+
+
+class GlobalAvgPool(SeesAll, AvgPool):
+    types = ("global_avg_pool",)

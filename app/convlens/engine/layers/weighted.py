@@ -3,6 +3,7 @@
 from functools import cached_property
 from math import prod
 
+from convlens.engine.formula import Formula, Formulas, joined
 from convlens.engine.layer import Layer, check_per_channel
 from convlens.engine.seeded import seeded_bias, seeded_weights
 from convlens.errors import SceneError
@@ -48,5 +49,15 @@ class Weighted(Layer):
             given = seeded_bias(self.shape[0], self.spec.seed or 0)
         return given.reshape(-1).astype(self.dtype, copy=False)
 
-    def bias_of(self, output: int) -> float:
-        return 0.0 if self.bias is None else float(self.bias[output])
+    def bias_of(self, output: int) -> float | None:
+        return None if self.bias is None else float(self.bias[output])
+
+    def weight_costs(self, owners: str, terms: str, each: Shape) -> Formulas:
+        """For `owners`, such as filters, that each hold these weights, which `terms` puts in words."""
+        rule, numbers = f"{owners} × {terms}, with no bias", joined((self.shape[0], *each))
+        if self.has_bias:
+            rule, numbers = f"{owners} × ({terms} + bias)", f"{self.shape[0]:,} × ({joined(each)} + 1)"
+        return {
+            "parameters": Formula("Parameters", rule, numbers, self.parameters),
+            "connections": Formula.product("Connections", f"hidden units × {terms}", prod(self.shape), *each),
+        }

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.layers.conv import Conv
-from convlens.engine.network import INPUT
+from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.drawing import svg
@@ -18,24 +19,38 @@ from convlens.scene.tensor import Shape
 
 _NO_NUMBERS = Notation(np.zeros(1))
 _SMALLEST_RULED = 5
+# The picture's styles know this many beats.
+_MOST_BEATS = 7
 
 
 class Diagram(View):
     caption: str
 
-    def __init__(self, run: Run, index: int, *, tall: bool = False, focus: int | None = None) -> None:
+    def __init__(self, run: Run, cursor: Cursor, *, tall: bool = False) -> None:
         # Nothing glides in a diagram, but the player asks every view for its output's columns.
-        self.output = MapPanel(run.network.shape(index), _NO_NUMBERS, (CELL, CELL), "")
-        super().__init__(run, index, tall=tall, focus=focus)
+        self.output = MapPanel(run.network.shape(cursor.layer), _NO_NUMBERS, (CELL, CELL), "")
+        super().__init__(run, cursor, tall=tall)
 
     def place(self, cell: Cell) -> str:
         return self.caption
 
     def convolution(self) -> Conv:
-        layer = None if self.index == INPUT else self.run.network.layers[self.index]
+        layer = None if self.index == INPUT else self.network.layers[self.index]
         if not isinstance(layer, Conv):
             raise SceneError('this picture needs "layer" to be a conv layer')
         return layer
+
+
+def chain(network: Network, index: int) -> list[int]:
+    """The input, and each layer on the way from it to this one, when there are few enough for a beat each."""
+    indexes = [index]
+    while indexes[0] != INPUT:
+        if network.layers[indexes[0]].merges:
+            raise SceneError("this picture needs layers in a single line, with no branch")
+        indexes.insert(0, network.layers[indexes[0]].feed.number)
+    if not 1 < len(indexes) <= _MOST_BEATS:
+        raise SceneError(f"this picture shows 1 to {_MOST_BEATS - 1} layers, not {len(indexes) - 1}")
+    return indexes
 
 
 class Squares(Grid):

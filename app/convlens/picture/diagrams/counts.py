@@ -52,7 +52,7 @@ class CountsDiagram(Diagram):
 
     def draw(self, step: Step) -> Frame:
         given, units, parameters, connections = (line.result for line in self.lines)
-        bias = ", and one bias" * self.layer.has_bias
+        bias = ", and one bias" if self.layer.has_bias else ""
         says = [
             f"The input has {given} cells. How many units, parameters and connections follow from it?",
             f"Each filter makes one map, with a unit for every landing: {units} units.",
@@ -88,9 +88,9 @@ class CountsDiagram(Diagram):
         for beat, line in enumerate(self.lines):
             top = self.card.y + 6 + beat * _LINE
             parts += (
-                svg.path(svg.line((left, top), (right, top)) * bool(beat), "rule"),
+                svg.path(svg.line((left, top), (right, top)), "rule") if beat else "",
                 svg.text(left, top + 36, line.label, "start strong", svg.DIGITS),
-                svg.group(f"u{beat}", svg.text(right, top + 36, "?", "end muted bold", 28)) * bool(beat),
+                svg.group(f"u{beat}", svg.text(right, top + 36, "?", "end muted bold", 28)) if beat else "",
                 svg.from_beat(
                     beat,
                     svg.text(right, top + 36, line.sum, "num end bold", svg.DIGITS if self.tall else 28),

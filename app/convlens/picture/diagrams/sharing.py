@@ -52,7 +52,11 @@ class SharingDiagram(Diagram):
 
     def draw(self, step: Step) -> Frame:
         dense, local, shared = (counted(weights, "weight") for _, weights, _ in self.ways)
-        bias = f" With the bias, that is {counted(self.layer.parameters, 'parameter')}." * self.layer.has_bias
+        bias = (
+            f" With the bias, that is {counted(self.layer.parameters, 'parameter')}."
+            if self.layer.has_bias
+            else ""
+        )
         says = [
             f"Three ways to get from {dims(self.layer.feed.shape)} to {dims(self.shape)}. "
             "How many weights does each need?",

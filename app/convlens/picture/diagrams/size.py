@@ -25,7 +25,7 @@ class SizeDiagram(Diagram):
         self.map = Squares(self.shape[1:], side)
         self.titles = Titled(self.canvas, "Input 00×00"), Titled(self.map, "Output 00×00")
         self.arrow = Sign(44 if self.tall else 110)
-        self.formulas = [_Formula(axis, self.tall) for axis in dict.fromkeys(self.axes)]
+        self.formulas = [_SizeRule(axis, self.tall) for axis in dict.fromkeys(self.axes)]
         pictures = self.across(self.titles[0], self.arrow, self.titles[1])
         return column(pictures, *(padded(self.across(*each.boxes), top=8) for each in self.formulas), gap=16)
 
@@ -55,7 +55,7 @@ class SizeDiagram(Diagram):
         radius = min(5, canvas.across / 4)
         dots = "".join(
             f"M{svg.at(x)} {svg.at(y)}h0"
-            for row in range(rows.outputs * canvas.digits)
+            for row in range(rows.outputs if canvas.digits else 0)
             for col in range(columns.outputs)
             for x, y in [canvas.cell(row * rows.stride, col * columns.stride).middle]
         )
@@ -74,7 +74,7 @@ class SizeDiagram(Diagram):
         )
 
 
-class _Formula:
+class _SizeRule:
     """One axis's formula, with each number's meaning beneath it."""
 
     def __init__(self, axis: Axis, tall: bool) -> None:
@@ -98,7 +98,7 @@ class _Formula:
         self.size, self.small = (26, svg.SMALL) if tall else (_FIGURE, svg.LABEL)
         self.boxes = [
             Box(
-                max(svg.text_width(words, self.size), svg.text_width(name, self.small)) + 12 * (not tall),
+                max(svg.text_width(words, self.size), svg.text_width(name, self.small)) + (0 if tall else 12),
                 76,
             )
             for words, name, _ in self.terms

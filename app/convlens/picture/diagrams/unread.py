@@ -9,10 +9,25 @@ from convlens.scene.tensor import Shape
 
 _SIDE = 120
 _MOST_RULED = 32
+_MOST_LISTED = 8
+
+
+def unread_words(rows: Sequence[int], columns: Sequence[int]) -> str:
+    """As in "No window reads row 5 or column 5." Empty if every row and column is read."""
+    parts = [_listed(noun, lines) for noun, lines in (("row", rows), ("column", columns)) if lines]
+    return f"No window reads {(', or ' if len(rows) > 1 else ' or ').join(parts)}." if parts else ""
+
+
+def _listed(noun: str, lines: Sequence[int]) -> str:
+    if len(lines) == 1:
+        return f"{noun} {lines[0]}"
+    if len(lines) > _MOST_LISTED:
+        return f"{len(lines):,} {noun}s ({lines[0]}, {lines[1]}, {lines[2]} … {lines[-1]})"
+    return f"{noun}s {', '.join(map(str, lines[:-1]))} and {lines[-1]}"
 
 
 def unread_svg(plane: Shape, rows: Sequence[int], columns: Sequence[int]) -> Markup:
-    """A decoration: `working.unread_words` says the same in words."""
+    """A decoration: `unread_words` says the same in words."""
     cell = _SIDE / max(plane)
     height, width = (max(3, cell * size) for size in plane)
     down, across = height / plane[0], width / plane[1]

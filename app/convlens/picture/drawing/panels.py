@@ -1,17 +1,18 @@
 """The boxes that views are made of: titles, a layer's map, and the card that adds things up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import ceil, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
 from convlens.engine.layer import Cell
+from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import BEHIND_DIGITS, strength
 from convlens.picture.drawing.grid import Grid, Mover
 from convlens.picture.drawing.layout import Box, Point, padded
-from convlens.picture.drawing.numbers import Notation, Printed, printed
+from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
 from convlens.scene.tensor import Array, Shape
 
 TITLE = 36
@@ -68,13 +69,13 @@ class MapPanel(Box):
         self.grid = Grid(*plane, notation, room, heat_side)
         self.heading = Titled(self.grid, longest_title)
         self._legend = legend
-        whole = padded(self.heading, bottom=LEGEND * legend)
-        super().__init__(max(whole.width, 190 * legend), whole.height)
+        whole = padded(self.heading, bottom=LEGEND if legend else 0)
+        super().__init__(max(whole.width, 190 if legend else 0), whole.height)
         self.hold(whole, (self.width - whole.width) / 2, 0)
 
     def levelled(self) -> Box:
         """With room above to match the legend, so that the map lines up with its neighbours."""
-        return padded(self, top=LEGEND * self._legend)
+        return padded(self, top=LEGEND if self._legend else 0)
 
     def spot(self, cell: Cell) -> tuple[int, int]:
         return divmod(cell[0], self.grid.columns) if len(cell) == 1 else (cell[1], cell[2])
@@ -147,7 +148,7 @@ class MapPanel(Box):
         )
 
 
-class Line(NamedTuple):
+class CardLine(NamedTuple):
     label: str
     number: Printed | None
     beat: int = 0
@@ -159,7 +160,7 @@ class Line(NamedTuple):
     result: float | None = None
 
 
-class Tally(Box):
+class Card(Box):
     """A card of labelled numbers, set out as a sum is on paper."""
 
     def __init__(self, title: str, labels: Sequence[str], widest: str, lines: int) -> None:
@@ -179,13 +180,14 @@ class Tally(Box):
     def card(self, title: str) -> str:
         return svg.around(self, "card", 12) + svg.text(self.middle[0], self.y + 29, title, "muted")
 
-    def draw(self, lines: Sequence[Line]) -> list[str]:
+    def draw(self, lines: Sequence[CardLine]) -> list[str]:
         return [self._line(index, line) for index, line in enumerate(lines)]
 
-    def _line(self, index: int, line: Line) -> str:
+    def _line(self, index: int, line: CardLine) -> str:
         left, right, y = self.x + _INSET, self.right - _INSET, self.level(index)
         label = svg.text(left, y, line.label, f"start strong {line.style}", svg.DIGITS)
-        rule = svg.path(svg.line((left - 4, y - _LINE / 2), (right + 4, y - _LINE / 2)), "sign") * line.total
+        top = y - _LINE / 2
+        rule = svg.path(svg.line((left - 4, top), (right + 4, top)), "sign") if line.total else ""
         if line.number is None:
             return rule + label
         words = line.number.text if line.label[:1] in "=≈" and line.total else line.number.marked
@@ -193,6 +195,23 @@ class Tally(Box):
         if line.result is not None:
             figure = svg.result(line.result, figure)
         return f"{rule}{label}<g class='b{line.beat}'{line.hooks}>{figure}</g>"
+
+
+def closing_lines(
+    listed: list[CardLine],
+    terms: ShortSum,
+    bias: CardLine | None,
+    total: CardLine,
+    show: Callable[[float], Printed],
+) -> list[CardLine]:
+    """The listed terms, then the others, the bias and the total, whose label says whether it is exact."""
+    lines = list(listed)
+    if terms.left_out:
+        lines.append(CardLine(f"+ other {terms.left_out:,}", show(terms.others), listed[-1].beat, "muted"))
+    if bias:
+        lines.append(bias)
+    sign = relation(line.number for line in (*lines, total) if line.number)
+    return [*lines, total._replace(label=sign, total=True)]
 
 
 def widest_of(*notations: Notation) -> str:

@@ -1,13 +1,15 @@
-"""The one way in: a subject and a look give the parts of a file."""
+"""The one way in: a run, a cursor and a look give the parts of a file."""
 
 import re
 import unicodedata
 
+from convlens.engine.cursor import Cursor
+from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.export.arithmetic import latex, plain_text
 from convlens.picture.export.gif import gif
 from convlens.picture.export.offline import walkthrough
-from convlens.picture.export.options import Look, Part, Parts, Subject
+from convlens.picture.export.options import Look, Part, Parts
 from convlens.picture.export.raster import Rasteriser, rasterise
 from convlens.picture.export.stills import still
 
@@ -16,31 +18,31 @@ _PNG_SCALE, _PNG_WIDTH = 2, 3200
 _PNG_PIXELS = 17_000_000
 
 
-def export(subject: Subject, look: Look, rasteriser: Rasteriser = rasterise) -> Parts:
+def export(run: Run, cursor: Cursor, look: Look, rasteriser: Rasteriser = rasterise) -> Parts:
     """Does nothing until the first part is asked for, and refuses, if at all, before giving it."""
     if look.overview and look.format not in ("svg", "png"):
         raise SceneError(f"the overview exports as svg or png, not as {look.format}")
     match look.format:
         case "gif":
-            yield from gif(subject, look, rasteriser)
+            yield from gif(run, cursor, look, rasteriser)
         case "html":
-            yield from walkthrough(subject, look)
+            yield from walkthrough(run, cursor, look)
         case "tex" | "txt":
-            yield Part((latex if look.format == "tex" else plain_text)(subject).encode(), 1)
+            yield Part((latex if look.format == "tex" else plain_text)(run, cursor).encode(), 1)
         case "svg":
-            yield Part(still(subject, look)[0].encode(), 1)
+            yield Part(still(run, cursor, look)[0].encode(), 1)
         case "png":
-            svg, sheet = still(subject, look)
-            scale = max(1, min(_PNG_SCALE, _PNG_WIDTH / sheet.width))
-            yield Part(rasteriser(svg, sheet.pixels(scale, _PNG_PIXELS)), 1)
+            svg, paper = still(run, cursor, look)
+            scale = max(1, min(_PNG_SCALE, _PNG_WIDTH / paper.width))
+            yield Part(rasteriser(svg, paper.pixels(scale, _PNG_PIXELS)), 1)
 
 
-def file_name(subject: Subject, look: Look) -> str:
-    words = [subject.title or "convlens"]
+def file_name(run: Run, cursor: Cursor, look: Look) -> str:
+    words = [run.network.blueprint.title or "convlens"]
     if look.overview:
         words.append("overview")
     elif look.format != "html":
-        words += [subject.layer_name, *map(str, subject.cell if look.format != "gif" else ())]
+        words += [run.network.name(cursor.layer), *map(str, cursor.cell if look.format != "gif" else ())]
     return f"{'-'.join(filter(None, map(slug, words))) or 'convlens'}.{look.format}"
 
 

@@ -6,8 +6,10 @@ from math import prod
 import numpy as np
 from PIL import GifImagePlugin, Image
 
+from convlens.engine.cursor import Cursor
+from convlens.engine.run import Run
 from convlens.limits import LIMITS
-from convlens.picture.export.options import Look, Part, Parts, Subject
+from convlens.picture.export.options import Look, Part, Parts
 from convlens.picture.export.raster import Rasteriser
 from convlens.picture.export.repaint import Painter
 from convlens.picture.export.stills import Steps
@@ -26,15 +28,15 @@ _FLAT_AREA = 150
 _LEAVE_IN_PLACE = 1
 
 
-def sample(subject: Subject, most: int | None = None) -> Sequence[int]:
+def sample(run: Run, cursor: Cursor, most: int | None = None) -> Sequence[int]:
     """The positions that a GIF shows: the layer, or else the cursor's map, or else a spread over that map."""
-    shape, most = subject.run.network.shape(subject.layer), most or LANDINGS
+    shape, most = run.network.shape(cursor.layer), most or LANDINGS
     if prod(shape) <= most:
         return range(prod(shape))
     size = prod(shape[1:]) if len(shape) == 3 else shape[0]
     if size == 1:
         size = shape[0]
-    first = subject.run.position_of(subject.layer, subject.cell) // size * size
+    first = run.position_of(cursor.layer, cursor.cell) // size * size
     if size <= most:
         return range(first, first + size)
     unbroken = min(_UNBROKEN, most // 2)
@@ -42,11 +44,11 @@ def sample(subject: Subject, most: int | None = None) -> Sequence[int]:
     return [*range(first, first + unbroken), *np.ceil(spread[::-1]).astype(int).tolist()]
 
 
-def describe_sample(subject: Subject, most: int | None = None) -> str:
-    positions, total = sample(subject, most), subject.run.values(subject.layer).size
+def describe_sample(run: Run, cursor: Cursor, most: int | None = None) -> str:
+    positions, total = sample(run, cursor, most), run.values(cursor.layer).size
     if len(positions) == total:
         return f"all {total:,} landings" if total > 1 else "the one landing"
-    first, last = (subject.run.cell_at(subject.layer, positions[end]) for end in (0, -1))
+    first, last = (run.cell_at(cursor.layer, positions[end]) for end in (0, -1))
     place = f" of map {first[0] + 1}" if first[0] == last[0] else ""
     if isinstance(positions, range):
         return f"all {len(positions):,} landings{place}"
@@ -56,14 +58,14 @@ def describe_sample(subject: Subject, most: int | None = None) -> str:
     )
 
 
-def gif(subject: Subject, look: Look, rasterise: Rasteriser) -> Parts:
+def gif(run: Run, cursor: Cursor, look: Look, rasterise: Rasteriser) -> Parts:
     """The first landing unfolds beat by beat, and the others appear whole."""
-    run, layer = subject.run, subject.layer
+    layer = cursor.layer
     asked = min(look.landings or LANDINGS, run.values(layer).size)
     LIMITS.require("frames", asked, "the GIF would have {} landings")
-    cells = [run.cell_at(layer, position) for position in sample(subject, look.landings)]
-    steps = Steps(subject, look, cells)
-    width = steps.sheet.pixels(min(1, _USUAL_WIDTH / steps.sheet.width), _MOST_PIXELS)
+    cells = [run.cell_at(layer, position) for position in sample(run, cursor, look.landings)]
+    steps = Steps(run, cursor, look, cells)
+    width = steps.paper.pixels(min(1, _USUAL_WIDTH / steps.paper.width), _MOST_PIXELS)
     last_beat = steps.view.beats - 1
     shots = [(cells[0], beat) for beat in range(last_beat)] + [(cell, last_beat) for cell in cells]
 

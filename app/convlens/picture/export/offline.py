@@ -14,14 +14,15 @@ from jinja2 import Template
 from markupsafe import Markup
 
 from convlens import __version__
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.picture.export.options import Look, Part, Parts, Subject
+from convlens.picture.catalogue import view_of
+from convlens.picture.export.options import Look, Part, Parts
 from convlens.picture.export.styles import font_face, stylesheet
-from convlens.picture.views import view_of
 from convlens.picture.walk import Walk
 from convlens.templating import STATIC, TEMPLATES
 
@@ -29,7 +30,7 @@ _FRAMES_PER_PART = 40
 _IMPORT = re.compile(r'^(import\b[^"]*")\./([\w-]+\.js)"', re.MULTILINE)
 
 
-class Page(NamedTuple):
+class OfflinePage(NamedTuple):
     """What replaces the file's changing part at `#page=KEY`."""
 
     key: int
@@ -43,7 +44,7 @@ def address(key: int, cell: Cell | None = None, beat: int | None = None) -> str:
     return f"#page={key}{at}" + ("" if beat is None else f"&beat={beat}")
 
 
-def offline_file(template: str, context: dict[str, Any], pages: Iterable[Page], frames: int) -> Parts:
+def offline_file(template: str, context: dict[str, Any], pages: Iterable[OfflinePage], frames: int) -> Parts:
     """The template extends export/offline.html. The pages follow it, each compressed on its own."""
     shared = {
         "version": __version__,
@@ -79,10 +80,9 @@ def landings_that_fit(run: Run, frames: int) -> int | None:
     return bisect_right(range(1, frames + 1), frames, key=lambda most: sum(min(most, size) for size in sizes))
 
 
-def walkthrough(subject: Subject, look: Look, *, compact: bool = False) -> Parts:
-    """Every layer of a scene, opening at the subject. `compact` suits a notebook's output."""
-    run = subject.run
-    spans = dict(enumerate(_spans(subject, look.landings), INPUT))
+def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) -> Parts:
+    """Every layer of a scene, opening at the cursor. `compact` suits a notebook's output."""
+    spans = dict(enumerate(_spans(run, cursor, look.landings), INPUT))
     frames = sum(map(len, spans.values()))
     try:
         LIMITS.require("frames", frames, "the offline file would hold {} landings")
@@ -98,7 +98,7 @@ def walkthrough(subject: Subject, look: Look, *, compact: bool = False) -> Parts
     def walk_of(layer: int) -> Walk:
         span, before = spans[layer], spans.get(layer - 1)
         return Walk(
-            view_of(run, layer, focus=subject.channel if layer == subject.layer else None),
+            view_of(run, cursor if layer == cursor.layer else Cursor(layer, ())),
             run.cell_at(layer, span[0]),
             held_address,
             before=address(layer - 1, run.cell_at(layer - 1, before[-1])) if before else None,
@@ -106,27 +106,27 @@ def walkthrough(subject: Subject, look: Look, *, compact: bool = False) -> Parts
             within=span if len(span) < run.values(layer).size else None,
         )
 
-    def page_of(layer: int) -> Page:
+    def page_of(layer: int) -> OfflinePage:
         walk = walk_of(layer)
-        return Page(layer, walk, TEMPLATES.get_template("export/layer.html"), {"walk": walk})
+        return OfflinePage(layer, walk, TEMPLATES.get_template("export/layer.html"), {"walk": walk})
 
     context = {
-        "title": subject.title or "Your scene",
+        "title": run.network.blueprint.title or "Your scene",
         "theme": look.theme,
         "compact": compact,
-        "start": address(subject.layer, subject.cell, subject.beat),
-        "walk": replace(walk_of(subject.layer), cell=subject.cell, beat=subject.beat),
+        "start": address(cursor.layer, cursor.cell, cursor.beat),
+        "walk": replace(walk_of(cursor.layer), cell=cursor.cell, beat=cursor.beat),
         "landings": look.landings if look.landings and look.landings < max(layer_sizes(run)) else None,
     }
     yield from offline_file("export/scene.html", context, map(page_of, spans), frames)
 
 
-def _spans(subject: Subject, most: int | None) -> Iterator[range]:
-    """Each layer's first landings or, in the subject's layer, those from the subject on."""
-    position = subject.run.position_of(subject.layer, subject.cell)
-    for layer, size in enumerate(layer_sizes(subject.run), INPUT):
+def _spans(run: Run, cursor: Cursor, most: int | None) -> Iterator[range]:
+    """Each layer's first landings or, in the cursor's layer, those from the cursor on."""
+    position = run.position_of(cursor.layer, cursor.cell)
+    for layer, size in enumerate(layer_sizes(run), INPUT):
         length = min(size, most or size)
-        start = min(position, size - length) if layer == subject.layer else 0
+        start = min(position, size - length) if layer == cursor.layer else 0
         yield range(start, start + length)
 
 

@@ -1,4 +1,4 @@
-"""Draws a plan: every layer's maps, the wires between them, the skips above them and the answers."""
+"""Draws the overview: every layer's maps, the wires between them, the skips above them and the answers."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,14 +9,14 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from convlens.engine.layer import Cell
+from convlens.engine.layer import Cell, Fan
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.picture.answers import Answer
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import data_uri
 from convlens.picture.drawing.numbers import printed
-from convlens.picture.overview.layout import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, Link, Plan
+from convlens.picture.overview.layout import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, OverviewLayout
 from convlens.picture.overview.mosaic import Mosaic, largest, plane_of
 from convlens.picture.strip import thumbnail_png
 from convlens.words import dims
@@ -39,7 +39,7 @@ class Addresses:
 class Overview:
     """In two parts, so that a page can keep the headings in sight while the maps scroll."""
 
-    plan: Plan
+    layout: OverviewLayout
     per_layer: bool = False
     addresses: Addresses | None = None
     # False leaves each column's image for a script to fetch.
@@ -47,28 +47,28 @@ class Overview:
 
     @property
     def head_height(self) -> int:
-        return _HEADINGS + _ARCS * bool(self.plan.skips)
+        return _HEADINGS + _ARCS * bool(self.layout.skips)
 
     @property
     def body_height(self) -> int:
-        return self.plan.height + _FOOT
+        return self.layout.height + _FOOT
 
     def head(self) -> str:
-        arcs = "".join(self._arc(source, target) for source, target in self.plan.skips)
-        return arcs + "".join(self._heading(column) for column in self.plan.columns)
+        arcs = "".join(self._arc(source, target) for source, target in self.layout.skips)
+        return arcs + "".join(self._heading(column) for column in self.layout.columns)
 
     def body(self) -> str:
-        columns = self.plan.columns
-        wires = "".join(_wires(left.mosaic, right.mosaic, right.links) for left, right in pairwise(columns))
-        best = max(self.plan.answers, key=lambda answer: answer.share, default=None)
-        answers = [self._answer(slot, each, each is best) for slot, each in enumerate(self.plan.answers)]
+        columns = self.layout.columns
+        wires = "".join(_wires(left.mosaic, right.mosaic, right.fans) for left, right in pairwise(columns))
+        best = max(self.layout.answers, key=lambda answer: answer.share, default=None)
+        answers = [self._answer(slot, each, each is best) for slot, each in enumerate(self.layout.answers)]
         return "".join([wires, self._photo(), *map(self._column, columns), *answers])
 
     def profile(self) -> str:
         """The whole network as one path 100 high: a bar for each layer, as tall as its maps are large."""
-        sides = [max(plane_of(column.mosaic.shape)) for column in self.plan.columns]
+        sides = [max(plane_of(column.mosaic.shape)) for column in self.layout.columns]
         longest, bars = max(sides), []
-        for column, side in zip(self.plan.columns, sides, strict=True):
+        for column, side in zip(self.layout.columns, sides, strict=True):
             height = round(12 + 76 * sqrt(side / longest))
             bars.append(svg.block(column.middle - 28, 50 - height / 2, 56, height))
         return "".join(bars)
@@ -99,48 +99,48 @@ class Overview:
             f"M{start:.0f} {_ARCS + 2}Q{start:.0f} {top:.0f} {start + bend:.0f} {top:.0f}H{end - bend:.0f}"
             f"Q{end:.0f} {top:.0f} {end:.0f} {_ARCS + 2}m-5-5l5 5l3-6"
         )
-        faint = " opacity='0.35'" * (len(target.links) > 3)
+        faint = " opacity='0.35'" if len(target.fans) > 3 else ""
         return svg.path(outline, "ray c0", f" data-skip='{source.mosaic.layer} {target.mosaic.layer}'{faint}")
 
     def _photo(self) -> str:
-        if not self.plan.has_photo:
+        if not self.layout.has_photo:
             return ""
-        column = self.plan.column(INPUT)
+        column = self.layout.column(INPUT)
         _, rows, columns = column.mosaic.shape
         width, height = (PHOTO * size / max(rows, columns) for size in (columns, rows))
         x, y = column.middle - width / 2, column.mosaic.y - height - 22
-        source = data_uri(thumbnail_png(self.plan.run, INPUT, None, 128))
+        source = data_uri(thumbnail_png(self.layout.run, INPUT, None, 128))
         place = f"x='{x:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
         names = "".join(
             svg.text(x - 11, y, name, f"bold c{name}", TITLE)
-            for slot, name in enumerate(self.plan.run.network.blueprint.channel_names or "")
+            for slot, name in enumerate(self.layout.run.network.blueprint.channel_names or "")
             for x, y in [column.mosaic.edge(slot, right=False)]
         )
         return f"<image {place} preserveAspectRatio='none' href='{source}'/>{names}"
 
     def _column(self, column: Column) -> str:
         mosaic, index = column.mosaic, column.mosaic.layer
-        values = self.plan.run.values(index)
+        values = self.layout.run.values(index)
         source = f" href='{data_uri(mosaic.png(values, per_layer=self.per_layer))}'" if self.inline else ""
-        foot, y = "", self.plan.height + 24
+        foot, y = "", self.layout.height + 24
         if not mosaic.is_whole:
             more = svg.text(
                 column.middle, y, f"+{mosaic.shape[0] - len(mosaic.maps):,} more", "muted", DETAIL
             )
             foot += self._link(lambda to: to.all_maps(index), more, "data-all-maps='' tabindex='-1'")
             y += 17
-        if self.per_layer and index < len(self.plan.columns) - 2 + (not self.plan.answers):
+        if self.per_layer and index < len(self.layout.columns) - 2 + (not self.layout.answers):
             limit = printed(largest(values))
-            foot += svg.text(column.middle, y, f"{'≈' * (not limit.exact)}±{limit.text}", "muted", DETAIL)
+            foot += svg.text(column.middle, y, f"{'' if limit.exact else '≈'}±{limit.text}", "muted", DETAIL)
         if not self.addresses:
             return mosaic.draw(source) + foot
-        links = ",".join(" ".join(map(str, link)) for link in column.links)
+        links = ",".join(" ".join(map(str, link)) for link in column.fans)
         named = escape(column.title if index == INPUT else f"{column.title} ({column.name})")
         hooks = f"{mosaic.hooks()} data-links='{links}' data-name='{named}'"
         return f"<g {hooks}>{mosaic.draw(source)}</g>{foot}"
 
     def _answer(self, slot: int, answer: Answer, best: bool) -> str:
-        mosaic = self.plan.columns[-1].mosaic
+        mosaic = self.layout.columns[-1].mosaic
         edge, y = mosaic.edge(slot, right=True)
         x, width = edge + 14, ANSWERS_WIDTH - 18
         style, size = ("bold", 16) if best else ("", TITLE)
@@ -161,8 +161,8 @@ class Overview:
 
 def overview_svg(run: Run, *, per_layer: bool = False, head: str = "") -> str:
     """The whole network as one picture that stands alone. `head` goes first inside it."""
-    overview = Overview(Plan(run), per_layer)
-    width, height = overview.plan.width, overview.head_height + overview.body_height
+    overview = Overview(OverviewLayout(run), per_layer)
+    width, height = overview.layout.width, overview.head_height + overview.body_height
     return (
         f"<svg xmlns='http://www.w3.org/2000/svg' class='picture' viewBox='0 0 {width} {height}' "
         f"role='img' aria-label='The maps of every layer'>{head}{overview.head()}"
@@ -172,10 +172,10 @@ def overview_svg(run: Run, *, per_layer: bool = False, head: str = "") -> str:
 
 # A new picture, or a stroke on the pad, changes every map but no wire.
 @cached(LRUCache(512), key=lambda *parts: repr(parts), lock=Lock())
-def _wires(source: Mosaic, target: Mosaic, links: list[Link]) -> str:
+def _wires(source: Mosaic, target: Mosaic, fans: list[Fan]) -> str:
     wires = []
-    for link in (each for each in links if each.source == source.layer):
-        pairs = _wired(link, source, target)
+    for fan in (each for each in fans if each.source == source.layer):
+        pairs = _wired(fan, source, target)
         wires += [
             _wire(source.edge(start, right=True), target.edge(end, right=False)) for start, end in pairs
         ]
@@ -183,22 +183,22 @@ def _wires(source: Mosaic, target: Mosaic, links: list[Link]) -> str:
             # The maps that a concat appends may lie beyond those on show.
             middle = source.edge(len(source.maps) // 2, right=True)
             wires.append(_wire(middle, (target.x, target.y + target.height)))
-    return svg.path("".join(wires), "rule", " stroke-width='0.55'" * (len(wires) > 30))
+    return svg.path("".join(wires), "rule", " stroke-width='0.55'" if len(wires) > 30 else "")
 
 
-def _wired(link: Link, source: Mosaic, target: Mosaic) -> list[tuple[int, int]]:
+def _wired(fan: Fan, source: Mosaic, target: Mosaic) -> list[tuple[int, int]]:
     """The pairs of tiles that get a wire."""
-    if link.span == 1 and link.per > 1 and len(target.shape) == 1:
+    if fan.span == 1 and fan.per > 1 and len(target.shape) == 1:
         # Flatten: each map goes to the middle of its own stretch.
-        ends = ((start, link.per * start + link.per // 2) for start in _wired_slots(source, _WIRED_ROWS))
+        ends = ((start, fan.per * start + fan.per // 2) for start in _wired_slots(source, _WIRED_ROWS))
         return [(start, end) for start, end in ends if end < len(target.maps)]
-    if link.span == source.shape[0] > 1:
+    if fan.span == source.shape[0] > 1:
         most = _WIRED_ROWS if source.lanes == 1 and source.is_whole and target.lanes == 1 else _CROWDED_ROWS
         return list(product(_wired_slots(source, most), _wired_slots(target, most)))
     return [
         (start, end)
         for end in _wired_slots(target, _WIRED_ROWS)
-        for start in link.reads(target.maps[end], source.shape[0])[:: source.lanes][:_CROWDED_ROWS]
+        for start in fan.reads(target.maps[end], source.shape[0])[:: source.lanes][:_CROWDED_ROWS]
         if start < len(source.maps)
     ]
 

@@ -2,25 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, prod, sqrt
-from typing import NamedTuple
+from math import ceil, sqrt
 
-from convlens.engine.layer import Layer, Sliding
-from convlens.engine.layers.head import AllToAll, Flatten
-from convlens.engine.layers.merge import Concat
+from convlens.engine.layer import Fan
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.picture.answers import Answer, top_answers
 from convlens.picture.drawing import svg
-from convlens.picture.overview.mosaic import Mosaic, is_vector, plane_of
-from convlens.scene.tensor import Shape
+from convlens.picture.overview.mosaic import Mosaic, plane_of
+from convlens.scene.tensor import Shape, is_vector
 from convlens.words import dims
 
 HEIGHT = 640
 TITLE, DETAIL = 14, 12
 PHOTO = 92
 ANSWERS_WIDTH = 190
-SHEET_WIDTH = 960
+_ALL_MAPS_WIDTH = 960
 
 _ONE_SCREEN = 1700
 _COMFORTABLE_WIDTH = 1440
@@ -37,35 +34,21 @@ _MOST_ENTRIES = 32_768
 _LONE_CELLS = 24
 
 
-class Link(NamedTuple):
-    """`maps` maps from `first` on read a source. Each run of `per` of them reads its next `span` maps."""
-
-    source: int
-    first: int
-    maps: int
-    per: int
-    span: int
-
-    def reads(self, own_map: int, source_maps: int) -> range:
-        start = (own_map - self.first) // self.per * self.span % source_maps
-        return range(start, start + self.span * (0 <= own_map - self.first < self.maps))
-
-
 @dataclass(slots=True)
 class Column:
     mosaic: Mosaic
     title: str
     name: str
-    links: list[Link]
+    fans: list[Fan]
     width: float
     middle: float = 0
 
     @property
-    def fan(self) -> int:
-        return _FAN * any(link.span > 1 or (link.per > 1 and link.per == link.maps) for link in self.links)
+    def wire_room(self) -> int:
+        return _FAN if any(fan.span > 1 or 1 < fan.per == fan.maps for fan in self.fans) else 0
 
 
-class Plan:
+class OverviewLayout:
     """`spread` is the width that a short network is spread across."""
 
     def __init__(self, run: Run, spread: int = _COMFORTABLE_WIDTH) -> None:
@@ -109,17 +92,17 @@ class Plan:
 
     @property
     def fits(self) -> bool:
-        """True if the plan can be shown whole; a wider one scrolls."""
+        """True if the overview can be shown whole; a wider one scrolls."""
         return self.width <= _ONE_SCREEN
 
     @cached_property
     def skips(self) -> list[tuple[Column, Column]]:
         """Each connection that passes over a column."""
         return [
-            (self.column(link.source), column)
+            (self.column(fan.source), column)
             for column in self.columns
-            for link in column.links
-            if link.source != column.mosaic.layer - 1
+            for fan in column.fans
+            if fan.source != column.mosaic.layer - 1
         ]
 
     def mosaic(self, index: int) -> Mosaic:
@@ -131,10 +114,10 @@ class Plan:
 
     def _column(self, index: int) -> Column:
         layers, mosaic = self.run.network.layers, self.mosaic(index)
-        title, name = ("Input", "input") if index == INPUT else (layers[index].title, layers[index].name)
+        title, name = self.run.network.title(index), self.run.network.name(index)
         words = max(svg.text_width(title, TITLE), svg.text_width(dims(mosaic.shape), DETAIL)) - _GAP + 12
         width = max(mosaic.width, words, 44, PHOTO * (index == INPUT and self.has_photo))
-        return Column(mosaic, title, name, [] if index == INPUT else _links(layers[index]), width)
+        return Column(mosaic, title, name, [] if index == INPUT else layers[index].fans(), width)
 
     def _shrink(self, shape: Shape) -> float:
         """Between true scale and none, so that deep maps shrink and are still seen."""
@@ -157,25 +140,25 @@ class Plan:
         return Mosaic.of(index, shape, range(shown), lanes=lanes, side=side, gap=gap, step=step)
 
     def _place(self, columns: list[Column], height: int) -> int:
-        taken = sum(column.width + column.fan for column in columns) + 2 * _MARGIN
+        taken = sum(column.width + column.wire_room for column in columns) + 2 * _MARGIN
         taken += (ANSWERS_WIDTH - 10) * bool(self.answers)
         gaps, spread = len(columns) - 1, self._spread
         gap = min(_WIDEST_GAP, max(_GAP, (spread - taken) / max(1, gaps)))
         width = max(spread, taken + gap * gaps)
         x = _MARGIN + (width - taken - gap * gaps) / 2
         for column in columns:
-            x += column.fan
+            x += column.wire_room
             mosaic, column.middle = column.mosaic, round(x + column.width / 2)
             mosaic.x, mosaic.y = column.middle - mosaic.width / 2, 8 + (height - mosaic.height) / 2
             x += column.width + gap
         return ceil(width)
 
 
-def sheet(index: int, shape: Shape) -> Mosaic:
+def all_maps(index: int, shape: Shape) -> Mosaic:
     """The first page of all of one layer's maps."""
     lanes = 40 if is_vector(shape) else 8 if shape[0] <= 64 or max(shape[1:]) > 64 else 16
     gap = 3 if is_vector(shape) else 6
-    side = (SHEET_WIDTH - 8) / lanes - gap
+    side = (_ALL_MAPS_WIDTH - 8) / lanes - gap
     height, width = plane_of(shape)
     step = side * max(1 / 8, height / max(height, width)) + gap
     maps = range(min(shape[0], lanes * (10 if is_vector(shape) else 4)))
@@ -197,16 +180,3 @@ def _vector(index: int, shape: Shape) -> Mosaic:
     lanes = ceil(sqrt(shown / 22))
     side = min(20, (HEIGHT - 8) / ceil(shown / lanes))
     return Mosaic.of(index, shape, range(shown), lanes=lanes, side=side, gap=0, step=side)
-
-
-def _links(layer: Layer) -> list[Link]:
-    count, feed = layer.shape[0], layer.feed
-    if isinstance(layer, Concat):
-        starts = zip(layer.feeds, layer.starts, strict=False)
-        return [Link(each.number, start, each.shape[0], 1, 1) for each, start in starts]
-    if isinstance(layer, Sliding):
-        return [Link(feed.number, 0, count, count // layer.groups, layer.channels // layer.groups)]
-    if isinstance(layer, AllToAll):
-        return [Link(feed.number, 0, count, count, layer.entries)]
-    per = prod(feed.shape[1:]) if isinstance(layer, Flatten) and layer.spec.order == "chw" else 1
-    return [Link(each.number, 0, count, per, 1) for each in layer.feeds]

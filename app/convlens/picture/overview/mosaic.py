@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import prod
 
 import numpy as np
 
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import heat_png
 from convlens.picture.drawing.layout import Point
-from convlens.scene.tensor import Array, Shape
+from convlens.scene.tensor import Array, Shape, is_vector
 
 # A tile has about this many pixels for each unit of its length, unless the map has fewer cells.
 _PIXELS_PER_UNIT = 1.8
@@ -20,10 +19,6 @@ _LEAST_PIXELS = 24
 def plane_of(shape: Shape) -> tuple[int, int]:
     """A vector's entries count as maps of one cell."""
     return (shape[1], shape[2]) if len(shape) == 3 else (1, 1)
-
-
-def is_vector(shape: Shape) -> bool:
-    return prod(shape) == shape[0]
 
 
 @dataclass(slots=True)
@@ -105,10 +100,10 @@ class Mosaic:
         )
         tiles = np.zeros((self.rows * self.lanes, pitch_down, pitch_across), np.float32)
         tiles[: len(chosen), :down, :across] = chosen[:, rows][:, :, columns] / np.where(limits, limits, 1)
-        sheet: Array = tiles.reshape(self.rows, self.lanes, pitch_down, pitch_across).swapaxes(1, 2)
-        sheet = sheet.reshape(self.rows * pitch_down, -1)
-        sheet = sheet[: len(sheet) - pitch_down + down, : sheet.shape[1] - pitch_across + across]
-        return heat_png(sheet, 1, max(sheet.shape))
+        image: Array = tiles.reshape(self.rows, self.lanes, pitch_down, pitch_across).swapaxes(1, 2)
+        image = image.reshape(self.rows * pitch_down, -1)
+        image = image[: len(image) - pitch_down + down, : image.shape[1] - pitch_across + across]
+        return heat_png(image, 1, max(image.shape))
 
     def draw(self, source: str) -> str:
         """`source` is the image's attribute: its href, or nothing if a script will fetch it when in view."""

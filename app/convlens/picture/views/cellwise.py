@@ -23,10 +23,12 @@ class CellwiseView(View):
 
     beats = 2
     longest_source_title = "Channel 000"
+    # False where the cells that are read do not keep step with the cursor.
+    sources_glide = True
 
     @property
     def layer(self) -> Layer:
-        return self.run.network.layers[self.index]
+        return self.network.layers[self.index]
 
     @abstractmethod
     def make_card(self) -> Box: ...
@@ -67,7 +69,11 @@ class CellwiseView(View):
             self.output_map(channel, self.noun),
         ]
         backdrop += [self._source_map(place, source, channel) for place, source in enumerate(sources)]
-        movers = [panel.cursor(source.colour) for panel, source in zip(self.panels, sources, strict=True)]
+        movers = [
+            panel.cursor(source.colour)
+            for panel, source in zip(self.panels, sources, strict=True)
+            if self.sources_glide
+        ]
         live = self.output.filling(step.cell, self.beats - 1) + working
         return Frame(backdrop, live, [*movers, self.output.cursor()], says)
 

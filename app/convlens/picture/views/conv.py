@@ -1,17 +1,29 @@
 """A landing of a convolution: a lane per channel, then the sum, the bias and the activation."""
 
 from typing import cast
+from weakref import proxy
 
 import numpy as np
 
 from convlens.engine.layer import Step
 from convlens.engine.layers.conv import Convolution, ConvStep
 from convlens.engine.layers.pointwise import Activation
+from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.layout import Box, column, padded, row
-from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
-from convlens.picture.drawing.panels import LEGEND, Line, MapPanel, Sign, Tally, Titled, widest_of
+from convlens.picture.drawing.numbers import Notation, Printed, printed
+from convlens.picture.drawing.panels import (
+    LEGEND,
+    Card,
+    CardLine,
+    MapPanel,
+    Sign,
+    Titled,
+    closing_lines,
+    widest_of,
+)
+from convlens.picture.typeset import Typesetter
 from convlens.picture.view import Frame
 from convlens.picture.views.sliding import WINDOW_ROOM, ChannelWindow, SlidingView
 from convlens.words import counted
@@ -27,7 +39,8 @@ class Lane:
     """One channel's share of a landing: window ⊙ slice = products → sum."""
 
     def __init__(self, view: "ConvView", number: int) -> None:
-        self._view, self._number = view, number
+        self._view: ConvView = proxy(view)
+        self._number = number
         most_rows, heat_side = _MAP_ROOM[view.lane_count]
         self.input = ChannelWindow(view, number, (540, most_rows * CELL), heat_side)
         kernel = view.layer.axes[0].kernel, view.layer.axes[1].kernel
@@ -49,7 +62,8 @@ class Lane:
         name = "Kernel" if view.layer.slices == 1 else f"Slice {view.name_of(step, slot)}"
         turned = view.layer.turned
         hooks = f" data-lane='{self._number}' data-filter='{step.cell[0]}' data-slice='{slot}'"
-        hooks += " data-turned=''" * turned
+        if turned:
+            hooks += " data-turned=''"
         return "".join(
             (
                 self._signs[0].draw("⊙"),
@@ -85,15 +99,17 @@ class Lane:
 
 
 class ConvView(SlidingView):
+    types = ("conv", "conv_transpose")
+
     @property
     def layer(self) -> Convolution:
         return cast(Convolution, super().layer)
 
     def lay_out(self) -> Box:
-        layer, network = self.layer, self.run.network
+        layer, network = self.layer, self.network
         self.ranked = layer.slices > _MOST_LANES
         self.lane_count = (3 if layer.axes[0].kernel <= 3 else 2) if self.ranked else layer.slices
-        self.focus_choices = layer.slices * self.ranked
+        self.focus_choices = layer.slices if self.ranked else 0
         self.weights = Notation(layer.weights)
         self.products = self.notation_of(layer.feed.number).times(self.weights)
         self.widest = max(widest_of(self.notation), widest_of(self.products), key=len)
@@ -102,7 +118,7 @@ class ConvView(SlidingView):
         # Whole numbers leave width to spare.
         self.roomy = len(self.products.widest) <= 3 and not self.tall
         self.lanes = [Lane(self, number) for number in range(self.lane_count)]
-        self.tally = self._make_tally()
+        self.card = self._make_card()
         self.sum_beat = self.lane_count + (layer.slices > 1 or layer.has_bias)
         self.beats = self.sum_beat + 1 + bool(self.activation)
 
@@ -120,17 +136,17 @@ class ConvView(SlidingView):
         lanes = column(*(lane.box for lane in self.lanes), gap=28 if self.tall else 12)
         if self.tall:
             after = self.after and padded(self.after, bottom=LEGEND)
-            return column(lanes, self.tally, self.across(self.output, after, gap=24), gap=28)
-        wires = Box(84 if self.roomy else 50, 0) if self.tally else None
+            return column(lanes, self.card, self.across(self.output, after, gap=24), gap=28)
+        wires = Box(84 if self.roomy else 50, 0) if self.card else None
         return row(
             lanes,
             wires,
-            self.tally,
+            self.card,
             Box(60 if self.roomy else 28, 0),
             column(self.output, self.after, gap=16),
         )
 
-    def _make_tally(self) -> Tally | None:
+    def _make_card(self) -> Card | None:
         layer = self.layer
         if layer.slices == 1 and not layer.has_bias and not self.activation:
             return None
@@ -139,12 +155,12 @@ class ConvView(SlidingView):
             labels.append(f"+ other {layer.slices:,}")
         listed = min(layer.slices, _RANKED_LINES + 1)
         adds = layer.slices > 1 or layer.has_bias
-        return Tally(
-            self._tally_title, labels, self.widest, listed + layer.has_bias + adds + bool(self.activation)
+        return Card(
+            self._card_title, labels, self.widest, listed + layer.has_bias + adds + bool(self.activation)
         )
 
     @property
-    def _tally_title(self) -> str:
+    def _card_title(self) -> str:
         if self.activation and self.layer.slices == 1 and not self.layer.has_bias:
             return f"Then {self.activation.title}"
         return (
@@ -167,20 +183,37 @@ class ConvView(SlidingView):
             else self.notation(value)
         )
 
-    def _order(self, step: ConvStep) -> list[int]:
+    def short_sum(self, step: Step) -> ShortSum:
         """The slices on the card; the first few also get a lane."""
+        sums = cast(ConvStep, step).sums
         if not self.ranked:
-            return list(range(self.layer.slices))
-        sizes = np.abs(step.sums)
-        if self.focus is not None and self.focus < len(sizes):
-            sizes[self.focus] = np.inf
+            return ShortSum.largest(sums, len(sums))
         # "The other 1" would take the same line as the channel itself.
-        listed = _RANKED_LINES + (len(sizes) == _RANKED_LINES + 1)
-        return cast(list[int], np.argsort(-sizes, kind="stable")[:listed].tolist())
+        return ShortSum.ranked(
+            sums, len(sums) if len(sums) == _RANKED_LINES + 1 else _RANKED_LINES, self.focus
+        )
+
+    def write(self, step: Step, out: Typesetter) -> None:
+        step, short, several = cast(ConvStep, step), self.short_sum(step), self.layer.channels > 1
+        alone = self.layer.slices == 1 and not step.bias
+        for slot, subtotal in zip(short.listed, short.amounts, strict=True):
+            name, products = self.name_of(step, slot), step.products[slot]
+            out.matrices(
+                f"Channel {name}" if several else "Products", step.windows[slot], step.kernels[slot], products
+            )
+            label = "Output" if alone else f"Sum {name}" if several else "Sum"
+            out.line(label, out.cells(products, "product"), step.value if alone else subtotal)
+        if not alone:
+            out.close("Output", short, step.bias, step.value)
+        if after := self.activation:
+            out.line(
+                after.title, out.call(after.title, step.value), self.run.values(after.index).item(step.cell)
+            )
 
     def draw(self, step: Step) -> Frame:
         step = cast(ConvStep, step)
-        cell, order, source = step.cell, self._order(step), self.layer.feed.number
+        cell, short, source = step.cell, self.short_sum(step), self.layer.feed.number
+        order = short.listed
         colours = [
             f"c{lane}" if self.ranked else self.channel_colour(source, step.first_channel + slot)
             for lane, slot in enumerate(order[: self.lane_count])
@@ -193,7 +226,7 @@ class ConvView(SlidingView):
                 lane.backdrop(step, slot, colour),
             )
             working, subtotal = lane.live(step, slot, colour, number + 1)
-            if not self.tally:
+            if not self.card:
                 subtotal = svg.flying(
                     self.sum_beat, self.output.cell(cell).middle, svg.result(step.value, subtotal)
                 )
@@ -207,8 +240,8 @@ class ConvView(SlidingView):
             )
             live.append(self.after.filling(cell, self.beats - 1))
             movers.append(self.after.cursor())
-        if self.tally:
-            live.append(self._add_up(self.tally, step, order, colours, result))
+        if self.card:
+            live.append(self._add_up(self.card, step, short, colours, result))
         return Frame(backdrop, "".join(live), movers, self._says(step, order, result))
 
     def _outputs(self, channel: int) -> str:
@@ -222,40 +255,35 @@ class ConvView(SlidingView):
                 parts.append(
                     self.after.draw(after, channel, "after", hooks=hooks, limit=limit, style="strong")
                 )
-            return "".join(parts) + (self.tally.card(self._tally_title) if self.tally else "")
+            return "".join(parts) + (self.card.card(self._card_title) if self.card else "")
 
         return self.keep(("outputs", channel), draw)
 
     def _add_up(
-        self, tally: Tally, step: ConvStep, order: list[int], colours: list[str], result: Printed | None
+        self, card: Card, step: ConvStep, short: ShortSum, colours: list[str], result: Printed | None
     ) -> str:
         layer, lines = self.layer, []
-        for place, slot in enumerate(order):
+        for place, slot in enumerate(short.listed):
             name = "Sum" if layer.channels == 1 else self.name_of(step, slot)
             name = f"ch {name}" if name.isdigit() else name
             in_lane = place < len(colours)
             beat, colour = (place + 1, colours[place]) if in_lane else (self.sum_beat, "")
-            lines.append(Line("+ " * bool(place) + name, self.subtotal(step, slot), beat, colour))
-        if rest := layer.slices - len(order):
-            others = float(np.delete(step.sums, order).sum())
-            lines.append(Line(f"+ other {rest:,}", self._term(others), self.sum_beat, "muted"))
-        if layer.has_bias:
-            lines.append(Line("+ bias", self._term(step.bias), hooks=f" data-bias='{step.cell[0]}'"))
-        if len(lines) > 1:
-            total = self.notation(step.value)
-            sign = relation([total, *(line.number for line in lines if line.number)])
-            lines.append(Line(sign, total, self.sum_beat, total=True))
+            lines.append(CardLine(f"+ {name}" if place else name, self.subtotal(step, slot), beat, colour))
+        bias = CardLine("+ bias", self._term(step.bias), hooks=f" data-bias='{step.cell[0]}'")
+        if layer.slices > 1 or layer.has_bias:
+            total = CardLine("", self.notation(step.value), self.sum_beat)
+            lines = closing_lines(lines, short, bias if layer.has_bias else None, total, self._term)
         total_line = len(lines) - 1
         lines[total_line] = lines[total_line]._replace(result=step.value)
         if self.activation:
-            lines.append(Line(self.activation.title, result, self.beats - 1))
-        parts = tally.draw(lines)
+            lines.append(CardLine(self.activation.title, result, self.beats - 1))
+        parts = card.draw(lines)
         parts[total_line] = svg.flying(self.sum_beat, self.output.cell(step.cell).middle, parts[total_line])
         if self.after:
             parts[-1] = svg.flying(self.beats - 1, self.after.cell(step.cell).middle, parts[-1])
         if not self.tall:
             for place, (lane, colour) in enumerate(zip(self.lanes, colours, strict=True)):
-                wire = svg.curve((lane.sum.right, lane.sum.middle[1]), (tally.x, tally.level(place)))
+                wire = svg.curve((lane.sum.right, lane.sum.middle[1]), (card.x, card.level(place)))
                 parts.append(svg.path(wire, f"wire b{place + 1} {colour}"))
         return "".join(parts)
 
@@ -272,7 +300,9 @@ class ConvView(SlidingView):
             says.append(f"{who} cell in the window is multiplied by its weight. {adds}.")
         if layer.slices > 1:
             slices = "Both slices" if layer.slices == 2 else f"All {layer.slices} slices"
-            summary = f"{slices} land on the same spot. Their sums{' and one bias' * layer.has_bias} give"
+            summary = (
+                f"{slices} land on the same spot. Their sums{' and one bias' if layer.has_bias else ''} give"
+            )
         else:
             own = (
                 f"This filter reads channel {self.name_of(step, 0)} alone. Its"
@@ -280,7 +310,9 @@ class ConvView(SlidingView):
                 else "The"
             )
             verb = "give" if layer.has_bias or layer.taps > 1 else "gives"
-            summary = f"{own} {counted(layer.taps, 'product')}{' and the bias' * layer.has_bias} {verb}"
+            summary = (
+                f"{own} {counted(layer.taps, 'product')}{' and the bias' if layer.has_bias else ''} {verb}"
+            )
         summary += f" {value.spoken}"
         if self.sum_beat > self.lane_count:
             says.append(f"{summary}.")

@@ -10,40 +10,48 @@ from convlens.engine.network import INPUT
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.layout import Box, Point, column, padded, row, wrap
-from convlens.picture.drawing.numbers import Notation, relation
-from convlens.picture.drawing.panels import LONGEST_COLUMN, Line, MapPanel, Sign, Tally, Titled, widest_of
-from convlens.picture.view import Frame, View
-from convlens.picture.views.flatten import vector_strides
+from convlens.picture.drawing.numbers import Notation
+from convlens.picture.drawing.panels import (
+    LONGEST_COLUMN,
+    Card,
+    CardLine,
+    MapPanel,
+    Sign,
+    Titled,
+    closing_lines,
+    widest_of,
+)
+from convlens.picture.view import MOST_TERMS, Frame, View
 from convlens.words import counted
 
-_RANKED_TERMS = 10
 _MOST_FOLDED = 16
 _COLUMN_ROOM = (330, LONGEST_COLUMN * CELL)
 
 
 class DenseView(View):
+    types = ("dense",)
     beats = 3
 
     def lay_out(self) -> Box:
-        self.layer = layer = cast(Dense, self.run.network.layers[self.index])
+        self.layer = layer = cast(Dense, self.network.layers[self.index])
         given, self.weights = self.notation_of(layer.feed.number), Notation(layer.weights)
-        self.ranked = layer.entries > LONGEST_COLUMN
+        self.ranked = layer.entries > MOST_TERMS
         self.inputs = MapPanel((layer.entries,), given, self._room(layer.entries), "Inputs", heat_side=200)
         self.output = MapPanel(self.shape, self.notation, self._room(self.shape[0]), "Outputs", heat_side=150)
         self.labelled = self.output.grid.columns == 1 and self.class_name(0) is not None
         names = (
-            svg.clipped(self.class_name(unit) or "", 10) for unit in range(self.shape[0] * self.labelled)
+            svg.clipped(self.class_name(unit) or "", 10) for unit in range(self.shape[0]) if self.labelled
         )
         name_room = max((svg.text_width(name, svg.LABEL) for name in names), default=0)
         # The outputs' labels must not read as part of the table beside them.
-        name_room += 60 * self.labelled
+        name_room += 60 if self.labelled else 0
         wiring = row(
             self.inputs,
             Box(90 if self.ranked else 150, 0),
             padded(self.output, right=name_room),
         )
 
-        terms = _RANKED_TERMS if self.ranked else layer.entries
+        terms = min(layer.entries, MOST_TERMS)
         if self.ranked:
             # The terms on show are the largest, so the columns must fit those.
             products = Notation(
@@ -63,17 +71,17 @@ class DenseView(View):
         table = padded(row(first, self.signs[0], second, self.signs[1], third), left=place_room)
 
         labels = [f"+ other {layer.entries:,}" if self.ranked else "Products"]
-        self.tally = Tally(
+        self.card = Card(
             "Weighted sum", labels, widest_of(self.notation) + "0", 2 + self.ranked + layer.has_bias
         )
-        return self.across(wiring, table, column(self.tally, self._fold_panel(), gap=26), gap=48)
+        return self.across(wiring, table, column(self.card, self._fold_panel(), gap=26), gap=48)
 
     @staticmethod
     def _room(entries: int) -> Point:
         return _COLUMN_ROOM if entries <= LONGEST_COLUMN else (0, 0)
 
     def _fold_panel(self) -> Titled | None:
-        layers, source = self.run.network.layers, self.layer.feed.number
+        layers, source = self.network.layers, self.layer.feed.number
         while source != INPUT and layers[source].folded and not isinstance(layers[source], Flatten):
             source = layers[source].feed.number
         self.folded: list[Grid] = []
@@ -95,32 +103,33 @@ class DenseView(View):
     def draw(self, step: Step) -> Frame:
         step = cast(DenseStep, step)
         (unit,) = step.cell
-        order = np.arange(self.layer.entries)
-        if self.ranked:
-            order = np.argsort(-np.abs(step.products), kind="stable")[:_RANKED_TERMS]
+        short = self.short_sum(step)
+        order = np.array(short.listed)
         live = (
             self._wires(step, order.tolist()) + self.output.filling(step.cell, 2) + self._table(step, order)
         )
         live += self._folded_weights(step)
 
-        listed, value = self.notation(float(step.products[order].sum())), self.notation(step.value)
-        lines = [Line(f"These {len(order)}" if self.ranked else "Products", listed, 1)]
-        if self.ranked:
-            rest = self.notation(float(np.delete(step.products, order).sum()))
-            lines.append(Line(f"+ other {self.layer.entries - len(order):,}", rest, 1, "muted"))
-        if self.layer.has_bias:
-            lines.append(Line("+ bias", self.notation(step.bias), hooks=f" data-bias='{unit}'"))
-        sign = relation([value, *(line.number for line in lines if line.number)])
-        *parts, total = self.tally.draw([*lines, Line(sign, value, 2, total=True, result=step.value)])
+        value = self.notation(step.value)
+        listed = CardLine(
+            f"These {len(order)}" if self.ranked else "Products", self.notation(sum(short.amounts)), 1
+        )
+        bias = (
+            CardLine("+ bias", self.notation(step.bias), hooks=f" data-bias='{unit}'")
+            if self.layer.has_bias
+            else None
+        )
+        result = CardLine("", value, 2, result=step.value)
+        *parts, total = self.card.draw(closing_lines([listed], short, bias, result, self.notation))
         live += "".join(parts) + svg.flying(2, self.output.cell(step.cell).middle, total)
 
         name = f"“{label}”" if (label := self.class_name(unit)) else f"output {unit}"
-        products, bias = counted(self.layer.entries, "product"), " and the bias" * self.layer.has_bias
+        products = counted(self.layer.entries, "product") + (" and the bias" if bias else "")
         added = self.notation(step.sum)
         says = [
             f"Every input is connected to {name}, each by a weight of its own.",
             f"Each input is multiplied by its weight. The products add up to {added.spoken}.",
-            f"Every input counts towards {name}. The sum of {products}{bias} is {value.spoken}.",
+            f"Every input counts towards {name}. The sum of {products} is {value.spoken}.",
         ]
         return Frame([self.keep("fixed", self._fixed)], live, [self.output.cursor()], says)
 
@@ -141,7 +150,7 @@ class DenseView(View):
             self.inputs.heading.title("Inputs", "bold"),
             self.inputs.draw(vector, 0, "source", hooks=hooks),
         )
-        parts += self.output_map(0, "Outputs"), self.tally.card("Weighted sum"), self.signs[0].draw("×")
+        parts += self.output_map(0, "Outputs"), self.card.card("Weighted sum"), self.signs[0].draw("×")
         parts += (
             heading.title(words)
             for heading, words in zip(self.headings, ("Input", "Weight", "Product"), strict=True)
@@ -190,7 +199,7 @@ class DenseView(View):
                 given.draw(shown[0], "window", style="strong", hooks=" data-lane='0'"),
                 weights.draw(shown[1], "kernel", style="bold", hooks=f" data-lane='0'{entries}"),
                 self.signs[1].draw("=" if exact else "≈"),
-                svg.from_beat(1, svg.flying(1, self.tally.figure(0), cells)),
+                svg.from_beat(1, svg.flying(1, self.card.figure(0), cells)),
             )
         )
 
@@ -198,7 +207,7 @@ class DenseView(View):
         if not self.folded:
             return ""
         maps, limit = self.flatten.fold(step.weights), float(np.abs(step.weights).max())
-        strides = vector_strides(self.flatten)
+        strides = self.flatten.strides
         return "".join(
             grid.draw(
                 weights,

@@ -1,6 +1,6 @@
 """Flatten: each cell travels to its place in the vector."""
 
-from math import ceil, prod, sqrt
+from math import ceil, sqrt
 from typing import cast
 
 import numpy as np
@@ -11,7 +11,7 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.layout import Box, column, padded
 from convlens.picture.drawing.numbers import printed
-from convlens.picture.drawing.panels import Line, MapPanel, Tally, Titled, value_box
+from convlens.picture.drawing.panels import Card, CardLine, MapPanel, Titled, value_box
 from convlens.picture.view import TALL_WIDTH, Frame, View, channel_of
 from convlens.words import counted
 
@@ -19,31 +19,26 @@ _MOST_MAPS = 4
 _NOUNS = ("map", "row", "column")
 
 
-def vector_strides(layer: Flatten) -> dict[int, int]:
-    """How far one step along each of the input's axes moves a cell in the vector, largest first."""
-    ordered = [layer.feed.shape[axis] for axis in layer.order]
-    return {axis: prod(ordered[place + 1 :]) for place, axis in enumerate(layer.order)}
-
-
 class FlattenView(View):
+    types = ("flatten",)
     beats = 2
 
     def lay_out(self) -> Box:
-        self.layer = cast(Flatten, self.run.network.layers[self.index])
+        self.layer = cast(Flatten, self.network.layers[self.index])
         self.source, given = self.layer.feed.number, self.layer.feed.shape
         self.maps = given[0] if len(given) == 3 else 1
         count = min(self.maps, _MOST_MAPS)
         room = (540 if self.tall else 960 / count, 6 * CELL)
         self.panels = [self.map_panel(self.source, "Channel 000", room) for _ in range(count)]
-        self.strides = vector_strides(self.layer)
+        self.strides = self.layer.strides
         labels = [self._term(axis, given[axis] - 1) for axis in self.layer.order]
-        self.tally = Tally(
+        self.card = Card(
             "Cells that go first", [f"+ {each}" for each in labels], str(self.values.size), len(labels) + 1
         )
         self.output = self._vector_panel()
         self.carried = value_box(self.notation)
         self.carrier = Titled(self.carried)
-        top = self.across(*self.panels, self.carrier, self.tally, gap=34)
+        top = self.across(*self.panels, self.carrier, self.card, gap=34)
         return column(top, padded(self.output, bottom=26), gap=24 if self.tall else 50)
 
     def _vector_panel(self) -> MapPanel:
@@ -63,8 +58,8 @@ class FlattenView(View):
         colour, value = self.channel_colour(self.source, channel), self.notation(step.value)
         origin, target = self.panels[channel - first].cell(step.source), self.output.cell(step.cell)
         lines = [
-            Line(
-                "+ " * bool(rank) + self._term(axis, step.source[axis]),
+            CardLine(
+                ("+ " if rank else "") + self._term(axis, step.source[axis]),
                 printed(step.source[axis] * stride),
                 1,
             )
@@ -73,7 +68,7 @@ class FlattenView(View):
         wire = svg.curve((origin.middle[0], origin.bottom), (target.middle[0], target.y), downward=True)
         traveller = svg.text(*origin.middle, value.text, "num bold unseen", svg.DIGITS)
         figure = svg.number(self.carried.middle, value, f"bold {colour}", 32, self.carried.width - 14)
-        live = "".join(self.tally.draw([*lines, Line("= place", printed(place), 1, total=True)]))
+        live = "".join(self.card.draw([*lines, CardLine("= place", printed(place), 1, total=True)]))
         live += self.carrier.title("Cell") + svg.around(self.carried, f"frame solid {colour}", 10)
         live += (
             svg.result(step.value, figure)
@@ -81,13 +76,14 @@ class FlattenView(View):
             + svg.group(
                 "placed",
                 f"<g data-origin='{','.join(map(str, step.source))}'>{origin.outline(colour)}</g>",
-                svg.path(wire * (not self.tall), f"wire b1 {colour}"),
+                svg.path("" if self.tall else wire, f"wire b1 {colour}"),
                 svg.flying(1, target.middle, traveller),
             )
         )
         order = "map after map, row by row" if step.order == "chw" else "cell by cell, through all the maps"
         where = f" at row {step.source[1]}, column {step.source[2]}" if len(step.source) == 3 else ""
-        where += f" of channel {self.channel_name(self.source, channel)}" * (self.maps > 1)
+        if self.maps > 1:
+            where += f" of channel {self.channel_name(self.source, channel)}"
         says = [
             f"Flatten reads {order}. Where does the cell{where} go?",
             f"The cell{where} goes to place {place}, and still holds {value.spoken}. Flatten only reorders.",
@@ -110,7 +106,7 @@ class FlattenView(View):
     def _vector(self) -> str:
         panel, grid = self.output, self.output.grid
         cells = panel.draw(self.values, 0, "output", hooks=panel.lands(0), style="strong")
-        parts = [self.tally.card("Cells that go first"), cells]
+        parts = [self.card.card("Cells that go first"), cells]
         if grid.rows > 1 or not grid.digits:
             title = f"One vector of {self.values.size:,}, wrapped into rows of {grid.columns}"
             return "".join(parts) + svg.text(grid.middle[0], grid.bottom + 20, title, "muted")

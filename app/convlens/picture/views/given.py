@@ -57,13 +57,14 @@ class InputView(View):
             live += self.nearby.title("Around it") + self.magnifier.draw(around, "around")
             live += self.magnifier.cell(_MAGNIFIED // 2, _MAGNIFIED // 2).outline(colour)
         where = f"Row {cell[1]}, column {cell[2]}" if len(cell) == 3 else f"Entry {cell[0]}"
-        where += f" of channel {self.channel_name(INPUT, channel)}" * (self.maps > 1)
+        if self.maps > 1:
+            where += f" of channel {self.channel_name(INPUT, channel)}"
         says = [f"{where} holds {value.spoken}. The input is given: every later number comes from it."]
         backdrop = [self.keep(first, lambda: self._maps(first))]
         return Frame(backdrop, live, [self.panels[channel - first].cursor(colour)], says)
 
     def _maps(self, first: int) -> str:
-        pixels, parts = self.run.network.blueprint.pixels, []
+        pixels, parts = self.network.blueprint.pixels, []
         for channel, panel in enumerate(self.panels, first):
             name = self.channel_name(INPUT, channel)
             png = None if pixels is None else photo_png(pixels[channel], name if len(pixels) == 3 else "")

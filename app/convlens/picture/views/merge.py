@@ -7,7 +7,7 @@ from convlens.engine.layers.merge import Concat, MergeStep
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.layout import Box
 from convlens.picture.drawing.numbers import relation
-from convlens.picture.drawing.panels import Line, Tally, widest_of
+from convlens.picture.drawing.panels import Card, CardLine, widest_of
 from convlens.picture.view import channel_of
 from convlens.picture.views.cellwise import CellwiseView, Source
 
@@ -16,6 +16,7 @@ _MOST_LINES = 8
 
 
 class CombineView(CellwiseView):
+    types = ("add", "multiply")
     longest_source_title = "n" * 18
 
     @property
@@ -29,7 +30,7 @@ class CombineView(CellwiseView):
         return [
             Source(
                 operand.layer,
-                operand.cell[0] * (len(self.shape) == 3),
+                operand.cell[0] if len(self.shape) == 3 else 0,
                 svg.clipped_name(operand.name),
                 f"c{place}",
             )
@@ -39,24 +40,26 @@ class CombineView(CellwiseView):
     def make_card(self) -> Box:
         feeds = self.layer.feeds
         widest = widest_of(self.notation, *map(self.notation_of, self.source_layers()))
-        self.tally = Tally(
+        self.card = Card(
             self.layer.title,
             [f"+ {svg.clipped_name(feed.name, 16)}" for feed in feeds],
             widest,
             len(feeds) + 1,
         )
-        return self.tally
+        return self.card
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         operands, value = cast(MergeStep, step).operands, self.notation(step.value)
         symbol = "+" if self.layer.type == "add" else "×"
         terms = [self.notation_of(operand.layer)(operand.value) for operand in operands]
         lines = [
-            Line(f"{symbol} " * bool(place) + svg.clipped_name(operand.name, 16), term, style=f"c{place}")
+            CardLine(
+                (f"{symbol} " if place else "") + svg.clipped_name(operand.name, 16), term, style=f"c{place}"
+            )
             for place, (operand, term) in enumerate(zip(operands, terms, strict=True))
         ]
         sign = relation([*terms, value])
-        *parts, result = self.tally.draw([*lines, Line(sign, value, 1, total=True, result=step.value)])
+        *parts, result = self.card.draw([*lines, CardLine(sign, value, 1, total=True, result=step.value)])
         stretched = next((feed for feed in self.layer.feeds if feed.shape != self.shape), None)
         meet = "The branches meet cell by cell"
         if stretched:
@@ -65,10 +68,11 @@ class CombineView(CellwiseView):
             f"({term.text})" if term.value < 0 and place else term.text for place, term in enumerate(terms)
         )
         says = [f"{meet}. There are no weights here.", f"{meet}: {working} {sign} {value.text}."]
-        return self.tally.card(self.layer.title), "".join(parts) + self.to_output(step, result), says
+        return self.card.card(self.layer.title), "".join(parts) + self.to_output(step, result), says
 
 
 class ConcatView(CellwiseView):
+    types = ("concat",)
     noun = "Stacked map"
     longest_source_title = "n" * 16 + ", map 00 of 00"
 
@@ -83,22 +87,22 @@ class ConcatView(CellwiseView):
     def make_card(self) -> Box:
         starts = cast(Concat, self.layer).starts
         self.spans = [
-            f"{start + 1}{f'–{end}' * (end > start + 1)}: {svg.clipped_name(feed.name, 16)}"
+            f"{start + 1}{f'–{end}' if end > start + 1 else ''}: {svg.clipped_name(feed.name, 16)}"
             for feed, start, end in zip(self.layer.feeds, starts, starts[1:], strict=False)
         ]
-        self.tally = Tally(
+        self.card = Card(
             "One after another", self.spans, widest_of(self.notation), min(len(self.spans), _MOST_LINES)
         )
-        return self.tally
+        return self.card
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         (origin,) = cast(MergeStep, step).operands
         current = sum(start <= step.cell[0] for start in cast(Concat, self.layer).starts) - 1
         first, value = max(0, current - _MOST_LINES + 1), self.notation(step.value)
         lines = [
-            Line(span, value, style="c0", result=step.value)
+            CardLine(span, value, style="c0", result=step.value)
             if place == current
-            else Line(span, None, style="muted")
+            else CardLine(span, None, style="muted")
             for place, span in enumerate(self.spans[first : first + _MOST_LINES], first)
         ]
         noun = "map" if len(step.cell) == 3 else "entry"
@@ -106,7 +110,7 @@ class ConcatView(CellwiseView):
         comes = f"Its {noun} {step.cell[0] + 1} is {noun} {origin.cell[0] + 1} of {origin.name}"
         says = [f"{stacks} {comes}.", f"{stacks} {comes}, so this cell is still {value.spoken}."]
         return (
-            self.tally.card("One after another"),
-            self.to_output(step, "".join(self.tally.draw(lines))),
+            self.card.card("One after another"),
+            self.to_output(step, "".join(self.card.draw(lines))),
             says,
         )

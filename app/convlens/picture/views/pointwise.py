@@ -5,11 +5,12 @@ from typing import cast
 import numpy as np
 
 from convlens.engine.layer import Step
-from convlens.engine.layers.pointwise import ActivationStep, BatchNormStep
+from convlens.engine.layers.pointwise import Activation, ActivationStep, BatchNormStep
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.numbers import Printed, printed, relation
-from convlens.picture.drawing.panels import Line, Tally, widest_of
+from convlens.picture.drawing.panels import Card, CardLine, widest_of
+from convlens.picture.typeset import Typesetter
 from convlens.picture.views.cellwise import CellwiseView
 
 _PLOT_INSET = 26
@@ -17,6 +18,8 @@ _FORMULA_HEIGHT = 72
 
 
 class ActivationView(CellwiseView):
+    types = Activation.types
+
     def make_card(self) -> Box:
         self.given = self.notation_of(self.layer.feed.number)
         longest = self._formula(Printed(self.given.widest, True, -1)) + f" = {self.notation.widest}"
@@ -85,28 +88,31 @@ class ActivationView(CellwiseView):
 
 
 class BatchNormView(CellwiseView):
+    types = ("batch_norm",)
     beats = 3
     noun = "After batch norm"
 
     def make_card(self) -> Box:
         widest = max(widest_of(self.notation, self.notation_of(self.layer.feed.number)), "≈0.000", key=len)
-        self.tally = Tally("Normalise, then rescale", ["÷ √(var + ε)"], widest, 7)
-        return self.tally
+        self.card = Card("Normalise, then rescale", ["÷ √(var + ε)"], widest, 7)
+        return self.card
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         step = cast(BatchNormStep, step)
         given, value = self.notation_of(self.layer.feed.number)(step.input), self.notation(step.value)
         mean, deviation, scale, shift = map(printed, (step.mean, step.deviation, step.scale, step.shift))
         normalised = printed(step.normalised, None, self.notation.noise)
-        *lines, result = self.tally.draw(
+        *lines, result = self.card.draw(
             [
-                Line("Cell", given, style=self.sources(step)[0].colour),
-                Line("− mean", mean),
-                Line("÷ √(var + ε)", deviation),
-                Line(relation([given, mean, deviation, normalised]), normalised, 1, total=True),
-                Line("× scale", scale),
-                Line("+ shift", shift),
-                Line(relation([normalised, scale, shift, value]), value, 2, total=True, result=step.value),
+                CardLine("Cell", given, style=self.sources(step)[0].colour),
+                CardLine("− mean", mean),
+                CardLine("÷ √(var + ε)", deviation),
+                CardLine(relation([given, mean, deviation, normalised]), normalised, 1, total=True),
+                CardLine("× scale", scale),
+                CardLine("+ shift", shift),
+                CardLine(
+                    relation([normalised, scale, shift, value]), value, 2, total=True, result=step.value
+                ),
             ]
         )
         says = [
@@ -115,4 +121,14 @@ class BatchNormView(CellwiseView):
             f"The channel's mean and deviation turn {given.spoken} into {normalised.spoken}, "
             f"and its scale and shift make that {value.spoken}.",
         ]
-        return self.tally.card("Normalise, then rescale"), "".join(lines) + self.to_output(step, result), says
+        return self.card.card("Normalise, then rescale"), "".join(lines) + self.to_output(step, result), says
+
+    def write(self, step: Step, out: Typesetter) -> None:
+        step = cast(BatchNormStep, step)
+        centred = f"{out.number(step.input)} − {out.term(step.mean)}"
+        out.line(
+            "Normalised",
+            out.over(centred, out.root(out.total([step.variance, step.epsilon]))),
+            step.normalised,
+        )
+        out.line("Output", f"{out.product(step.normalised, step.scale)} + {out.term(step.shift)}", step.value)

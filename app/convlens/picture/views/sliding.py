@@ -1,12 +1,14 @@
 """What convolution and pooling share: a channel on its canvas, with the window and its magnifier."""
 
 from typing import cast
+from weakref import proxy
 
 import numpy as np
 
 from convlens.engine.geometry import EMPTY, on_canvas
-from convlens.engine.layer import Cell, Sliding
+from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
+from convlens.engine.sliding import Sliding
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import photo_png
 from convlens.picture.drawing.grid import Grid, Mover
@@ -22,7 +24,7 @@ WINDOW_ROOM = (640, 7 * 44)
 class SlidingView(View):
     @property
     def layer(self) -> Sliding:
-        return cast(Sliding, self.run.network.layers[self.index])
+        return cast(Sliding, self.network.layers[self.index])
 
     def tables(self) -> list[dict[str, list[int]]]:
         return [
@@ -39,15 +41,18 @@ class SlidingView(View):
         if max(rows) == EMPTY or max(columns) == EMPTY:
             return "padding alone"
         where = f"{_indexes('row', rows)}, {_indexes('column', columns)}"
-        padded_too = EMPTY in rows + columns and self.layer.type != "conv_transpose"
-        return where + ", and on padding" * padded_too
+        is_spread = self.layer.axes[0].spread * self.layer.axes[1].spread > 1
+        if EMPTY in rows + columns:
+            return f"{where} and some {'added zeros' if is_spread else 'padding'}"
+        return where
 
 
 class ChannelWindow:
     """A lane's input: the whole channel and, if that is a heat map, the window magnified beside it."""
 
     def __init__(self, view: SlidingView, lane: int, room: Point, heat_side: float) -> None:
-        self._view, self._layer, self._lane = view, view.layer, lane
+        self._view: SlidingView = proxy(view)
+        self._layer, self._lane = view.layer, lane
         self._source = self._layer.feed.number
         rows, columns = self._layer.axes
         notation = view.notation_of(self._source)

@@ -2,16 +2,16 @@
 
 from typing import cast
 
-import numpy as np
-
 from convlens.engine.layer import Step
 from convlens.engine.layers.head import SoftmaxStep
+from convlens.engine.terms import ShortSum
 from convlens.picture.answers import percent
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL, Grid, Mover
 from convlens.picture.drawing.layout import Box, column, padded, row
 from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
 from convlens.picture.drawing.panels import LONGEST_COLUMN, TITLE, MapPanel, Sign, Titled
+from convlens.picture.typeset import Typesetter
 from convlens.picture.view import Frame, View
 
 _RANKED = 8
@@ -25,18 +25,19 @@ def _each_alone(value: float, _decimals: int | None, _noise: float) -> Printed:
 
 
 class SoftmaxView(View):
+    types = ("softmax",)
     beats = 4
 
     def lay_out(self) -> Box:
         step = cast(SoftmaxStep, self.run.step(self.index, (0,)))
         self.ranked = self.shape[0] > LONGEST_COLUMN
-        self.ranking = np.argsort(-self.values, kind="stable")[: _RANKED + 1].tolist()
+        self.ranking = ShortSum.ranked(step.exponentials, _RANKED + 1).listed
         lines = _RANKED + 1 if self.ranked else self.shape[0]
-        source = self.run.network.layers[self.index].feed.number
+        source = self.network.layers[self.index].feed.number
         self.parts = [("logits", "Logit", self.notation_of(source))]
         if step.shift or step.temperature != 1:
-            change = f"− {printed(step.shift).text} " * bool(step.shift)
-            change += f"÷ {printed(step.temperature).text}" * (step.temperature != 1)
+            change = f"− {printed(step.shift).text} " if step.shift else ""
+            change += f"÷ {printed(step.temperature).text}" if step.temperature != 1 else ""
             self.parts.append(
                 (
                     "exponents",
@@ -54,25 +55,44 @@ class SoftmaxView(View):
         self.bars = Box(220 if self.tall else 440, lines * CELL)
         entries = self.ranking if self.ranked else range(lines)
         self.name_room = max(svg.text_width(self._name(entry), svg.LABEL) for entry in entries) + 16
-        self.name_room = max(self.name_room, svg.text_width("other 0000", svg.LABEL) * self.ranked)
+        if self.ranked:
+            self.name_room = max(self.name_room, svg.text_width("other 0000", svg.LABEL))
         stages = (box for pair in zip(self.headings, self.arrows, strict=True) for box in pair)
         self.table = padded(row(*stages, self.output, Box(30, 0), Titled(self.bars)), left=self.name_room)
         # A long table has no height to spare, so its working goes beside the sum.
         self.beneath = self.tall or lines <= 6
-        self.footer, self.equation = Box(0, CELL * (1 + self.ranked) + 8), Box(0, 64 * self.beneath)
+        self.footer, self.equation = Box(0, CELL * (1 + self.ranked) + 8), Box(0, 64 if self.beneath else 0)
         return column(self.table, self.footer, self.equation)
 
     def _name(self, entry: int) -> str:
         return svg.clipped(self.class_name(entry) or f"#{entry}", 9 if self.tall else 22)
 
-    def draw(self, step: Step) -> Frame:
-        step = cast(SoftmaxStep, step)
-        (entry,) = step.cell
-        entries = list(range(self.shape[0]))
+    def short_sum(self, step: Step) -> ShortSum:
+        """The largest exponentials, and always the entry's own."""
+        entries, (own,) = list(range(self.shape[0])), step.cell
         if self.ranked:
-            entries = [*self.ranking[:_RANKED], self.ranking[-1] if entry in self.ranking else entry]
+            entries = [*self.ranking[:_RANKED], self.ranking[-1] if own in self.ranking else own]
+        return ShortSum.of(cast(SoftmaxStep, step).exponentials, entries)
+
+    def write(self, step: Step, out: Typesetter) -> None:
+        step, short = cast(SoftmaxStep, step), self.short_sum(step)
+        for entry, exponential in zip(short.listed, short.amounts, strict=True):
+            power = out.number(step.logits[entry])
+            if step.shift:
+                power += f" − {out.term(step.shift)}"
+            if step.temperature != 1:
+                power = out.over(power, out.number(step.temperature))
+            out.line(self.class_name(entry) or f"Entry {entry}", out.exp(power), exponential)
+        out.close("Sum", short, None, step.sum)
+        out.line(
+            "Output", out.over(out.number(step.exponentials[step.cell]), out.number(step.sum)), step.value
+        )
+
+    def draw(self, step: Step) -> Frame:
+        step, short, (entry,) = cast(SoftmaxStep, step), self.short_sum(step), step.cell
+        entries = short.listed
         first, last = self.grids[0], self.output.grid
-        top = first.y + CELL * entries.index(entry) * self.ranked
+        top = first.y + (CELL * entries.index(entry) if self.ranked else 0)
         frame = svg.rect(first.x, top, last.right - first.x, CELL, "frame ink", 6)
         logit = self.parts[0][2](float(step.logits[entry]))
         exponential, share = (
@@ -85,10 +105,10 @@ class SoftmaxView(View):
         figure = svg.result(step.value, svg.number((x + 10, y + 8), share, "start bold", 32, 200, share.text))
         live = svg.from_beat(3, svg.text(x, y + 8, working, "num end strong", 30), figure)
         # In a ranking, an entry's line does not follow from its index, so the frame cannot glide.
-        live += svg.group("placed", frame) * self.ranked
+        live += svg.group("placed", frame) if self.ranked else ""
         movers = [] if self.ranked else [Mover(frame, 0, CELL)]
         name = f"“{label}”" if (label := self.class_name(entry)) else f"entry {entry}"
-        shifted = " Taking the largest logit from all of them first changes no share." * bool(step.shift)
+        shifted = " Taking the largest logit from all of them first changes no share." if step.shift else ""
         spoken = percent(step.value).replace("≈", "about ")
         says = [
             f"Logits are scores of any size and sign. The one for {name} is {logit.spoken}.",
@@ -96,9 +116,10 @@ class SoftmaxView(View):
             f"The exponentials add up to {total.spoken}.",
             f"The share of {name} is its exponential over their sum: {spoken}. All shares add up to 1.",
         ]
-        return Frame([self.keep(entries[-1], lambda: self._table(step, entries))], live, movers, says)
+        return Frame([self.keep(entries[-1], lambda: self._table(step, short))], live, movers, says)
 
-    def _table(self, step: SoftmaxStep, entries: list[int]) -> str:
+    def _table(self, step: SoftmaxStep, short: ShortSum) -> str:
+        entries = short.listed
         parts = [
             svg.sign((arrow.middle[0], self.headings[0].y + TITLE / 2 - 4), "→") for arrow in self.arrows
         ]
@@ -108,15 +129,15 @@ class SoftmaxView(View):
             values = getattr(step, field)[entries, None]
             cells = grid.draw(values, field, style="strong", mark_rounding=False)
             parts += (
-                heading.title(title + " ≈" * (not grid.exact(values)), "bold"),
+                heading.title(title if grid.exact(values) else f"{title} ≈", "bold"),
                 grid.blank(),
                 svg.from_beat(min(place, 1), cells),
             )
         shares, grid = self.values[entries, None], self.output.grid
-        parts += self.output.heading.title("Share" + " ≈" * (not grid.exact(shares)), "bold"), grid.blank()
+        parts += self.output.heading.title("Share" if grid.exact(shares) else "Share ≈", "bold"), grid.blank()
         parts.append(svg.from_beat(3, grid.draw(shares, "output", style="bold", mark_rounding=False)))
         parts += (self._line(line, entry) for line, entry in enumerate(entries))
-        return "".join(parts) + self._sum(step, entries)
+        return "".join(parts) + self._sum(step, short)
 
     def _line(self, line: int, entry: int) -> str:
         start, share = self.grids[0].cell(line, 0), float(self.values[entry])
@@ -132,19 +153,12 @@ class SoftmaxView(View):
             )
         )
 
-    def _sum(self, step: SoftmaxStep, entries: list[int]) -> str:
+    def _sum(self, step: SoftmaxStep, short: ShortSum) -> str:
         grid, parts = self.grids[-1], []
         x, y = grid.middle[0], grid.bottom + CELL / 2 + 4
         lines = [("Sum", step.sum, 2)]
-        if self.ranked:
-            lines.insert(
-                0,
-                (
-                    f"other {self.shape[0] - len(entries):,}",
-                    float(np.delete(step.exponentials, entries).sum()),
-                    1,
-                ),
-            )
+        if short.left_out:
+            lines.insert(0, (f"other {short.left_out:,}", short.others, 1))
         for label, value, beat in lines:
             parts.append(svg.text(grid.x - 22, y, label, "end muted"))
             parts.append(svg.from_beat(beat, svg.number((x, y), printed(value), "bold", 26, grid.width + 40)))

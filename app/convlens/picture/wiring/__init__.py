@@ -1,5 +1,1 @@
-"""Every layer at once, with the cells that one chosen cell is wired to, before it and after it."""
-
-from convlens.picture.wiring.view import WiringView
-
-__all__ = ["WiringView"]
+"""The receptive field: which cells of each layer one chosen cell is wired to."""

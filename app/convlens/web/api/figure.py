@@ -5,8 +5,10 @@ from typing import Annotated
 from fastapi import Query, Request, Response
 from pydantic import ConfigDict, Field
 
+from convlens.engine.cursor import STEPS, Cursor
 from convlens.engine.network import INPUT
-from convlens.picture.export.options import MEDIA_TYPES, Look, Subject
+from convlens.picture.catalogue import PICTURES
+from convlens.picture.export.options import MEDIA_TYPES, Look
 from convlens.scene.schema import Scene
 from convlens.web.api.common import EXAMPLE_SCENE, CellField, Index, api_router, require_layer, with_example
 from convlens.web.downloads import figure_reply
@@ -27,6 +29,7 @@ class FigureRequest(Scene):
         None, description="Show the step only up to this beat; 0 gives no result away."
     )
     channel: Index | None = Field(None, description="Among many channels, the one to put first.")
+    picture: str = Field(STEPS, json_schema_extra={"enum": [*PICTURES]})
 
 
 @router.post(
@@ -38,5 +41,7 @@ async def figure(body: FigureRequest, look: Annotated[FigureQuery, Query()], req
     """A picture of a step or the overview, a GIF of a layer, an offline page, or the sum as text."""
     run = await services(request).run(body)
     require_layer(body, run, INPUT if body.layer is None else body.layer)
-    subject = Subject.at(run, body.title, body.layer, body.cell, beat=body.beat, channel=body.channel)
-    return await figure_reply(request, subject, look)
+    cursor = Cursor.on(
+        run.network, body.layer, body.cell, beat=body.beat, channel=body.channel, picture=body.picture
+    )
+    return await figure_reply(request, run, cursor, look)

@@ -1,7 +1,7 @@
 """/forward, /steps, /explain and /links."""
 
 from math import prod
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 import orjson
@@ -131,7 +131,7 @@ async def steps(body: StepsRequest, request: Request) -> Response:
 
     def page() -> Response:
         # Written a step at a time, since one long call would keep the interpreter from everyone else.
-        found = (cast(AnyStep, run.step(index, run.cell_at(index, at))) for at in positions)
+        found = (run.step(index, run.cell_at(index, at)) for at in positions)
         written = [orjson.Fragment(to_json(_STEP.dump_python(step))) for step in found]
         return json_reply({"total": total, "offset": body.offset, "steps": written})
 
@@ -154,7 +154,7 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
             mask = receptive_field(run.network, index, cell)[INPUT]
             require_reply(numbers + 3 * int(np.count_nonzero(mask)))
             field = ReceptiveField(cells=np.argwhere(mask))
-        return json_reply(ExplainReply(step=cast(AnyStep, run.step(index, cell)), receptive_field=field))
+        return json_reply(ExplainReply(step=run.step(index, cell), receptive_field=field))
 
     return await services(request).draw(run.network, reply)
 

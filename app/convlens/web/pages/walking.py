@@ -1,64 +1,33 @@
-"""Reads the cursor from an address, and builds the walk that any page with a stage shows."""
+"""Reads the scene and the cursor from an address, and builds the walk that any page with a stage shows."""
 
-import re
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Query, Request, Response
-from pydantic import BaseModel, Field
+from fastapi import Request
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
-from convlens.engine.network import INPUT, Network
-from convlens.errors import SceneError
+from convlens.engine.network import INPUT
+from convlens.picture.catalogue import view_of
 from convlens.picture.strip import MOST_INLINE_LAYERS
-from convlens.picture.views import view_of
-from convlens.picture.walk import Walk, compact_json
+from convlens.picture.walk import Walk
+from convlens.scene.examples import HOME
 from convlens.web.addresses import local
-from convlens.web.services import Opened
-
-MOST_FRAMES_PER_BATCH = 64
+from convlens.web.services import Opened, services
 
 
-class Cursor(BaseModel):
-    layer: int | None = None
-    cell: str | None = None
-    beat: int | None = Field(None, ge=0)
-    # Among many channels, the one that gets the first lane.
-    channel: int | None = Field(None, ge=0)
-
-    def locate(self, network: Network) -> tuple[int, Cell]:
-        """The layer and cell. Past a layer that is at fault, this is the last good one."""
-        last = len(network.layers) - 1
-        layer = min(0, last) if self.layer is None else self.layer
-        if layer > last and network.fault:
-            return last, (0,) * len(network.shape(last))
-        network.check_layer(layer)
-        if not self.cell:
-            return layer, (0,) * len(network.shape(layer))
-        if not re.fullmatch(r"[0-9]{1,12}(,[0-9]{1,12}){0,2}", self.cell):
-            raise SceneError("this link is damaged: its cell should be filter,row,column, or one index")
-        return layer, network.check_cell(layer, [int(index) for index in self.cell.split(",")])
+async def open_scene(request: Request, example: str = HOME) -> Opened:
+    """The scene in the address; without one, that which the server was started with, or else an example."""
+    shared = services(request)
+    return await shared.open(shared.token_or_home(request.query_params.get("scene"), example))
 
 
-class SceneCursor(Cursor):
-    scene: str | None = None
-
-
-class FrameRange(BaseModel):
-    layer: int
-    start: int = Field(ge=0)
-    count: int = Field(ge=1, le=MOST_FRAMES_PER_BATCH)
-    # A frame that the player already holds, whose pieces need not be sent again.
-    base: int | None = Field(None, ge=0)
-    channel: int | None = Field(None, ge=0)
-    tall: bool = False
-
-
-CursorQuery = Annotated[SceneCursor, Query()]
+def read_cursor(request: Request, opened: Opened, **defaults: Any) -> Cursor:
+    return Cursor.read(opened.run.network, request.query_params, **defaults)
 
 
 def wants_tall(request: Request) -> bool:
     """The player says which layout fits. Before it has loaded, a phone is the best guess."""
-    fit = request.headers.get("convlens-fit")
+    fit = request.query_params.get("fit") or request.headers.get("convlens-fit")
     return fit == "tall" if fit else "Mobi" in request.headers.get("user-agent", "")
 
 
@@ -67,34 +36,30 @@ def modes(request: Request) -> dict[str, Any]:
     return {mode: 1 for mode in ("present", "embed") if request.query_params.get(mode) == "1"}
 
 
-def scene_walk(request: Request, opened: Opened, cursor: Cursor, path: str = "/") -> Walk:
-    """A walk through a whole scene, whose links stay on the page at `path`."""
-    token, network, tall = opened.token, opened.run.network, wants_tall(request)
-    layer, cell = cursor.locate(network)
-    kept = modes(request)
+def frames_address(request: Request, **query: Any) -> str:
+    return local(request, "/frames", **query, fit="tall" if wants_tall(request) else "wide")
 
-    def address(index: int, at: Cell | None) -> str:
-        channel = cursor.channel if index == layer else None
-        return local(request, path, scene=token, layer=index, cell=at, channel=channel, **kept)
+
+def scene_walk(request: Request, opened: Opened, cursor: Cursor, path: str = "/", **kept: Any) -> Walk:
+    """A walk through a whole scene. Its links stay on the page at `path`, with the `kept` query options."""
+    token, network, layer = opened.token, opened.run.network, cursor.layer
+    kept |= modes(request)
+
+    def address(index: int, cell: Cell | None) -> str:
+        target = cursor._replace(cell=cell or (), beat=None) if index == layer else Cursor(index, cell or ())
+        return local(request, path, scene=token, **target.query() | kept)
 
     def thumbnail(index: int, channel: int | None) -> str:
         return local(request, "/thumbnail", scene=token, layer=index, channel=channel)
 
+    last_before = tuple(size - 1 for size in network.shape(max(INPUT, layer - 1)))
     return Walk(
-        view_of(opened.run, layer, tall=tall, focus=cursor.channel),
-        cell,
+        view_of(opened.run, cursor, tall=wants_tall(request)),
+        cursor.cell,
         address,
-        local(request, "/frames", scene=token, layer=layer, channel=cursor.channel, tall=int(tall)),
+        frames_address(request, scene=token, **cursor._replace(cell=(), beat=None).query()),
         beat=cursor.beat,
-        before=address(layer - 1, tuple(size - 1 for size in network.shape(layer - 1)))
-        if layer > INPUT
-        else None,
+        before=address(layer - 1, last_before) if layer > INPUT else None,
         after=address(layer + 1, None) if layer + 1 < len(network.layers) else None,
         thumbnail=thumbnail if len(network.layers) > MOST_INLINE_LAYERS else None,
     )
-
-
-def frames_reply(walk: Walk, asked: FrameRange) -> Response:
-    positions = [at for at in range(asked.start, asked.start + asked.count) if at in walk.span]
-    base = asked.base if asked.base is not None and asked.base in walk.span else None
-    return Response(compact_json(walk.batch(positions, base)), media_type="application/json")

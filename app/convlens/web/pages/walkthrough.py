@@ -1,40 +1,25 @@
 """The home page: any scene, at any landing."""
 
-from typing import Annotated
+from fastapi import APIRouter, Request, Response
 
-from fastapi import APIRouter, Query, Request, Response
-
+from convlens.engine.cursor import cursor_fields
 from convlens.errors import SceneError
 from convlens.picture.strip import thumbnail_png
-from convlens.picture.views import view_of
-from convlens.picture.walk import Walk
-from convlens.scene.examples import HOME
-from convlens.web.pages.walking import (
-    CursorQuery,
-    FrameRange,
-    SceneCursor,
-    frames_reply,
-    scene_walk,
-)
+from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import services
 
 router = APIRouter(include_in_schema=False)
 
 # Far enough in for the feature map to be seen filling.
-_FIRST_SIGHT = SceneCursor(scene=HOME, layer=0, cell="0,1,2")
-
-
-class SceneFrames(FrameRange):
-    scene: str
+_FIRST_CELL = (0, 1, 2)
 
 
 @router.get("/")
-async def walkthrough(request: Request, cursor: CursorQuery) -> Response:
-    shared = services(request)
-    if cursor == SceneCursor() and not shared.settings.home_scene:
-        cursor = _FIRST_SIGHT
-    opened = await shared.open(shared.token_or_home(cursor.scene))
+async def walkthrough(request: Request) -> Response:
+    shared, query, opened = services(request), request.query_params, await open_scene(request)
+    is_bare = not (query.get("scene") or cursor_fields(query) or shared.settings.home_scene)
+    cursor = read_cursor(request, opened, cell=_FIRST_CELL if is_bare else None)
 
     def page() -> Response:
         return render(
@@ -42,18 +27,6 @@ async def walkthrough(request: Request, cursor: CursorQuery) -> Response:
         )
 
     return await shared.draw(opened.run.network, page)
-
-
-@router.get("/frames")
-async def frames(request: Request, asked: Annotated[SceneFrames, Query()]) -> Response:
-    shared = services(request)
-    run = (await shared.open(asked.scene)).run
-
-    def batch() -> Response:
-        view = view_of(run, asked.layer, tall=asked.tall, focus=asked.channel)
-        return frames_reply(Walk(view, run.cell_at(asked.layer, 0), lambda *_: ""), asked)
-
-    return await shared.draw(run.network, batch)
 
 
 @router.get("/thumbnail")

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from convlens.course.practice.dice import Dice
 from convlens.course.practice.question import Question
+from convlens.course.practice.seeded_random import SeededRandom
 from convlens.course.practice.topics import field, head, landings, pooling, sizes
 from convlens.errors import SceneError
 
@@ -18,7 +18,7 @@ class Topic(NamedTuple):
     # The rule, with none of a question's own numbers.
     hint: str
     # Yields questions without end; the first fair one is asked.
-    candidates: Callable[[Dice], Iterator[Question]]
+    candidates: Callable[[SeededRandom], Iterator[Question]]
     # Whether an answer can be negative, and so needs a minus key.
     signed: bool = False
 
@@ -98,4 +98,4 @@ def topic_named(name: str) -> Topic:
 
 @lru_cache(maxsize=256)
 def ask(topic: str, seed: int) -> Question:
-    return next(each for each in topic_named(topic).candidates(Dice(topic, seed)) if each.is_fair)
+    return next(each for each in topic_named(topic).candidates(SeededRandom(topic, seed)) if each.is_fair)

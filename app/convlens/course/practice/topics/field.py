@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import partial, reduce
 from math import prod
 
-from convlens.course.practice.dice import Dice
-from convlens.course.practice.field_view import FieldView, field_windows, steps_back
 from convlens.course.practice.mistakes import Mistake
 from convlens.course.practice.question import Given, Question, Replay, all_differ, blank, square, work_out
-from convlens.engine.network import INPUT
+from convlens.course.practice.seeded_random import SeededRandom
+from convlens.engine.counts import count
+from convlens.engine.cursor import Cursor
+from convlens.engine.network import Network
+from convlens.picture.walk import Narrator
 
 # The type, the kernel's side and the stride.
 _CONVS = (("conv", 3, 1), ("conv", 3, 1), ("conv", 2, 1), ("conv", 4, 1), ("conv", 5, 1), ("conv", 3, 2))
@@ -18,13 +20,13 @@ _LONGEST_INPUT = 18
 _WIDEST = 220
 
 
-def field(dice: Dice) -> Iterator[Question]:
-    pattern = dice.pick(
+def field(rng: SeededRandom) -> Iterator[Question]:
+    pattern = rng.pick(
         ((_CONVS, _CONVS), (_CONVS, _CONVS, _CONVS), (_CONVS, _POOLS, _CONVS), (_CONVS, _POOLS, _CONVS))
     )
     while True:
-        stack = [dice.pick(kinds) for kinds in pattern]
-        sides, outputs = [side for _, side, _ in stack], dice.between(2, 3)
+        stack = [rng.pick(kinds) for kinds in pattern]
+        sides, outputs = [side for _, side, _ in stack], rng.between(2, 3)
         length, seen = (reduce(_cells_read, reversed(stack), cells) for cells in (outputs, 1))
         strided = any(stride > 1 for _, _, stride in stack[:-1])
         mistakes = [
@@ -42,10 +44,9 @@ def field(dice: Dice) -> Iterator[Question]:
             {"type": kind, "kernel": side, "stride": stride} | ({"filters": 1} if kind == "conv" else {})
             for kind, side, stride in stack
         )
-        worked, last = work_out(dice.table(0, 3, length, length), *layers), len(stack) - 1
-        network, cell = worked.run.network, (0, dice.between(0, 1), dice.between(0, 1))
-        windows = field_windows(network, last, cell)
-        answer = windows[INPUT][0].stop - windows[INPUT][0].start
+        worked, last = work_out(rng.table(0, 3, length, length), *layers), len(stack) - 1
+        network, cell = worked.run.network, (0, rng.between(0, 1), rng.between(0, 1))
+        answer, working = count(network).layers[last].receptive_field[0], _steps_back(network, stack)
         names = [
             f"a {side}×{side} {'convolution' if kind == 'conv' else 'max pool'} with stride {stride}"
             for kind, side, stride in stack
@@ -53,11 +54,10 @@ def field(dice: Dice) -> Iterator[Question]:
         drawn = partial(Given, role="shape", cell_side=min(24, _WIDEST // length))
         givens = [[drawn("Input", blank(length, length))]]
         for layer, (kind, side, stride) in zip(network.layers, stack, strict=True):
-            title = (
-                f"{'Conv' if kind == 'conv' else 'Pool'} {side}×{side}{f', stride {stride}' * (stride > 1)}"
-            )
+            title = f"{'Conv' if kind == 'conv' else 'Pool'} {side}×{side}"
+            title += f", stride {stride}" if stride > 1 else ""
             framed = square(*cell[1:]) if layer.index == last else None
-            givens.append([drawn(title, blank(*layer.shape[1:]), "c0" * bool(framed), window=framed)])
+            givens.append([drawn(title, blank(*layer.shape[1:]), "c0" if framed else "", window=framed)])
         yield Question(
             f"The input goes through {', then '.join(names)}, with no padding. "
             "One cell of the last map sees a square of the input. How long is its side?",
@@ -65,8 +65,8 @@ def field(dice: Dice) -> Iterator[Question]:
             worked,
             [answer],
             mistakes,
-            steps_back(network, windows),
-            Replay(last, cell, view=FieldView),
+            working,
+            Replay(Cursor(last, cell, picture="field"), narrator=_narrator(working, answer)),
             "side",
         )
 
@@ -74,3 +74,17 @@ def field(dice: Dice) -> Iterator[Question]:
 def _cells_read(cells: int, layer: tuple[str, int, int]) -> int:
     _, side, stride = layer
     return (cells - 1) * stride + side
+
+
+def _steps_back(network: Network, stack: list[tuple[str, int, int]]) -> list[str]:
+    lines, cells = [], 1
+    for index, (kind, side, stride) in reversed([*enumerate(stack)]):
+        seen, title = _cells_read(cells, (kind, side, stride)), network.title(index).lower()
+        lines.append(f"Back through {title}: ({cells} − 1) × stride {stride} + kernel {side} = {seen}")
+        cells = seen
+    return lines
+
+
+def _narrator(working: list[str], side: int) -> Narrator:
+    last = f"{working[-1]}. The cell sees {side}×{side} of the input."
+    return lambda *_: ["Start from one cell of the last map.", *(f"{each}." for each in working[:-1]), last]

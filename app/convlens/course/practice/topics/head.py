@@ -1,12 +1,10 @@
 """From maps to an answer: a place in the vector, a logit and a share."""
 
 from collections.abc import Iterator
-from math import prod
 from typing import cast
 
 import numpy as np
 
-from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake
 from convlens.course.practice.question import (
     CHANNELS,
@@ -19,6 +17,8 @@ from convlens.course.practice.question import (
     square,
     work_out,
 )
+from convlens.course.practice.seeded_random import SeededRandom
+from convlens.engine.cursor import Cursor
 from convlens.engine.layers.head import DenseStep, Flatten, SoftmaxStep
 from convlens.scene.tensor import Array
 from convlens.words import counted
@@ -32,12 +32,12 @@ _WRONG_AXES = {"chw": ((1, 2, 0), (0, 2, 1)), "hwc": ((0, 1, 2), (2, 1, 0))}
 _NOUNS = ("map", "row", "column")
 
 
-def flatten(dice: Dice) -> Iterator[Question]:
-    order = dice.pick(("chw", "chw", "hwc"))
+def flatten(rng: SeededRandom) -> Iterator[Question]:
+    order = rng.pick(("chw", "chw", "hwc"))
     while True:
-        shape = (dice.between(2, 3), dice.between(2, 4), dice.between(3, 4))
-        source = tuple(dice.between(0, size - 1) for size in shape)
-        maps = dice.table(0, 9, *shape)
+        shape = (rng.between(2, 3), rng.between(2, 4), rng.between(3, 4))
+        source = tuple(rng.between(0, size - 1) for size in shape)
+        maps = rng.table(0, 9, *shape)
         worked = work_out(maps, {"type": "flatten", "order": order})
         layer = cast(Flatten, worked.run.network.layers[0])
         place = int(layer.fold(np.arange(maps.size))[source])
@@ -45,11 +45,9 @@ def flatten(dice: Dice) -> Iterator[Question]:
             np.ravel_multi_index([source[axis] for axis in axes], [shape[axis] for axis in axes])
             for axes in _WRONG_AXES[order]
         )
-        strides = {
-            axis: prod(shape[later] for later in layer.order[rank + 1 :])
-            for rank, axis in enumerate(layer.order)
-        }
-        terms = (f"{counted(source[axis], _NOUNS[axis])} × {stride}" for axis, stride in strides.items())
+        terms = (
+            f"{counted(source[axis], _NOUNS[axis])} × {stride}" for axis, stride in layer.strides.items()
+        )
         yield Question(
             f"Flatten reads {_ORDERS[order]}. The first place in the vector is 0. "
             "Which place does the framed cell go to?",
@@ -65,15 +63,15 @@ def flatten(dice: Dice) -> Iterator[Question]:
                 f"The cell is in map {source[0]}, row {source[1]}, column {source[2]}, all counted from 0.",
                 f"Before it go {' + '.join(terms)} = {counted(place, 'cell')}, so its place is {place}.",
             ],
-            Replay(0, (place,)),
+            Replay(Cursor(0, (place,))),
             "count",
         )
 
 
-def logit(dice: Dice) -> Iterator[Question]:
-    order, unit = dice.pick(("chw", "chw", "hwc")), dice.between(0, 1)
+def logit(rng: SeededRandom) -> Iterator[Question]:
+    order, unit = rng.pick(("chw", "chw", "hwc")), rng.between(0, 1)
     while True:
-        maps, weights, bias = dice.table(0, 4, 2, 2, 2), dice.table(-2, 2, 2, 8), dice.table(-4, 4, 2)
+        maps, weights, bias = rng.table(0, 4, 2, 2, 2), rng.table(-2, 2, 2, 8), rng.table(-4, 4, 2)
         dense = {"type": "dense", "weights": weights.tolist(), "bias": bias.tolist()}
         worked = work_out(maps, {"type": "flatten", "order": order}, dense)
         step = cast(DenseStep, worked.run.step(1, (unit,)))
@@ -95,18 +93,18 @@ def logit(dice: Dice) -> Iterator[Question]:
             ],
             [
                 f"The vector is [{', '.join(map(figure, step.inputs))}].",
-                f"{multiplied(step.inputs, step.weights)} = {figure(step.sum)}",
-                f"With the bias: {added([step.sum, step.bias])} = {figure(step.value)}",
+                multiplied(step.inputs, step.weights, step.sum),
+                f"With the bias: {added([step.sum, step.bias], step.value)}",
             ],
-            Replay(1, (unit,)),
+            Replay(Cursor(1, (unit,))),
         )
 
 
-def softmax(dice: Dice) -> Iterator[Question]:
-    entries, temperature = dice.between(3, 4), dice.pick((1, 1, 1, 2))
+def softmax(rng: SeededRandom) -> Iterator[Question]:
+    entries, temperature = rng.between(3, 4), rng.pick((1, 1, 1, 2))
     while True:
-        logits = np.array(dice.shuffled(range(-2, 5))[:entries])
-        entry = dice.between(0, entries - 1)
+        logits = np.array(rng.shuffled(range(-2, 5))[:entries])
+        entry = rng.between(0, entries - 1)
         # A share above 1 is read as a percentage, so no mistake may give one.
         if logits.sum() < max(1, abs(logits[entry])):
             continue
@@ -125,15 +123,15 @@ def softmax(dice: Dice) -> Iterator[Question]:
             plain = work_out(logits, {"type": "softmax"}).run
             mistakes.append(Mistake("temperature_ignored", plain.values(0)[entry]))
             working.insert(0, f"Divided by {temperature}: {', '.join(map(figure, step.exponents))}")
+        heated = f" at temperature {temperature}" if temperature != 1 else ""
         yield Question(
-            f"What share does softmax{f' at temperature {temperature}' * (temperature != 1)} give the framed "
-            "logit? Give two decimals, or a percentage.",
+            f"What share does softmax{heated} give the framed logit? Give two decimals, or a percentage.",
             [[Given("Logits", logits[None], window=square(0, entry))]],
             worked,
             [step.value],
             mistakes,
             working,
-            Replay(0, (entry,)),
+            Replay(Cursor(0, (entry,))),
             "share",
         )
 

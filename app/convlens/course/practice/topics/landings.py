@@ -5,7 +5,6 @@ from typing import cast
 
 import numpy as np
 
-from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake
 from convlens.course.practice.question import (
     CHANNELS,
@@ -20,6 +19,8 @@ from convlens.course.practice.question import (
     square,
     work_out,
 )
+from convlens.course.practice.seeded_random import SeededRandom
+from convlens.engine.cursor import Cursor
 from convlens.engine.layers.conv import ConvStep
 from convlens.scene.tensor import Array
 
@@ -30,15 +31,15 @@ _BATCH = 48
 _BIASES = (-3, -2, -1, 1, 2, 3)
 
 
-def landing(dice: Dice) -> Iterator[Question]:
-    size, side, stride, padding = dice.pick(_LAYOUTS)
+def landing(rng: SeededRandom) -> Iterator[Question]:
+    size, side, stride, padding = rng.pick(_LAYOUTS)
     places = range(size + 2 * padding - side + 1)
     outputs = range(len(places[::stride]))
     # Next to the first landing, ignoring a stride of 2 is the same as being one place off.
-    row, column = dice.pick([(r, c) for r in outputs for c in outputs if stride == 1 or r + c > 1])
+    row, column = rng.pick([(r, c) for r in outputs for c in outputs if stride == 1 or r + c > 1])
     top, left = row * stride, column * stride
     while True:
-        image, kernel, bias = dice.table(-1, 4, size, size), dice.table(-2, 3, side, side), dice.pick(_BIASES)
+        image, kernel, bias = rng.table(-1, 4, size, size), rng.table(-2, 3, side, side), rng.pick(_BIASES)
         canvas = np.pad(image, padding)
         window = canvas[square(top, left, side)]
         mistakes = [
@@ -71,23 +72,23 @@ def landing(dice: Dice) -> Iterator[Question]:
             mistakes,
             [
                 f"The window starts at row {row} × {stride} = {top}, column {column} × {stride} = {left}"
-                f"{' of the padded input' * padding}.",
-                f"{multiplied(step.windows, step.kernels)} = {figure(step.sums[0])}",
-                f"With the bias: {added([step.sums[0], bias])} = {figure(step.value)}",
+                f"{' of the padded input' if padding else ''}.",
+                multiplied(step.windows, step.kernels, step.sums[0]),
+                f"With the bias: {added([step.sums[0], bias], step.value)}",
             ],
-            Replay(0, cell),
+            Replay(Cursor(0, cell)),
         )
 
 
-def channels(dice: Dice) -> Iterator[Question]:
+def channels(rng: SeededRandom) -> Iterator[Question]:
     # Two sums are negative. With only one, ReLU before the sum is the same as leaving that channel out.
-    cut_off = dice.between(1, 6) == 1
-    ranges = dice.shuffled([(4, 9), (-9, -3), (-9, -3)] if cut_off else [(10, 24), (-6, -1), (-6, -1)])
-    row, column = dice.between(0, 1), dice.between(0, 1)
+    cut_off = rng.between(1, 6) == 1
+    ranges = rng.shuffled([(4, 9), (-9, -3), (-9, -3)] if cut_off else [(10, 24), (-6, -1), (-6, -1)])
+    row, column = rng.between(0, 1), rng.between(0, 1)
     window = square(row, column, 2)
-    for lanes in zip(*(_lanes(dice, window, *bounds) for bounds in ranges), strict=True):
+    for lanes in zip(*(_lanes(rng, window, *bounds) for bounds in ranges), strict=True):
         image, kernel = (np.array(each) for each in zip(*lanes, strict=True))
-        bias = dice.pick(_BIASES)
+        bias = rng.pick(_BIASES)
         mistakes = _channel_mistakes(image[:, *window], kernel, bias, cut_off)
         if not all_differ(mistakes):
             continue
@@ -104,7 +105,7 @@ def channels(dice: Dice) -> Iterator[Question]:
             for at, name in enumerate(CHANNELS[:3])
         ]
         working = [
-            f"{name}: {multiplied(step.windows[at], step.kernels[at])} = {figure(step.sums[at])}"
+            f"{name}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}"
             for at, name in enumerate(CHANNELS[:3])
         ]
         yield Question(
@@ -115,10 +116,9 @@ def channels(dice: Dice) -> Iterator[Question]:
             mistakes,
             [
                 *working,
-                f"With the bias: {added([*step.sums, bias])} = {figure(step.value)}, "
-                f"and ReLU gives {figure(answer)}.",
+                f"With the bias: {added([*step.sums, bias], step.value)}, and ReLU gives {figure(answer)}.",
             ],
-            Replay(0, cell),
+            Replay(Cursor(0, cell)),
         )
 
 
@@ -126,10 +126,12 @@ def bias_given(bias: int) -> Given:
     return Given("Bias", np.array([[bias]]), role="weights")
 
 
-def _lanes(dice: Dice, window: tuple[slice, slice], least: int, most: int) -> Iterator[tuple[Array, Array]]:
+def _lanes(
+    rng: SeededRandom, window: tuple[slice, slice], least: int, most: int
+) -> Iterator[tuple[Array, Array]]:
     """Channels with their slices, whose products add up to something in this range."""
     while True:
-        maps, slices = dice.table(0, 4, _BATCH, 3, 3), dice.table(-2, 3, _BATCH, 2, 2)
+        maps, slices = rng.table(0, 4, _BATCH, 3, 3), rng.table(-2, 3, _BATCH, 2, 2)
         sums = (maps[:, *window] * slices).sum(axis=(1, 2))
         suits = (least <= sums) & (sums <= most)
         yield from zip(maps[suits], slices[suits], strict=True)

@@ -5,11 +5,12 @@ from typing import cast
 
 import numpy as np
 
-from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake, listed
-from convlens.course.practice.question import Given, Question, Replay, added, figure, square, work_out
-from convlens.engine.geometry import EMPTY
+from convlens.course.practice.question import Given, Question, Replay, square, work_out
+from convlens.course.practice.seeded_random import SeededRandom
+from convlens.engine.cursor import Cursor
 from convlens.engine.layers.pool import MeanStep, PoolStep
+from convlens.picture.typeset import PlainText
 
 # The layer's type, the window's side, the input's side and the padding. Each gives a 2×2 map at stride 2.
 _LAYOUTS = (("max_pool", 2, 4, 0), ("max_pool", 3, 4, 1), ("max_pool", 3, 5, 0), ("avg_pool", 2, 4, 0))
@@ -17,13 +18,13 @@ _CORNERS = (("Top left", "Top right"), ("Bottom left", "Bottom right"))
 _CELLS = ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
-def pooling(dice: Dice) -> Iterator[Question]:
-    kind, side, size, padding = dice.pick(_LAYOUTS)
+def pooling(rng: SeededRandom) -> Iterator[Question]:
+    kind, side, size, padding = rng.pick(_LAYOUTS)
     takes_max = kind == "max_pool"
     reduce = np.nanmax if takes_max else np.nanmean
     while True:
         # Zeros as padding show only where a whole window is negative.
-        image = dice.table(-9, 3, size, size) if padding else dice.table(-6, 9, size, size)
+        image = rng.table(-9, 3, size, size) if padding else rng.table(-6, 9, size, size)
         canvas = np.pad(image.astype(float), padding, constant_values=np.nan)
         windows, crowded = (
             np.array([canvas[square(row * stride, column * stride, side)].ravel() for row, column in _CELLS])
@@ -58,14 +59,15 @@ def pooling(dice: Dice) -> Iterator[Question]:
             listed(worked.run.values(0)),
             mistakes,
             [f"{corner}: {_working(step)}" for corner, step in zip(corners, steps, strict=True)],
-            Replay(0, (0, 1, 1), len(_CELLS)),
+            Replay(Cursor(0, (0, 1, 1)), len(_CELLS)),
             "map",
             _CORNERS,
         )
 
 
 def _working(step: PoolStep) -> str:
-    cells = step.window[np.not_equal(step.rows, EMPTY)][:, np.not_equal(step.columns, EMPTY)].ravel()
-    if isinstance(step, MeanStep):
-        return f"({added(cells)}) ÷ {step.count} = {figure(step.value)}"
-    return f"max({', '.join(map(figure, cells))}) = {figure(step.value)}"
+    text, cells = PlainText(), step.terms.from_cells().inputs
+    is_mean = isinstance(step, MeanStep)
+    return text.equals(
+        text.over(text.total(cells), str(len(cells))) if is_mean else text.largest(cells), step.value
+    )

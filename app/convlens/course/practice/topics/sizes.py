@@ -5,10 +5,11 @@ from typing import cast
 
 import numpy as np
 
-from convlens.course.practice.dice import Dice
 from convlens.course.practice.mistakes import Mistake, listed
 from convlens.course.practice.question import CHANNELS, Given, Question, Replay, blank, square, work_out
+from convlens.course.practice.seeded_random import SeededRandom
 from convlens.engine.counts import count
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.layers.conv import Conv
 from convlens.picture.walk import Narrator
@@ -21,18 +22,18 @@ _SLIDES = ((1, 0, 1), (1, 2, 1), (2, 0, 1), (2, 1, 1), (2, 1, 1), (3, 1, 1), (3,
 _LONGEST_CANVAS = 12
 
 
-def size(dice: Dice) -> Iterator[Question]:
-    stride, padding, dilation = dice.pick(_SLIDES)
+def size(rng: SeededRandom) -> Iterator[Question]:
+    stride, padding, dilation = rng.pick(_SLIDES)
     while True:
-        side = dice.between(max(2, padding + 1), 5 if dilation == 1 else 3)
+        side = rng.between(max(2, padding + 1), 5 if dilation == 1 else 3)
         span = (side - 1) * dilation + 1
-        plane = np.array([dice.between(span + 1, _LONGEST_CANVAS - 2 * padding) for _ in range(2)])
+        plane = np.array([rng.between(span + 1, _LONGEST_CANVAS - 2 * padding) for _ in range(2)])
         room = plane + 2 * padding - span
         if room.min() < stride:
             continue
-        kernel = dice.table(-1, 1, side, side).tolist()
+        kernel = rng.table(-1, 1, side, side).tolist()
         conv = {"type": "conv", "weights": kernel, "stride": stride, "padding": padding, "dilation": dilation}
-        worked = work_out(dice.table(0, 3, *plane.tolist()), conv)
+        worked = work_out(rng.table(0, 3, *plane.tolist()), conv)
         _, rows, columns = worked.run.network.shape(0)
         mistakes = [
             Mistake("plus_one_dropped", room // stride),
@@ -45,9 +46,10 @@ def size(dice: Dice) -> Iterator[Question]:
         sums = count(worked.run.network).layers[0].working
         lines = [sums[name] for name in ("size", "rows", "columns") if name in sums]
         working = [lines[0].rule, *(f"{line.label}: {line.sum}" for line in lines)]
+        dilated = f" with dilation {dilation}" if dilation > 1 else ""
         canvas = blank(*(plane + 2 * padding))
         yield Question(
-            f"A {side}×{side} kernel{f' with dilation {dilation}' * (dilation > 1)} slides over an input of "
+            f"A {side}×{side} kernel{dilated} slides over an input of "
             f"{plane[0]} rows and {plane[1]} columns, with stride {stride} and "
             f"{f'padding {padding}' if padding else 'no padding'}. How large is the feature map?",
             [[Given(f"Input {dims(plane)}", canvas, "c0", "shape", padding, square(0, 0, side, dilation))]],
@@ -55,19 +57,19 @@ def size(dice: Dice) -> Iterator[Question]:
             listed([rows, columns]),
             mistakes,
             working,
-            Replay(0, (0, 0, columns - 1), columns, _counts_landings(stride, rows, columns)),
+            Replay(Cursor(0, (0, 0, columns - 1)), columns, _counts_landings(stride, rows, columns)),
             "size",
             (("Rows", "Columns"),),
         )
 
 
-def counting(dice: Dice) -> Iterator[Question]:
-    asks_parameters = dice.between(0, 2) > 0
+def counting(rng: SeededRandom) -> Iterator[Question]:
+    asks_parameters = rng.between(0, 2) > 0
     while True:
-        channels, filters, side = dice.between(2, 4), dice.between(2, 6), dice.pick((2, 3, 3))
-        length = dice.between(side + 2, 7 if channels < 4 else 5)
-        conv = {"type": "conv", "filters": filters, "kernel": side, "seed": dice.between(0, 999)}
-        worked = work_out(dice.table(0, 3, channels, length, length), conv)
+        channels, filters, side = rng.between(2, 4), rng.between(2, 6), rng.pick((2, 3, 3))
+        length = rng.between(side + 2, 7 if channels < 4 else 5)
+        conv = {"type": "conv", "filters": filters, "kernel": side, "seed": rng.between(0, 999)}
+        worked = work_out(rng.table(0, 3, channels, length, length), conv)
         layer = cast(Conv, worked.run.network.layers[0])
         taps, outputs, parameters, connections = (
             layer.taps,
@@ -133,7 +135,7 @@ def counting(dice: Dice) -> Iterator[Question]:
             [parameters if asks_parameters else connections],
             mistakes,
             working,
-            Replay(0, (0, 0, 0), narrator=_counts_weights(layer, asks_parameters)),
+            Replay(Cursor(0, (0, 0, 0)), narrator=_counts_weights(layer, asks_parameters)),
             "count",
         )
 

@@ -1,23 +1,23 @@
 """The course's index, and each lesson's pages."""
 
 from functools import partial
-from typing import Annotated
 from weakref import WeakKeyDictionary
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 
+from convlens.course.lesson_files import LessonFile, LessonFiles, read_lessons
+from convlens.course.lesson_page import LessonPage, check
 from convlens.course.practice import TOPICS
-from convlens.course.shelf import LessonFile, Shelf, read_shelf
-from convlens.course.showing import Showing, check
-from convlens.course.slide import LessonError, Slide, Spot
+from convlens.course.slide import LessonError, PageName, Slide
+from convlens.engine.cursor import cursor_fields
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.scene.links import carried_token
 from convlens.web.addresses import local, scene_address
-from convlens.web.pages.walking import Cursor, FrameRange, frames_reply, modes, wants_tall
+from convlens.web.pages.walking import frames_address, modes, read_cursor, wants_tall
 from convlens.web.render import render
-from convlens.web.services import services
+from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
 
@@ -25,56 +25,44 @@ router = APIRouter(include_in_schema=False)
 _checked: WeakKeyDictionary[LessonFile, str] = WeakKeyDictionary()
 
 
-class LessonCursor(Cursor):
-    pick: int | None = None
-
-
-class LessonFrames(FrameRange):
-    pick: int = 0
-
-
 @router.get("/course")
 async def index(request: Request) -> Response:
     shared = services(request)
-    shelf = read_shelf(shared.settings.lessons_dir)
-    faults = list(shelf.faults.values())
-    for file in shelf.course + shelf.own:
+    lessons = read_lessons(shared.settings.lessons_dir)
+    faults = list(lessons.faults.values())
+    for file in lessons.course + lessons.own:
         if file.built_in:
             continue
         if file not in _checked:
             _checked[file] = await shared.heavy(lambda: check(file, shared.store))  # noqa: B023
         faults += filter(None, [_checked[file]])
-    return render(request, "course/index.html", {"shelf": shelf, "faults": faults, "topics": TOPICS})
+    return render(request, "course/index.html", {"lessons": lessons, "faults": faults, "topics": TOPICS})
 
 
 @router.get("/course/{name}")
-async def lesson(request: Request, name: str, cursor: Annotated[LessonCursor, Query()]) -> Response:
-    return await page(request, name, 1, cursor)
+async def lesson(request: Request, name: str, pick: int | None = None) -> Response:
+    return await page(request, name, 1, pick)
 
 
 @router.get("/course/{name}/{number:int}")
-async def page(
-    request: Request, name: str, number: int, cursor: Annotated[LessonCursor, Query()]
-) -> Response:
-    shelf, kept, tall = (
-        read_shelf(services(request).settings.lessons_dir),
-        modes(request),
-        wants_tall(request),
-    )
-    if name in shelf.faults:
-        return _mistake(request, shelf.faults[name], again=_address(request, Spot(name, number)))
-    slide = _find(shelf, name, number, cursor.pick or 0)
+async def page(request: Request, name: str, number: int, pick: int | None = None) -> Response:
+    lessons, kept = read_lessons(services(request).settings.lessons_dir), modes(request)
+    if name in lessons.faults:
+        return _mistake(request, lessons.faults[name], again=_address(request, PageName(name, number)))
+    slide = _find(lessons, name, number, pick or 0)
     # An embedded lesson stays the lesson that its host page chose.
-    series = [slide.file] if "embed" in kept else shelf.series(slide.file)
+    series = [slide.file] if "embed" in kept else lessons.series(slide.file)
     # An edited lesson is another LessonFile, so its pages are drawn again.
-    pages, key = services(request).pages, (slide.file, number, cursor.model_dump_json(), tall, *kept, *series)
+    pages, cursor = services(request).pages, cursor_fields(request.query_params)
+    key = (slide.file, number, pick, wants_tall(request), *cursor.items(), *kept, *series)
     if key in pages:
         return HTMLResponse(pages[key])
     try:
-        response = await _draw(request, slide, cursor, series)
+        response = await _draw(request, slide, pick, series)
     except LessonError as mistake:
         before, after = (
-            spot and _address(request, spot) for spot in (slide.neighbour(step, series) for step in (-1, 1))
+            target and _address(request, target)
+            for target in (slide.neighbour(step, series) for step in (-1, 1))
         )
         return _mistake(request, str(mistake), before=before, after=after)
     if len(response.body) <= pages.maxsize:
@@ -82,28 +70,15 @@ async def page(
     return response
 
 
-async def _draw(request: Request, slide: Slide, cursor: LessonCursor, series: list[LessonFile]) -> Response:
-    name, number, tall, address = (
-        slide.file.name,
-        slide.number,
-        wants_tall(request),
-        partial(_address, request),
-    )
-    token, showing = await _show(request, slide, tall)
-    layer = showing.view.index
-    cell = Cursor(layer=layer, cell=cursor.cell).locate(showing.run.network)[1] if cursor.cell else None
-
-    def elsewhere(index: int, at: Cell | None) -> str:
-        return scene_address(request, token, index, at)
-
-    frames_url = local(
-        request, f"/course/{name}/{number}/frames", layer=layer, pick=slide.pick, tall=int(tall)
-    )
-    walk = showing.walk(
-        Spot(name, number, cursor.pick, cell, cursor.beat), series, address, elsewhere, frames_url
-    )
+async def _draw(request: Request, slide: Slide, pick: int | None, series: list[LessonFile]) -> Response:
+    opened, shown = await _show(request, slide)
+    token, layer, address = opened.token, shown.view.index, partial(_address, request)
+    cursor = read_cursor(request, opened, layer=layer) if request.query_params.get("cell") else None
+    page = {"lesson": slide.file.name, "page": slide.number, "pick": slide.pick}
+    frames_url = frames_address(request, **page, **shown.view.cursor.query())
+    walk = shown.walk(pick, cursor, series, address, partial(scene_address, request, token), frames_url)
     context = {
-        "showing": showing,
+        "shown": shown,
         "walk": walk,
         "address": address,
         "token": token,
@@ -114,14 +89,10 @@ async def _draw(request: Request, slide: Slide, cursor: LessonCursor, series: li
     return render(request, "course/lesson.html", context)
 
 
-@router.get("/course/{name}/{number:int}/frames")
-async def frames(
-    request: Request, name: str, number: int, asked: Annotated[LessonFrames, Query()]
-) -> Response:
-    slide = _find(read_shelf(services(request).settings.lessons_dir), name, number, asked.pick)
-    _, showing = await _show(request, slide, asked.tall)
-    walk = showing.walk(Spot(name, number), [slide.file], lambda _: "", lambda *_: "")
-    return frames_reply(walk, asked)
+async def narrated(request: Request, name: str, number: int, pick: int) -> tuple[Opened, LessonPage]:
+    return await _show(
+        request, _find(read_lessons(services(request).settings.lessons_dir), name, number, pick)
+    )
 
 
 def _mistake(request: Request, mistake: str, **ways: str | None) -> Response:
@@ -129,14 +100,13 @@ def _mistake(request: Request, mistake: str, **ways: str | None) -> Response:
     return render(request, "course/mistake.html", context, status=422)
 
 
-def _address(request: Request, spot: Spot) -> str:
-    path = f"/course/{spot.lesson}/{spot.page}"
-    return local(request, path, pick=spot.pick, cell=spot.cell, beat=spot.beat, **modes(request))
+def _address(request: Request, name: PageName, cell: Cell | None = None) -> str:
+    return local(request, f"/course/{name.lesson}/{name.page}", pick=name.pick, cell=cell, **modes(request))
 
 
-def _find(shelf: Shelf, name: str, number: int, pick: int) -> Slide:
+def _find(lessons: LessonFiles, name: str, number: int, pick: int) -> Slide:
     try:
-        file = shelf.find(name)
+        file = lessons.find(name)
     except LookupError:
         raise HTTPException(404) from None
     if not 1 <= number <= len(file.lesson.pages):
@@ -147,9 +117,9 @@ def _find(shelf: Shelf, name: str, number: int, pick: int) -> Slide:
     return slide
 
 
-async def _show(request: Request, slide: Slide, tall: bool) -> tuple[str, Showing]:
+async def _show(request: Request, slide: Slide) -> tuple[Opened, LessonPage]:
     shared = services(request)
     scene = slide.scene(shared.store)
     with slide.blaming("scene"):
         opened = await shared.open(slide.token or carried_token(scene), scene)
-    return opened.token, Showing(slide, opened.run, tall=tall)
+    return opened, LessonPage(slide, opened.run, tall=wants_tall(request))

@@ -2,8 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from convlens.engine.working import unread_words
-from convlens.picture.diagrams.unread import unread_svg
+from convlens.picture.diagrams.unread import unread_svg, unread_words
 from convlens.web.api.summary import scene_counts
 from convlens.web.render import render
 from convlens.web.services import services

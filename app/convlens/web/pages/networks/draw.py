@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from convlens.errors import SceneError
 from convlens.picture.drawing.colour import data_uri, heat_png
-from convlens.picture.overview.layout import Plan
+from convlens.picture.overview.layout import OverviewLayout
 from convlens.scene.centring import SIDE, centre_digit
 from convlens.scene.digits import digit_scene, sample_digits
 from convlens.scene.links import scene_token
@@ -52,7 +52,7 @@ async def read_ink(request: Request) -> Response:
 async def _reading(request: Request, digit: Array) -> dict[str, Any]:
     scene = digit_scene(digit)
     token, run = scene_token(scene, services(request).store), await services(request).run(scene)
-    context = plan_context(request, token, Plan(run, _PLAN_WIDTH), scale=None, inline=True)
+    context = plan_context(request, token, OverviewLayout(run, _PLAN_WIDTH), scale=None, inline=True)
     return context | {"token": token, "blank": not digit.any()}
 
 

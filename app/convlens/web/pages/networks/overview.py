@@ -1,22 +1,20 @@
 """The overview: every layer's maps, with the stage below once a cell is chosen."""
 
 import hashlib
-from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Request, Response, UploadFile
 from fastapi.responses import RedirectResponse
 
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import Cursor
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
 from convlens.picture.overview.drawing import Addresses, Overview
-from convlens.picture.overview.layout import Plan, sheet
+from convlens.picture.overview.layout import OverviewLayout, all_maps
 from convlens.picture.strip import MOST_INLINE_LAYERS
-from convlens.picture.walk import Walk
 from convlens.web.addresses import local
 from convlens.web.pages.networks.pictures import go_to, on_new_picture, takes_pictures
-from convlens.web.pages.walking import SceneCursor, modes, scene_walk
+from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -27,49 +25,43 @@ FIRST_SCENE = "digits"
 Scale = Literal["map", "layer"]
 
 
-class OverviewCursor(SceneCursor):
-    scale: Scale = "map"
-
-
 @router.get("/overview")
-async def overview(request: Request, cursor: Annotated[OverviewCursor, Query()]) -> Response:
-    shared = services(request)
-    opened = await shared.open(shared.token_or_home(cursor.scene, FIRST_SCENE))
-    if cursor.layer is None and "present" in modes(request):
+async def overview(request: Request, scale: Scale = "map") -> Response:
+    opened = await open_scene(request, FIRST_SCENE)
+    cursor = read_cursor(request, opened) if request.query_params.get("layer") else None
+    if not cursor and "present" in modes(request):
         return RedirectResponse(local(request, "/", scene=opened.token, present=1))
-    return await _page(request, opened, cursor)
+    return await _page(request, opened, scale, cursor)
 
 
 @router.post("/overview/picture")
-async def change_picture(
-    request: Request, file: UploadFile, cursor: Annotated[OverviewCursor, Query()]
-) -> Response:
+async def change_picture(request: Request, file: UploadFile, scale: Scale = "map") -> Response:
     """A script gets the new page in this same reply, which saves a round trip."""
-    old = await services(request).open(cursor.scene or FIRST_SCENE)
+    old = await open_scene(request, FIRST_SCENE)
     opened = await on_new_picture(request, old, file)
     if isinstance(opened, str):
         return go_to(request, opened)
-    address = local(request, "/overview", scene=opened.token, scale=_scale(cursor))
+    address = local(request, "/overview", scene=opened.token, scale=_scale(scale))
     if "hx-request" not in request.headers:
         return RedirectResponse(address, 303)
-    response = await _page(request, opened, OverviewCursor(scale=cursor.scale))
+    response = await _page(request, opened, scale)
     # Not HX-Push-Url: the script changes the address only once the new maps are painted.
     response.headers["Content-Location"] = address
     return response
 
 
 @router.get("/overview/maps")
-async def all_maps(request: Request, scene: str, layer: int, scale: Scale = "map") -> Response:
+async def maps_page(request: Request, scene: str, layer: int, scale: Scale = "map") -> Response:
     """Every map of one layer, in pages that load as they come into view."""
     opened = await services(request).open(scene)
     network = opened.run.network
     network.check_layer(layer)
-    first = sheet(layer, network.shape(layer))
+    first = all_maps(layer, network.shape(layer))
     pages = [first.turned_to(start) for start in range(0, first.shape[0], len(first.maps))]
     context = {
         "pages": pages,
-        "column": Plan(opened.run).column(layer),
-        "address": local(request, "/overview", scene=scene, scale=_scale(OverviewCursor(scale=scale))),
+        "column": OverviewLayout(opened.run).column(layer),
+        "address": local(request, "/overview", scene=scene, scale=_scale(scale)),
         "images": local(request, "/overview/maps.png", scene=scene, scale=scale, paged=1),
     }
     return render(request, "overview/all_maps.html", context)
@@ -86,14 +78,14 @@ async def maps_png(
     values = run.values(layer)
     if not 0 <= first < len(values):
         raise SceneError(f"layer {layer} has no map {first}")
-    mosaic = sheet(layer, values.shape).turned_to(first) if paged else Plan(run).mosaic(layer)
+    mosaic = all_maps(layer, values.shape).turned_to(first) if paged else OverviewLayout(run).mosaic(layer)
     maps = mosaic.page(first) if first else mosaic.maps
     png = await shared.draw(run.network, lambda: mosaic.png(values, per_layer=scale == "layer", maps=maps))
     return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})
 
 
 def plan_context(
-    request: Request, token: str, plan: Plan, *, scale: str | None, inline: bool
+    request: Request, token: str, plan: OverviewLayout, *, scale: str | None, inline: bool
 ) -> dict[str, Any]:
     """What overview/plan.html needs."""
 
@@ -116,18 +108,20 @@ def plan_context(
     }
 
 
-async def _page(request: Request, opened: Opened, cursor: OverviewCursor) -> Response:
+async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor | None = None) -> Response:
     layers = len(opened.run.network.layers)
-    held = request.headers.get("convlens-plan") == _plan_id(opened.token, _scale(cursor))
-    inline = cursor.layer is None and layers <= MOST_INLINE_LAYERS
+    held = request.headers.get("convlens-plan") == _plan_id(opened.token, _scale(scale))
+    inline = not cursor and layers <= MOST_INLINE_LAYERS
 
     def page() -> Response:
-        context = plan_context(request, opened.token, Plan(opened.run), scale=_scale(cursor), inline=inline)
-        context |= {"opened": opened, "scale": _scale(cursor), "takes_pictures": takes_pictures(opened)}
+        context = plan_context(
+            request, opened.token, OverviewLayout(opened.run), scale=_scale(scale), inline=inline
+        )
+        context |= {"opened": opened, "scale": _scale(scale), "takes_pictures": takes_pictures(opened)}
         # A page that already shows this plan keeps it, so it need not be drawn or sent.
         context["plan_is_held"] = held
-        if cursor.layer is not None:
-            context["walk"] = _keeping_scale(scene_walk(request, opened, cursor, "/overview"), cursor)
+        if cursor:
+            context["walk"] = scene_walk(request, opened, cursor, "/overview", scale=_scale(scale))
         return render(request, "overview/page.html", context)
 
     response = await services(request).draw(opened.run.network, page)
@@ -140,16 +134,6 @@ def _plan_id(token: str, scale: str | None) -> str:
     return "plan-" + hashlib.sha256(f"{token} {scale}".encode()).hexdigest()[:12]
 
 
-def _scale(cursor: OverviewCursor) -> str | None:
+def _scale(scale: Scale) -> str | None:
     """The default is left out of addresses."""
-    return None if cursor.scale == "map" else cursor.scale
-
-
-def _keeping_scale(walk: Walk, cursor: OverviewCursor) -> Walk:
-    kept = "&scale=layer" * (cursor.scale == "layer")
-
-    def address(index: int, cell: Cell | None) -> str:
-        return walk.address(index, cell) + kept
-
-    before, after = (each and each + kept for each in (walk.before, walk.after))
-    return replace(walk, address=address, before=before, after=after)
+    return None if scale == "map" else scale

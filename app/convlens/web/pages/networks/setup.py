@@ -10,7 +10,6 @@ from pydantic import BaseModel, ValidationError
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.opening.pictures import Picture, with_picture
-from convlens.picture.answers import has_answers
 from convlens.scene.blueprint import preprocess_of
 from convlens.scene.examples import DATA
 from convlens.scene.messages import describe
@@ -175,7 +174,7 @@ def _fields(preprocess: Preprocess) -> dict[str, str]:
 
 
 def _class_count(opened: Opened) -> int | None:
-    return opened.run.outputs[-1].size if has_answers(opened.run) else None
+    return opened.run.outputs[-1].size if opened.run.network.class_layers else None
 
 
 def _written(numbers: Iterable[float]) -> str:

@@ -5,17 +5,19 @@ from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from convlens.engine.layers.conv import Convolution
+from convlens.engine.cursor import Cursor
 from convlens.engine.run import Run
-from convlens.engine.terms import Spot, Trail
+from convlens.engine.trail import Trail
 from convlens.errors import SceneError
-from convlens.picture.answers import has_answers, top_answers
-from convlens.picture.ledger import Ledger, field_of, sight_of
+from convlens.picture.answers import top_answers
+from convlens.picture.ledger import Ledger, NamedCell
+from convlens.picture.wiring.field import FieldOnInput
+from convlens.scene.tensor import is_vector
 from convlens.web.addresses import local
 from convlens.web.pages.networks.overview import FIRST_SCENE
-from convlens.web.pages.walking import Cursor, SceneCursor, modes, scene_walk
+from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -24,7 +26,7 @@ router = APIRouter(include_in_schema=False)
 _OFFERED_ANSWERS, _MOST_CLASSES = 4, 5000
 
 
-class WhyCursor(SceneCursor):
+class TrailQuery(BaseModel):
     """`trail` overrides the cell. It is a layer and position, then each term followed: 8-3.0.412."""
 
     trail: str | None = None
@@ -36,10 +38,9 @@ class WhyCursor(SceneCursor):
 
 
 @router.get("/why")
-async def why(request: Request, cursor: Annotated[WhyCursor, Query()]) -> Response:
-    shared = services(request)
-    opened = await shared.open(shared.token_or_home(cursor.scene, FIRST_SCENE))
-    return await shared.draw(opened.run.network, lambda: _page(request, opened, cursor))
+async def why(request: Request, asked: Annotated[TrailQuery, Query()]) -> Response:
+    opened = await open_scene(request, FIRST_SCENE)
+    return await services(request).draw(opened.run.network, lambda: _page(request, opened, asked))
 
 
 @router.get("/why/classes")
@@ -47,48 +48,42 @@ async def classes(request: Request, scene: str) -> Response:
     """Any class can be asked about, not only the likeliest."""
     shared = services(request)
     run = (await shared.open(scene)).run
-    if not has_answers(run):
+    if not run.network.class_layers:
         raise SceneError("this scene does not end in classes")
     answers = await shared.draw(run.network, lambda: top_answers(run, _MOST_CLASSES))
     return render(request, "why/classes.html", {"answers": answers, "token": scene})
 
 
-def _trail(run: Run, cursor: WhyCursor) -> Trail:
-    if not cursor.trail:
-        trail = Trail(run, _start(run, cursor), [])
-        if trail.starts_at_a_class:
-            trail.follow_top_terms(to_first_sum=True)
-        return trail
-    parts = re.fullmatch(r"(-1|[0-9]{1,6})-([0-9]{1,12})((?:\.[0-9]{1,12})*)", cursor.trail)
+def _trail(run: Run, written: str) -> Trail:
+    parts = re.fullmatch(r"(-1|[0-9]{1,6})-([0-9]{1,12})((?:\.[0-9]{1,12})*)", written)
     if not parts:
         raise SceneError("this link is damaged: its trail should look like 8-3.0.412")
     layer, position = int(parts[1]), int(parts[2])
     run.network.check_layer(layer)
     if position >= run.values(layer).size:
         raise SceneError(f"this link is damaged: layer {layer} has no cell at position {position}")
-    return Trail(
-        run, Spot(layer, run.cell_at(layer, position)), [int(each) for each in parts[3].split(".")[1:]]
-    )
+    return Trail(run, Cursor(layer, run.cell_at(layer, position)), [*map(int, parts[3].split(".")[1:])])
 
 
-def _start(run: Run, cursor: Cursor) -> Spot:
-    """The cell asked for, or else the largest of the layer, which by default is the last."""
-    layer, cell = cursor.model_copy(
-        update={"layer": len(run.network.layers) - 1 if cursor.layer is None else cursor.layer}
-    ).locate(run.network)
-    return Spot(layer, cell if cursor.cell else run.cell_at(layer, int(run.values(layer).argmax())))
-
-
-def _page(request: Request, opened: Opened, cursor: WhyCursor) -> Response:
-    run, trail = opened.run, _trail(opened.run, cursor)
-    if cursor.finish:
+def _page(request: Request, opened: Opened, asked: TrailQuery) -> Response:
+    run, cursor = opened.run, read_cursor(request, opened, layer=len(opened.run.outputs) - 1)
+    if asked.trail:
+        trail = _trail(run, asked.trail)
+    else:
+        largest = run.cell_at(cursor.layer, int(run.values(cursor.layer).argmax()))
+        trail = Trail(
+            run, Cursor(cursor.layer, cursor.cell if request.query_params.get("cell") else largest), []
+        )
+        if trail.stops[0].is_score:
+            trail.follow_top_terms(to_first_sum=True)
+    if asked.finish:
         trail.follow_top_terms()
     last = len(trail.choices)
-    stop = last if cursor.stop is None else min(cursor.stop, last)
-    start, terms = trail.stops[0].spot, trail.stops[stop]
+    stop = last if asked.stop is None else min(asked.stop, last)
+    start, here = trail.stops[0].cursor, trail.stops[stop]
 
     def address(choices: list[int], **options: int | None) -> str:
-        written = ".".join(map(str, [f"{start.layer}-{run.position_of(*start)}", *choices]))
+        written = ".".join(map(str, [f"{start.layer}-{run.position_of(start.layer, start.cell)}", *choices]))
         return local(request, "/why", scene=opened.token, trail=written, **options, **modes(request))
 
     def visit(other: int, page: int = 0) -> str:
@@ -102,15 +97,14 @@ def _page(request: Request, opened: Opened, cursor: WhyCursor) -> Response:
         )
 
     chosen = trail.choices[stop] if stop < last else None
-    onward = trail.top_term(stop) if chosen is None else chosen
-    ledger = Ledger(terms, upward=trail.upward(stop), page=cursor.page, chosen=chosen)
-    here = Cursor(layer=terms.spot.layer, cell=",".join(map(str, terms.spot.cell)), beat=cursor.beat)
-    if onward is not None and isinstance(layer := run.network.layers[terms.spot.layer], Convolution):
-        here.channel = terms.source(onward).cell[0] - layer.first_channel(terms.spot.cell[0])
-    position = run.position_of(*terms.spot)
+    onward = here.top_term if chosen is None else chosen
+    ledger = Ledger(here, page=asked.page, chosen=chosen)
+    # The channel of the term that leads on comes first on the stage, counted within the filter's group.
+    channel = None if onward is None else here.source(onward).cell[0] - here.source(0).cell[0]
+    position = run.position_of(here.cursor.layer, here.cursor.cell)
     # The stage stays on this cell, so that it and the terms beside it always agree.
     walk = replace(
-        scene_walk(request, opened, here),
+        scene_walk(request, opened, here.cursor._replace(beat=cursor.beat, channel=channel)),
         address=lambda *_: visit(stop, ledger.page),
         frames_url="",
         within=range(position, position + 1),
@@ -121,12 +115,12 @@ def _page(request: Request, opened: Opened, cursor: WhyCursor) -> Response:
         "opened": opened,
         "walk": walk,
         "stop": stop,
-        "sights": [sight_of(run, each.spot) for each in trail.stops],
+        "cells": [NamedCell(run, each.cursor) for each in trail.stops],
         "ledger": ledger,
-        "field": field_of(run, terms.spot),
+        "field": None if is_vector(run.network.input_shape) else FieldOnInput(run, here.cursor).figure(),
         "answers": top_answers(run, _OFFERED_ANSWERS),
         "start": start,
-        "asks_of_class": trail.starts_at_a_class,
+        "asks_of_class": trail.stops[0].is_score,
         "visit": visit,
         "follow": follow,
         "finish": address(trail.choices[:stop], finish=1),

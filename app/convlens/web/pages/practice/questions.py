@@ -4,16 +4,18 @@ from typing import Annotated, Any
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figures, mark
 from convlens.course.practice.marking import UnreadableError
 from convlens.course.practice.mistakes import WORDINGS
+from convlens.engine.cursor import cursor_fields
+from convlens.picture.catalogue import view_of
 from convlens.picture.walk import Walk
 from convlens.scene.links import scene_token
 from convlens.web.addresses import local, scene_address
 from convlens.web.pages.practice.seeds import with_fresh_seed
-from convlens.web.pages.walking import Cursor, modes, wants_tall
+from convlens.web.pages.walking import modes, wants_tall
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -22,7 +24,7 @@ router = APIRouter(include_in_schema=False)
 MIXED = "mixed"
 
 
-class Attempt(Cursor):
+class Attempt(BaseModel):
     topic: str | None = None
     seed: int | None = Field(None, ge=0, le=LARGEST_SEED)
     # Marking changes nothing on the server, so answers travel in the address and survive a reload.
@@ -58,22 +60,22 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
     if not (context["marking"] or attempt.reveal):
         return render(request, "practice/question.html", context)
     token = scene_token(question.worked.scene, services(request).store)
-    context["workbench"] = scene_address(request, token, question.replay.layer, question.replay.cell)
+    context["workbench"] = scene_address(request, token, *question.replay.cursor[:2])
     return render(request, "practice/marked.html", context | {"replay": _replay(request, question, attempt)})
 
 
 def _replay(request: Request, question: Question, attempt: Attempt) -> Walk:
     replay, run = question.replay, question.worked.run
-    last = run.position_of(replay.layer, replay.cell)
+    (layer, end, *_), asked = replay.cursor, cursor_fields(request.query_params)
+    last = run.position_of(layer, end)
     span = range(last - replay.landings + 1, last + 1)
-    cells = {",".join(map(str, cell)): cell for cell in (run.cell_at(replay.layer, at) for at in span)}
     here = local(request, "/practice", topic=attempt.topic, seed=attempt.seed, **modes(request))
     here += "&" + urlencode({"reveal": 1} if attempt.reveal else {"answer": attempt.answer}, doseq=True)
     return Walk(
-        replay.view(run, replay.layer, tall=wants_tall(request)),
-        cells.get(attempt.cell or "", replay.cell),
+        view_of(run, replay.cursor, tall=wants_tall(request)),
+        asked["cell"] if asked.get("cell") in [run.cell_at(layer, at) for at in span] else end,
         lambda _layer, cell: f"{here}&cell={','.join(map(str, cell))}" if cell else here,
-        beat=attempt.beat,
+        beat=asked.get("beat"),
         within=span,
         sent=span,
         narrator=replay.narrator,

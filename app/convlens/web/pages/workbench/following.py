@@ -5,7 +5,6 @@ from typing import Any
 from convlens.engine.layer import Cell
 from convlens.engine.layers.conv import Convolution
 from convlens.engine.network import INPUT, Network
-from convlens.scene.changes import key_of
 from convlens.scene.tensor import Shape
 
 
@@ -14,7 +13,7 @@ def cursor_showing(tensor: str, index: Shape, network: Network, selected: int, c
     layer = network.layers[selected] if 0 <= selected < len(network.layers) else None
 
     def on_map(number: int, lane: int | None = None) -> dict[str, Any]:
-        return {"cell": key_of((number, *cell[1:])), "channel": lane}
+        return {"cell": (number, *cell[1:]), "channel": lane}
 
     if tensor != "input":
         return on_map(*index[:2])
@@ -25,4 +24,4 @@ def cursor_showing(tensor: str, index: Shape, network: Network, selected: int, c
             return on_map(cell[0] if cell and cell[0] // per_group == group else group * per_group, lane)
         if len(layer.shape) == 3 and layer.shape[0] == network.input_shape[0]:
             return on_map(index[0])
-    return {"layer": INPUT, "cell": key_of(index), "channel": None}
+    return {"layer": INPUT, "cell": index, "channel": None}

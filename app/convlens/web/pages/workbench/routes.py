@@ -1,6 +1,6 @@
 """The workbench page, and the one request that makes an edit and answers with the page after it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
@@ -8,13 +8,13 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Target, Tensor, apply, as_text
 from convlens.editing.pasting import QuestionError
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.network import INPUT
 from convlens.picture.walk import Walk, compact_json
-from convlens.scene.changes import Index, index_of, key_of
+from convlens.scene.changes import Index, index_of
 from convlens.scene.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
-from convlens.web.pages.walking import Cursor, CursorQuery, SceneCursor, scene_walk
+from convlens.web.pages.walking import scene_walk
 from convlens.web.pages.workbench.following import cursor_showing
 from convlens.web.pages.workbench.panel import Panel
 from convlens.web.render import render
@@ -26,19 +26,15 @@ router = APIRouter(include_in_schema=False)
 PATH = "/workbench"
 
 
-class EditAt(SceneCursor, Edit):
+class EditAt(Edit):
     # The cell that is open for typing, if the stage does not show it.
     reveal: Tensor = "input"
     reveal_index: Index | None = None
 
 
-class TargetAt(SceneCursor, Target):
-    pass
-
-
 @router.get(PATH)
-async def workbench(request: Request, cursor: CursorQuery) -> Response:
-    opened = await _open(request, cursor)
+async def workbench(request: Request) -> Response:
+    opened, cursor = await _open(request), cursor_fields(request.query_params)
     selected = _selected(opened, cursor)
 
     def page() -> Response:
@@ -58,9 +54,9 @@ async def edit(request: Request, asked: Annotated[EditAt, Query()]) -> Response:
 
 async def _edit(request: Request, asked: EditAt) -> Response:
     shared, content = services(request), await request.body()
-    opened = await _open(request, asked)
-    selected = _selected(opened, asked)
-    filter_index = (*_cell(asked), 0)[0]
+    opened, cursor = await _open(request), cursor_fields(request.query_params)
+    selected = _selected(opened, cursor)
+    filter_index = cursor.get("cell", (0,))[0]
 
     def edited() -> tuple[str, Scene, int, str]:
         draft = Draft(opened.scene, opened.run, selected)
@@ -78,16 +74,12 @@ async def _edit(request: Request, asked: EditAt) -> Response:
         else:
             token, scene, after, note = await shared.compute(opened.run.network, edited)
         opened = await shared.open(token, scene)
-    cursor = asked.model_copy(
-        update={"layer": after} | ({"cell": None} if asked.do in ("new", "open") else {})
-    )
-    if asked.do == "open" and (landing := scene.landing):
-        cursor = cursor.model_copy(update=dict(landing) | {"cell": key_of(landing.cell)})
+    cursor["layer"] = after
+    if asked.do in ("new", "open"):
+        cursor |= dict(scene.landing or {"cell": ()})
     if asked.reveal_index:
-        moved = cursor_showing(
-            asked.reveal, index_of(asked.reveal_index), opened.run.network, after, _cell(cursor)
-        )
-        cursor = cursor.model_copy(update=moved)
+        index = index_of(asked.reveal_index)
+        cursor |= cursor_showing(asked.reveal, index, opened.run.network, after, cursor.get("cell", ()))
     selected = _selected(opened, cursor)
 
     def reply() -> Response:
@@ -106,9 +98,9 @@ async def _edit(request: Request, asked: EditAt) -> Response:
 
 
 @router.get(f"{PATH}/numbers")
-async def numbers(request: Request, asked: Annotated[TargetAt, Query()]) -> Response:
-    opened = await _open(request, asked)
-    return PlainTextResponse(as_text(asked, Draft(opened.scene, opened.run, _selected(opened, asked))))
+async def numbers(request: Request, asked: Annotated[Target, Query()]) -> Response:
+    opened, cursor = await _open(request), cursor_fields(request.query_params)
+    return PlainTextResponse(as_text(asked, Draft(opened.scene, opened.run, _selected(opened, cursor))))
 
 
 def _repaint(walk: Walk) -> Response:
@@ -121,15 +113,15 @@ def _repaint(walk: Walk) -> Response:
     )
 
 
-async def _open(request: Request, cursor: SceneCursor) -> Opened:
+async def _open(request: Request) -> Opened:
     shared = services(request)
-    return await shared.open(cursor.scene or scene_token(BLANK, shared.store))
+    return await shared.open(request.query_params.get("scene") or scene_token(BLANK, shared.store))
 
 
-def _selected(opened: Opened, cursor: Cursor) -> int:
+def _selected(opened: Opened, cursor: dict[str, Any]) -> int:
     """The layer whose options are open. It may lie past a fault, where the stage cannot follow."""
     count = len(opened.scene.layers) or len(opened.run.network.layers)
-    return max(INPUT, min(cursor.layer or 0, count - 1))
+    return max(INPUT, min(cursor.get("layer", 0), count - 1))
 
 
 def _noted_a_change(asked: Edit, draft: Draft) -> bool:
@@ -143,16 +135,11 @@ def _may_be_large(asked: Edit) -> bool:
     return asked.do in ("photo", "fix") or (asked.do == "resize" and asked.by not in (-1, 1))
 
 
-def _cell(cursor: Cursor) -> Cell:
-    try:
-        return tuple(max(0, at) for at in index_of(cursor.cell or ""))
-    except ValueError:
-        return ()
-
-
-def _walk(request: Request, opened: Opened, cursor: Cursor, selected: int) -> Walk:
+def _walk(request: Request, opened: Opened, cursor: dict[str, Any], selected: int) -> Walk:
     """The cursor may date from before an edit, so it goes to the nearest cell that is still there."""
-    network, cell, nearest = opened.run.network, _cell(cursor), None
-    if selected < len(network.layers) and len(cell) == len(shape := network.shape(selected)):
-        nearest = key_of(tuple(min(at, size - 1) for at, size in zip(cell, shape, strict=True)))
-    return scene_walk(request, opened, cursor.model_copy(update={"layer": selected, "cell": nearest}), PATH)
+    network, cell, nearest = opened.run.network, cursor.get("cell", ()), None
+    layer = min(selected, len(network.layers) - 1)
+    if layer == selected and len(cell) == len(shape := network.shape(layer)):
+        nearest = tuple(min(at, size - 1) for at, size in zip(cell, shape, strict=True))
+    cursor = cursor | {"layer": layer, "cell": nearest}
+    return scene_walk(request, opened, Cursor.on(network, **cursor), PATH)

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from functools import cached_property
 
 from convlens.course.figures import Figures
-from convlens.course.lesson import Beat, Question
+from convlens.course.lesson import Beat, Choices
+from convlens.course.lesson_files import LessonFile
 from convlens.course.practice import TOPICS
-from convlens.course.shelf import LessonFile
-from convlens.course.slide import Slide, Spot, slides
+from convlens.course.slide import PageName, Slide, slides
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.run import Run
 from convlens.errors import SceneError
-from convlens.picture.diagrams import DIAGRAMS
-from convlens.picture.views import view_of
+from convlens.picture.catalogue import view_of
 from convlens.picture.walk import Walk
 from convlens.scene.store import Store
 
@@ -20,8 +20,8 @@ from convlens.scene.store import Store
 _MOST_SENT = 16
 
 
-class Showing:
-    """What templates/course/page.html renders as `showing`."""
+class LessonPage:
+    """What templates/course/page.html renders as `shown`."""
 
     def __init__(self, slide: Slide, run: Run, *, tall: bool = False) -> None:
         self.slide, self.run, page = slide, run, slide.page
@@ -30,7 +30,7 @@ class Showing:
         with slide.blaming("layer"):
             run.network.check_layer(page.layer)
         with slide.blaming("picture"):
-            self.view = DIAGRAMS.get(page.picture, view_of)(run, page.layer, tall=tall)
+            self.view = view_of(run, Cursor(page.layer, (), picture=page.picture), tall=tall)
         with slide.blaming("from"):
             self.first = self._cell(page.first or [0] * len(self.view.shape))
         with slide.blaming("to"):
@@ -57,9 +57,9 @@ class Showing:
                 raise SceneError('this cell is not between "from" and "to"')
             return cell
 
-    def spot(self, page: int | None = None, pick: int | None = None) -> Spot:
+    def name(self, page: int | None = None, pick: int | None = None) -> PageName:
         """The start of a page of this lesson, or one of this page's picks."""
-        return Spot(self.slide.file.name, page or self.slide.number, pick)
+        return PageName(self.slide.file.name, page or self.slide.number, pick)
 
     def _fill(self, key: str, text: str, cell: Cell) -> str:
         with self.slide.blaming(key):
@@ -70,7 +70,7 @@ class Showing:
         return self._fill("text", self.slide.page.text or "", self.first)
 
     @cached_property
-    def question(self) -> Question | None:
+    def question(self) -> Choices | None:
         """With its figures filled in. It is asked of the first pick alone."""
         asked = self.slide.page.question
         if not asked or self.slide.pick:
@@ -84,7 +84,7 @@ class Showing:
                 raise SceneError(f'the answer, "{answer}", must be exactly one of {" | ".join(choices)}')
             if self.view.beats == 1:
                 raise SceneError("this picture has one beat, so it has nothing to reveal")
-        return Question.model_construct(ask=ask, choices=choices, answer=answer, why=why)
+        return Choices.model_construct(ask=ask, choices=choices, answer=answer, why=why)
 
     def narrate(self, cell: Cell, says: list[str]) -> list[str]:
         """The view's sentences, then the page's, the landing's, the pick's and the question's over them."""
@@ -106,23 +106,24 @@ class Showing:
 
     def walk(
         self,
-        spot: Spot,
+        pick: int | None,
+        cursor: Cursor | None,
         series: list[LessonFile],
-        address: Callable[[Spot], str],
+        address: Callable[[PageName, Cell | None], str],
         elsewhere: Callable[[int, Cell | None], str],
         frames_url: str = "",
     ) -> Walk:
         """`elsewhere` is the address of a layer and cell of the scene that the page does not show."""
         slide = self.slide
-        if spot.cell is None:
-            cell, beat = (self.start, 0) if spot.pick is None else (self.last, None)
+        if cursor is None or cursor.layer != self.view.index:
+            cell, beat = (self.start, 0) if pick is None else (self.last, None)
         else:
-            cell, beat = min(max(spot.cell, self.start), self.last), spot.beat
-        here = Spot(slide.file.name, slide.number, slide.pick or None)
+            cell, beat = min(max(cursor.cell, self.start), self.last), cursor.beat
+        here = PageName(slide.file.name, slide.number, slide.pick or None)
 
         def cell_address(layer: int, at: Cell | None) -> str:
             on_page = layer == self.view.index and (at is None or self.start <= at <= self.last)
-            return address(here._replace(cell=at)) if on_page else elsewhere(layer, at)
+            return address(here, at) if on_page else elsewhere(layer, at)
 
         before, after = (slide.neighbour(direction, series) for direction in (-1, 1))
         brings_all = not frames_url or len(self.span) <= _MOST_SENT
@@ -133,8 +134,8 @@ class Showing:
             "" if brings_all else frames_url,
             beat=beat,
             first_beat=self.first_beat,
-            before=address(before) if before else None,
-            after=address(after) if after else None,
+            before=address(before, None) if before else None,
+            after=address(after, None) if after else None,
             within=self.span,
             sent=self.span if brings_all else None,
             narrator=self.narrate,
@@ -147,9 +148,9 @@ def check(file: LessonFile, store: Store) -> str:
         return f'in {file.file_name}, practice: "{unknown[0]}" is not one of {", ".join(TOPICS)}'
     try:
         for slide in slides(file):
-            showing = Showing(slide, slide.run(store))
-            for cell in sorted({showing.first, showing.last, *showing.scripted}):
-                showing.narrate(cell, [showing.text] * showing.view.beats)
+            shown = LessonPage(slide, slide.run(store))
+            for cell in sorted({shown.first, shown.last, *shown.scripted}):
+                shown.narrate(cell, [shown.text] * shown.view.beats)
     except SceneError as error:
         return str(error)
     return ""

@@ -19,7 +19,7 @@ _NUMBER = re.compile(r"−?[0-9][0-9.]*")
 _PICTURE = re.compile(r"<svg\b([^>]*?) viewBox='0 0 ([\d.]+) ([\d.]+)'([^>]*)>(.*)</svg>\s*", re.DOTALL)
 
 
-class Sheet:
+class Captioned:
     """Sized for one picture and the longest of its sentences, so that a series of frames holds still."""
 
     def __init__(self, picture: str, sentences: Sequence[str], look: Look) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import proxy
 
 import numpy as np
 
@@ -23,7 +24,7 @@ _SMALL_CELL = 7
 _MOST_MAGNIFIED = 11
 
 
-class Room(NamedTuple):
+class MapSizes(NamedTuple):
     """For a map in digits, for one as a heat map, and for all of a layer's maps together."""
 
     digits: Point
@@ -31,15 +32,16 @@ class Room(NamedTuple):
     height: float
 
 
-class Stack(Box):
-    def __init__(self, view: View, index: int, room: Room) -> None:
+class LayerMaps(Box):
+    def __init__(self, view: View, index: int, room: MapSizes) -> None:
         network = view.run.network
-        self.view, self.index, self.values = view, index, view.run.values(index)
+        self.view: View = proxy(view)
+        self.index, self.values = index, view.run.values(index)
         self.shape = self.values.shape
         self.pixels = network.blueprint.pixels if index == INPUT else None
         self.is_colour_photo = self.pixels is not None and len(self.pixels) == 3
         self.maps = self.shape[0] if len(self.shape) == 3 and not self.is_colour_photo else 1
-        self.title = "Input" if index == INPUT else network.layers[index].title
+        self.title = network.title(index)
         if index != INPUT and any(
             feed.number == index for later in network.layers[index + 2 :] for feed in later.feeds
         ):
@@ -57,7 +59,7 @@ class Stack(Box):
         super().__init__(max(whole.width, svg.text_width(self.title, svg.LABEL), 104), whole.height)
         self.hold(whole, (self.width - whole.width) / 2, 0)
 
-    def shown(self, mask: Array | None) -> list[int]:
+    def channels_for(self, mask: Array | None) -> list[int]:
         """The channels on show: wired ones before others, and in order."""
         if mask is None or self.maps == len(self.panels):
             return list(range(len(self.panels)))
@@ -70,7 +72,8 @@ class Stack(Box):
                 f" data-channel='{channel}'" if len(self.shape) == 3 else f" data-entries='{self.shape[0]}'"
             )
             hooks += f" data-source='{self.index}'"
-            hooks += panel.lands(channel) * (self.index == self.view.index)
+            if self.index == self.view.index:
+                hooks += panel.lands(channel)
             plane, limit = panel.plane(self.values, channel), panel.limit(self.values, channel)
             png = None if panel.grid.digits else self._png(panel, channel, slice(None), slice(None))
             parts.append(svg.text(self.middle[0], panel.y + 16, self._name(channel), "muted", svg.SMALL))

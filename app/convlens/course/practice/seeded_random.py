@@ -13,7 +13,7 @@ from convlens.scene.tensor import Array
 Option = TypeVar("Option")
 
 
-class Dice:
+class SeededRandom:
     """Reads SHAKE-128 of its key. Neither NumPy nor `random` promises to keep its sequences."""
 
     def __init__(self, *key: str | int) -> None:

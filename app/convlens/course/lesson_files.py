@@ -26,7 +26,7 @@ class LessonFile:
 
 
 @dataclass
-class Shelf:
+class LessonFiles:
     course: list[LessonFile]
     # The lecturer's lessons, apart from those that replace one of the course's.
     own: list[LessonFile] = field(default_factory=list)
@@ -45,7 +45,7 @@ class Shelf:
         return self.own if file in self.own else self.course
 
 
-def read_shelf(folder: Path | None = None) -> Shelf:
+def read_lessons(folder: Path | None = None) -> LessonFiles:
     """A file in `folder` is read again whenever it has changed."""
     course = dict(built_in())
     own: dict[str, LessonFile] = {}
@@ -62,7 +62,7 @@ def read_shelf(folder: Path | None = None) -> Shelf:
         except SceneError as error:
             faults[name] = str(error)
     sound = ([each for each in files.values() if each.name not in faults] for files in (course, own))
-    return Shelf(next(sound), next(sound), faults)
+    return LessonFiles(next(sound), next(sound), faults)
 
 
 def read_lesson(path: Path) -> LessonFile:

@@ -1,0 +1,68 @@
+"""The one cursor: which cell of which layer is meant, and how it is shown."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from convlens.engine.layer import Cell
+from convlens.engine.network import Network
+from convlens.errors import SceneError
+
+# The picture of a layer's own arithmetic.
+STEPS = "steps"
+_NUMBER = r"[0-9]{1,12}"
+_FORMS = {
+    "layer": (rf"-?{_NUMBER}", "a whole number"),
+    "cell": (rf"{_NUMBER}(,{_NUMBER}){{0,2}}", "map,row,column, or one index"),
+    "beat": (_NUMBER, "a whole number from 0"),
+    "channel": (_NUMBER, "a whole number from 0"),
+    "picture": (r"[a-z_]{1,40}", "a picture's name"),
+}
+
+
+class Cursor(NamedTuple):
+    layer: int
+    cell: Cell
+    # By default the last.
+    beat: int | None = None
+    # Among many channels, the one that is put first.
+    channel: int | None = None
+    picture: str = STEPS
+
+    @classmethod
+    def on(
+        cls, network: Network, layer: int | None = None, cell: Sequence[int] | int | None = None, **shown: Any
+    ) -> "Cursor":
+        """Checks the place, which is by default the first cell of the first layer."""
+        layer = min(0, len(network.layers) - 1) if layer is None else layer
+        network.check_layer(layer)
+        if cell is None:
+            cell = (0,) * len(network.shape(layer))
+        return cls(layer, network.check_cell(layer, [cell] if isinstance(cell, int) else cell), **shown)
+
+    @classmethod
+    def read(cls, network: Network, query: Mapping[str, str], **defaults: Any) -> "Cursor":
+        """The cursor of an address. Past a layer that is at fault, it rests on the last good one."""
+        fields, last = defaults | cursor_fields(query), len(network.layers) - 1
+        if network.fault and fields.get("layer", last) > last:
+            fields |= {"layer": last, "cell": None}
+        return cls.on(network, **fields)
+
+    def query(self) -> dict[str, Any]:
+        """What an address must hold for `read` to give this cursor back."""
+        fields = self._asdict() | {"cell": ",".join(map(str, self.cell)) or None}
+        return {name: value for name, value in fields.items() if value != self._field_defaults.get(name)}
+
+
+def cursor_fields(query: Mapping[str, str]) -> dict[str, Any]:
+    """Those of a cursor's fields that an address gives, not yet checked against a network."""
+    fields: dict[str, Any] = {}
+    for name, (pattern, form) in _FORMS.items():
+        if not (text := query.get(name)):
+            continue
+        if not re.fullmatch(pattern, text):
+            raise SceneError(f"this link is damaged: its {name} should be {form}")
+        fields[name] = (
+            tuple(map(int, text.split(","))) if name == "cell" else text if name == "picture" else int(text)
+        )
+    return fields

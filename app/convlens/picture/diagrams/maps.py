@@ -1,0 +1,129 @@
+"""Layers side by side, with a beat for the maps of each."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from convlens.engine.layer import Step
+from convlens.engine.layers.conv import Conv
+from convlens.engine.layers.pool import Pool
+from convlens.engine.network import INPUT
+from convlens.picture.diagrams.base import Diagram, chain
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import photo_png
+from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.layout import Box, column, padded, row
+from convlens.picture.drawing.numbers import Notation
+from convlens.picture.drawing.panels import LONGEST_COLUMN, Sign, Titled
+from convlens.picture.view import Frame
+from convlens.scene.tensor import Array
+from convlens.words import dims
+
+_MOST_MAPS = 3
+_HEIGHT = 540
+
+
+class MapsDiagram(Diagram):
+    caption = "Layer by layer"
+
+    def lay_out(self) -> Box:
+        self.indexes = chain(self.network, self.index)
+        self.beats = len(self.indexes)
+        self.columns = [self._maps(index) for index in self.indexes]
+        self.kernels = self._kernels()
+        self.arrows = [Sign(44 if self.tall or self.beats > 4 else 76) for _ in self.indexes[1:]]
+        self.names = [
+            svg.clipped(name, 10)
+            for entry in range(
+                self.shape[0] if len(self.shape) == 1 and self.shape[0] <= LONGEST_COLUMN else 0
+            )
+            if (name := self.class_name(entry))
+        ]
+        boxes: list[Box] = [each.box for each in self.columns]
+        boxes[-1] = padded(
+            boxes[-1], right=max((svg.text_width(each, svg.LABEL) for each in self.names), default=0)
+        )
+        if self.kernels:
+            self.lands = Sign(44 if self.beats > 4 else 76)
+            boxes[0] = self.across(boxes[0], row(self.lands, self.kernels.box))
+        return self.across(boxes[0], *(row(*pair) for pair in zip(self.arrows, boxes[1:], strict=True)))
+
+    def _maps(self, index: int) -> "_Maps":
+        values = self.run.values(index)
+        planes = values if values.ndim == 3 else values[None, :, None]
+        pixels = self.network.blueprint.pixels if index == INPUT else None
+        if pixels is not None:
+            photo = photo_png(pixels if len(pixels) == 3 else pixels[0])
+            return _Maps("Input", planes[:1], self.notation_of(index), photo)
+        return _Maps(self.network.title(index), planes, self.notation_of(index))
+
+    def _kernels(self) -> "_Maps | None":
+        """The first layer's kernels, each beside its map, if they have one slice each."""
+        first = self.network.layers[self.indexes[1]]
+        if not (isinstance(first, Conv) and first.channels == 1):
+            return None
+        title = "Kernel" if first.shape[0] == 1 else "Kernels"
+        pitch = self.columns[1].grids[0].height
+        return _Maps(title, first.kernels[:, 0], Notation(first.weights), pitch=pitch, style="bold")
+
+    def draw(self, step: Step) -> Frame:
+        parts = [each.draw(beat) for beat, each in enumerate(self.columns)]
+        parts += (arrow.draw("→") for arrow in self.arrows)
+        parts += (self._pooling_windows(beat) for beat in range(1, self.beats))
+        if self.kernels:
+            parts += self.lands.draw("⊙"), self.kernels.draw(0)
+        last = self.columns[-1].grids[0]
+        for entry, name in enumerate(self.names):
+            parts.append(svg.text(last.right + 22, last.cell(entry, 0).middle[1], name, "start muted"))
+        shapes = [dims(self.network.shape(index)) for index in self.indexes]
+        says = [f"The input is {shapes[0]}."] + [
+            f"{self.network.title(index)} "
+            + (f"keeps the shape, {after}." if before == after else f"turns {before} into {after}.")
+            for index, (before, after) in zip(self.indexes[1:], pairwise(shapes), strict=True)
+        ]
+        return Frame(parts, "", [], says)
+
+    def _pooling_windows(self, beat: int) -> str:
+        """Frames on the maps that a pooling layer reads, where its windows simply tile them."""
+        layer, grids = self.network.layers[self.indexes[beat]], self.columns[beat - 1].grids
+        if not (isinstance(layer, Pool) and grids[0].digits):
+            return ""
+        rows, columns = layer.axes
+        if any(axis.extent != axis.size or axis.stride != axis.span for axis in layer.axes):
+            return ""
+        windows = (
+            svg.around(grid.part(rows.window(down), columns.window(across)), "ring")
+            for grid in grids
+            for down, across in np.ndindex(rows.outputs, columns.outputs)
+        )
+        return svg.from_beat(beat - 1, *windows)
+
+
+class _Maps:
+    """A layer's first few maps, one above another."""
+
+    def __init__(
+        self,
+        title: str,
+        planes: Array,
+        notation: Notation,
+        photo: bytes | None = None,
+        *,
+        pitch: float = 0,
+        style: str = "",
+    ) -> None:
+        self.planes, self.photo, self.style = planes[:_MOST_MAPS], photo, style
+        self.title = f"{title}, {_MOST_MAPS} of {len(planes)}" if len(planes) > _MOST_MAPS else title
+        height = _HEIGHT / len(self.planes)
+        room = (0, 0) if photo else (9 * CELL, height)
+        self.grids = [Grid(len(each), len(each.T), notation, room, min(height, 340)) for each in self.planes]
+        levelled = (row(grid, Box(0, pitch)) for grid in self.grids)
+        self.box = Titled(column(*levelled, gap=26), self.title)
+
+    def draw(self, beat: int) -> str:
+        cells = (
+            grid.draw(plane, "map", style=self.style, png=self.photo)
+            for grid, plane in zip(self.grids, self.planes, strict=True)
+        )
+        blanks = "".join(grid.blank() for grid in self.grids)
+        return self.box.title(self.title, "bold") + blanks + svg.from_beat(beat, *cells)
