@@ -16,6 +16,7 @@ Seed = Annotated[int, Field(strict=True, ge=0, lt=2**63)]
 # No control characters: names end up in XML, which cannot hold them.
 Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f\ufffe\uffff]*$")]
 Size = Count | tuple[Count, Count]
+_Factor = Annotated[float, Field(strict=True, gt=0, le=LARGEST)]
 NumericPadding = Margin | tuple[Margin, Margin] | tuple[Margin, Margin, Margin, Margin]
 Padding = NumericPadding | Literal["valid", "full", "same", "same_lower"]
 PaddingMode = Literal["zeros", "reflect", "replicate", "circular"]
@@ -102,6 +103,15 @@ class GlobalAvgPoolSpec(Node):
     type: Literal["global_avg_pool"]
 
 
+class UpsampleSpec(Node):
+    kinds = {"upsample": Kind("Upsample", WINDOWS, {"scale": 2})}
+    type: Literal["upsample"]
+    scale: _Factor | tuple[_Factor, _Factor] | None = None
+    size: Size | None = None
+    mode: Literal["nearest", "bilinear"] = "nearest"
+    align_corners: StrictBool = False
+
+
 class ActivationSpec(Node):
     kinds = {
         "relu": Kind("ReLU", CELLS),
@@ -177,6 +187,7 @@ LayerSpec = Annotated[
     | MaxPoolSpec
     | AvgPoolSpec
     | GlobalAvgPoolSpec
+    | UpsampleSpec
     | ActivationSpec
     | LeakyReluSpec
     | HardSigmoidSpec
