@@ -70,7 +70,7 @@ class Captioned:
             return svg.text(middle, y, words, "", _SENTENCE)
         # Centred as if every number were alike, so that the words hold still from frame to frame.
         start = min(middle - _length(_NUMBER.sub("00", words)) / 2, self._inner_width - _length(words))
-        return svg.text(start, y, words, "start", _SENTENCE)
+        return _in_parts(start, y, words, "start", _SENTENCE)
 
     def _caption(self, sentence: str, notes: tuple[str, str]) -> str:
         lines = self._wrapped(sentence)
@@ -79,8 +79,19 @@ class Captioned:
         size = _NOTE * min(1, (self._inner_width - 60) / svg.text_width("".join(notes), _NOTE, 400))
         foot = self._top + self._lines * _LINE + 18
         texts.append(svg.text(_MARGIN, foot, notes[0], "muted start", size))
-        texts.append(svg.text(self._inner_width - _MARGIN, foot, notes[1], "muted end", size))
+        place = self._inner_width - _MARGIN - svg.text_width(notes[1], size, 400)
+        write = _in_parts if self._look.format == "gif" and in_full_font(notes[1]) else svg.text
+        texts.append(write(place, foot, notes[1], "muted start", size))
         return "".join(texts)
+
+
+def _in_parts(x: float, y: float, words: str, style: str, size: float) -> str:
+    """Each number is a text of its own, so that an animation can redraw it alone."""
+    texts = []
+    for part in re.finditer(r"\S*\d\S*|[^\d\s]+(?: [^\d\s]+)*(?!\S)", words):
+        indent = svg.text_width(words[: part.start()], size, 400)
+        texts.append(svg.text(x, y, part[0], style, size, extra=f" dx='{svg.at(indent)}'"))
+    return "".join(texts)
 
 
 def _length(words: str) -> float:

@@ -16,6 +16,8 @@ _ANYWHERE: Bounds = (-inf, -inf, inf, inf)
 _STROKE = 5
 _TAG = re.compile(r"</g>|<g\b[^>]*(?<!/)>|<[^>]*/>|<(\w+)[^>]*>.*?</\1>", re.DOTALL)
 _ATTRIBUTE = re.compile(r"([\w-]+)='([^']*)'")
+# These are for scripts, and change nothing that is drawn.
+_HOOK = re.compile(r" data-[\w-]+='[^']*'")
 _NUMBER = re.compile(r"-?[\d.]+(?:e[-+]?\d+)?")
 
 
@@ -33,7 +35,7 @@ def marks_in(content: str) -> list[Mark]:
         if (tag := found[0]) == "</g>":
             groups = groups[:-1]
         elif tag.startswith(("<g ", "<g>")):
-            groups = (*groups, tag)
+            groups = (*groups, _HOOK.sub("", tag))
         else:
             marks.append(Mark(groups, tag))
     return marks
@@ -73,6 +75,7 @@ def bounds_of(mark: Mark, font_size: float) -> Bounds:
             size, words = float(given.get("font-size", font_size)), unescape(rest.removesuffix("</text>"))
             width = text_width(words, size)
             styles = " ".join(value for name, value in inherited if name == "class").split()
+            x, y = x + float(given.get("dx", 0)), y + float(given.get("dy", 0))
             left = x - width * (1 if "end" in styles else 0 if "start" in styles else 0.5)
             # Beyond Latin-1, accents stack and tails hang low.
             reach = size * (0.1 if in_core_font(words) else 1)

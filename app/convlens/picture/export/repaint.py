@@ -8,7 +8,7 @@ from itertools import compress
 from math import ceil, floor
 
 import numpy as np
-from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from convlens.picture.export.marks import Mark, bounds_of, marks_in, markup_of
 from convlens.picture.export.raster import Rasteriser
@@ -85,7 +85,7 @@ class Painter:
             f"<svg xmlns='http://www.w3.org/2000/svg' class='{classes}' font-size='{self._font_size}' "
             f"width='{width}' height='{height}' viewBox='{view_box}'><style>{rules}</style>{content}</svg>"
         )
-        with Image.open(io.BytesIO(self._rasterise(svg, width))) as image:
+        with PngImageFile(io.BytesIO(self._rasterise(svg, width))) as image:
             return np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
 
 
