@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from convlens.scene.links import open_token, scene_token
 from convlens.scene.schema import read_scene
 from tests.support.axe import violations
+from tests.support.server import installed_chromium
 from tests.support.stage import at, grid, numbers_in
 from tests.support.workbench import click_cell, open_bench, paste, settled, slow_network, token_of
 
@@ -94,6 +95,26 @@ def test_a_typo_stays_flagged_and_the_rest_keep_their_places(page, new_page, del
     page.keyboard.type("3\n")
     assert scene_on(page).input[0, 0].tolist() == [1, 2, 3, 4, 5]
     expect(page.locator("#cell-flags > *, #refused > *")).to_have_count(0)
+
+
+def test_a_paste_unflags_only_the_cells_that_it_reaches(page, new_page):
+    open_bench(page)
+    page.keyboard.type("a 2 b ")
+    expect(page.locator("#cell-flags > *")).to_have_text(["a", "b"])
+    click_cell(page, grid(page, "input"), 0, 1)
+    paste(page, "8 9")
+    expect(page.locator("#cell-flags > *")).to_have_text(["a"])
+    assert all("422" in new_page.faults.pop() for _ in "ab")
+
+
+def test_the_first_cell_takes_the_keys_in_a_browser_that_finds_no_mouse(browser, server):
+    """Firefox is one. These settings make Chromium answer as it does."""
+    no_mouse = "--blink-settings=primaryHoverType=1,primaryPointerType=1"
+    with browser.browser_type.launch(executable_path=installed_chromium(), args=[no_mouse]) as bare:
+        page = bare.new_page(base_url=server.url)
+        open_bench(page)
+        assert page.evaluate("matchMedia('(hover: none) and (pointer: none)').matches")
+        expect(page.locator("#cell")).to_be_focused()
 
 
 def test_a_paste_on_a_map_or_with_channels_last_goes_where_it_is_meant(page):

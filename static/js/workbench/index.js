@@ -7,5 +7,6 @@ const startsEmpty = !new URL(performance.getEntriesByType("navigation")[0].name)
 
 export function mount() {
   document.body.dataset.workbench = "ready";
-  if (startsEmpty && matchMedia("(hover: hover)").matches) openFirst();
+  // Not "hover": Firefox denies that wherever it finds no mouse.
+  if (startsEmpty && !matchMedia("(pointer: coarse)").matches) openFirst();
 }

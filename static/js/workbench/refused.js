@@ -1,11 +1,11 @@
 // Cells whose text the server refused. Each stays flagged, on the stage and in the panel, until it is put right.
 import { player } from "../player.js";
 import { boxOf, spotOf } from "./grids.js";
-import { exists, keyOf, nameOf } from "./order.js";
-import { bench, byId, session, state } from "./session.js";
+import { exists, keyOf, nameOf, targetOf } from "./order.js";
+import { bench, byId, numbersAt, session, state } from "./session.js";
+import { RENUMBERS } from "./undo.js";
 
 const FILLS = ["paste", "clear", "random", "preset", "photo", "shift"];
-const CHANGES_LAYERS = ["new", "open", "remove", "move", "fix"];
 
 const flags = new Map();
 const layerOf = ({ tensor }) => (tensor === "input" ? null : state().layer);
@@ -17,7 +17,7 @@ export const refusalAt = (cell) => flags.get(idOf(cell));
 export const listedCell = (button) => onShow()[[...byId("refused").children].indexOf(button)]?.cell;
 
 export function flag(cell, text, problem) {
-  flags.set(idOf(cell), { cell, text, problem, layer: layerOf(cell) });
+  flags.set(idOf(cell), { cell, text, problem, layer: layerOf(cell), value: numbersAt(targetOf(cell)) });
   list();
 }
 
@@ -43,10 +43,11 @@ function mark() {
   }));
 }
 
-session.addEventListener("edited", ({ detail: { do: kind, tensor = kind === "preset" ? "weights" : "input" } }) => {
-  for (const [id, { cell, layer }] of flags) {
-    const filled = FILLS.includes(kind) && cell.tensor === tensor && layer === layerOf(cell);
-    if (filled || CHANGES_LAYERS.includes(kind)) flags.delete(id);
+// A paste at a cell puts right only the cells that it reaches.
+session.addEventListener("edited", async ({ detail: { do: kind, index, tensor = kind === "preset" ? "weights" : "input" } }) => {
+  if (RENUMBERS.includes(kind)) flags.clear();
+  for (const { cell, value } of FILLS.includes(kind) ? onShow() : []) {
+    if (cell.tensor === tensor && (!index || (await value) !== (await numbersAt(targetOf(cell))))) flags.delete(idOf(cell));
   }
   list();
 });

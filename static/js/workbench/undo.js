@@ -4,7 +4,7 @@ const KEY = "convlens-timelines";
 const MOST_EDITS = 300;
 const MOST_TIMELINES = 20;
 // After these, a layer's number may mean another layer.
-const RENUMBERS = ["new", "open", "remove", "move", "fix"];
+export const RENUMBERS = ["new", "open", "remove", "move", "fix"];
 
 function kept() {
   try {
