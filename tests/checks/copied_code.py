@@ -5,6 +5,7 @@
 
 Neither framework is a dependency, so each runs in an environment of its own. Keras runs on each of its
 backends (torch, jax and tensorflow), or on the one that KERAS_BACKEND names.
+Layer types may follow, to run only the scenes that have one of them.
 """
 
 import os
@@ -46,7 +47,7 @@ def scenes():
         yield from (make(rng) for _ in range(60))
     for order in ("chw", "hwc"):
         head = [{"type": "dense", "units": 5, "seed": 2}, {"type": "batch_norm", "mean": 1, "variance": 3}]
-        tail = [{"type": "softmax", "temperature": 40}, {"type": "log", "name": AWKWARD_NAME}]
+        tail = [{"type": "softmax", "temperature": 40.1}, {"type": "log", "name": AWKWARD_NAME}]
         yield {"input": numbers(rng, 2, 3, 4), "layers": [{"type": "flatten", "order": order}, *head, *tail]}
     yield from ({"input": numbers(rng, 2, 4, 4), "layers": [{"type": kind}]} for kind in POINTWISE)
     clips = [{"type": "clip", "min": -2}, {"type": "clip", "max": 1.1}, {"type": "clip"}]
@@ -73,9 +74,10 @@ def difference(run, written, folder, framework):
     return None if np.isclose(found["printed"], shown, tolerance, tolerance) else "it prints another number"
 
 
-def main(framework, python):
+def main(framework, python, *kinds):
     runs = [run for run in map(run_of, scenes()) if not run.network.fault]
     untested = set(LAYER_TYPES) - {layer.type for run in runs for layer in run.network.layers}
+    runs = [run for run in runs if not kinds or any(layer.type in kinds for layer in run.network.layers)]
     with tempfile.TemporaryDirectory() as scratch:
         cases = []
         for number, run in enumerate(runs):

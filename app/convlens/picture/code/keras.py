@@ -17,7 +17,11 @@ _FLOAT64 = """
 if hasattr(keras.config, "set_x64_mode"):
     keras.config.set_x64_mode("explicit_x64")
     keras.config.set_floatx("float64")
-    keras.config.set_dtype_policy("float64")"""
+    keras.config.set_dtype_policy("float64")
+    if keras.backend.backend() == "jax":
+        import jax
+
+        jax.config.update("jax_enable_x64", True)"""
 _HELPERS = {
     "loaded(": """def loaded(layer, x, *weights):
     y = layer(x)
