@@ -30,7 +30,7 @@ def parse(content: bytes, name: str = "the model") -> ModelProto:
     except DecodeError:
         model = ModelProto()
     if not (model.graph.node and model.opset_import):
-        damaged = f"{name[:100]} is damaged, or is not an ONNX model; {REEXPORT}"
+        damaged = f"the file {name[:100]} is damaged, or is not an ONNX model; {REEXPORT}"
         raise SceneError(other_format(name, content) or damaged)
     LIMITS.require("model_nodes", len(model.graph.node), "the model has {} nodes")
     return model
@@ -46,7 +46,7 @@ def join(uploads: Sequence[Upload]) -> tuple[ModelProto, bytes]:
     if spans:
         weights = _match({span.file for span in spans}, files)
         if sum(len(span.within(weights)) for span in spans) > 2 * sum(map(len, weights.values())):
-            raise SceneError(f"{name[:100]} is damaged: its weights overlap; {REEXPORT}")
+            raise SceneError(f"the file {name[:100]} is damaged: its weights overlap; {REEXPORT}")
         content = _inline(model, weights)
     stamp = stamp_for(model)
     model.MergeFromString(stamp)

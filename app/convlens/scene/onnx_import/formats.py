@@ -57,7 +57,7 @@ def other_format(name: str, content: bytes) -> str | None:
     )
     by_name = (each for each in _FORMATS if suffix(name) in each.suffixes)
     found = next(by_content, None) or next(by_name, None)
-    return f"{name[:100]} is {found.title}, not an ONNX model; {found.advice}" if found else None
+    return f"the file {name[:100]} is {found.title}, not an ONNX model; {found.advice}" if found else None
 
 
 def suffix(name: str) -> str:

@@ -93,7 +93,7 @@ async def choose_with_other_files(request: Request, scenes: Tokens, file: list[U
 
     def address() -> str:
         if other := next((each for each in file if uploads.kind_of(each) not in ("picture", "labels")), None):
-            raise SceneError(f"{uploads.name_of(other)} is neither a picture nor labels")
+            raise SceneError(f"the file {uploads.name_of(other)} is neither a picture nor labels")
         held, network = _held(scenes, store)
         labels = _labels(file, network) or held[0].labels
         held = [each.model_copy(update={"labels": labels}) for each in held]

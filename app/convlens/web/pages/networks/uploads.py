@@ -30,7 +30,7 @@ def kind_of(file: UploadFile) -> str | None:
 def only(kind: str, files: Sequence[UploadFile]) -> UploadFile | None:
     found = [each for each in files if kind_of(each) == kind]
     if len(found) > 1:
-        raise SceneError(f"{name_of(found[0])} and {name_of(found[1])} could each be the {kind}; keep one")
+        raise SceneError(f"both {name_of(found[0])} and {name_of(found[1])} could be the {kind}; keep one")
     return found[0] if found else None
 
 
