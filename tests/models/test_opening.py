@@ -17,6 +17,7 @@ from tests.models.families import Net, noise
 from tests.models.oracle import runtime_values
 from tests.support.networks import classifier, dropped, offered, photo
 from tests.support.scenes import CASES
+from tests.support.workbench import Bench
 
 pytestmark = pytest.mark.anyio
 
@@ -69,7 +70,8 @@ async def test_one_photo_gives_one_answer_by_every_route(app, client, preset, re
         (await offered(client, await dropped(client, model, picture)))[preset],
         changed.headers["location"],
     ]
-    for run in [await run_of(app, token) for token in tokens]:
+    edited = await (await Bench(app, client).start(on_sample)).edit("photo", picture[1], size=32)
+    for run in [edited, *[await run_of(app, token) for token in tokens]]:
         np.testing.assert_array_equal(run.input, wanted)
     main(["export", "net.onnx", "--input", "a.jpg", "--preprocess", preset, "-o", "scene.json"])
     for scene in (
@@ -119,7 +121,7 @@ async def test_nothing_is_guessed_and_every_route_lists_the_same_choices(client,
         assert re.search(r"Class (\d)", line)[1] == str(best)
 
 
-async def test_a_model_without_a_picture_runs_on_numbers_until_it_is_asked(client):
+async def test_a_model_without_a_picture_runs_on_numbers_until_it_is_asked(app, client):
     saved("net.onnx", classifier().content())
     token = convlens.load("net.onnx").token()
     page = (await client.get(f"/?scene={token}")).text
@@ -127,6 +129,7 @@ async def test_a_model_without_a_picture_runs_on_numbers_until_it_is_asked(clien
     assert "data-choice" in (await client.get(f"/models/choose?scenes={token}")).text
     reply = await client.post(f"/overview/picture?scene={token}", files={"file": photo()})
     assert len(await offered(client, reply)) == 5
+    assert "not chosen yet" in await (await Bench(app, client).start(token)).refusal("photo", photo())
 
 
 async def test_what_the_file_declares_is_used_without_asking(app, client):
@@ -156,7 +159,7 @@ async def test_a_declared_order_alone_holds_for_every_choice(app, client):
 async def test_only_the_pixels_that_are_read_are_kept(client):
     reply = await client.post("/overview/picture?scene=digits", files={"file": photo(size=(1024, 768))})
     assert [Image.open(each).size for each in Path("data").glob("*/image/*")] == [(28, 28)]
-    assert "Kept at 28×28" in (await client.get(reply.headers["location"])).text
+    assert "kept here at 28×28" in (await client.get(reply.headers["location"])).text
     for address in ("/models", "/models/setup?scene=digits"):
         assert "only the pixels that the network reads are kept" in (await client.get(address)).text
     with pytest.raises(convlens.SceneError, match="give the picture again"):

@@ -88,6 +88,8 @@ def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: 
             inputs.randomise(draft, seed)
         case "shift":
             inputs.shift(draft, text, store)
+        case "photo" if draft.fields.keys() & {"model", "preprocess"}:
+            return inputs.fit_photo(draft, content, store)
         case "photo":
             inputs.use_photo(draft, *store_image(content, store, size=edit.size, grey=edit.grey))
         case "preset":

@@ -18,10 +18,13 @@ from convlens.editing.draft import (
 )
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.images import store_pixels
+from convlens.opening.choices import as_declared, is_undecided
+from convlens.opening.pictures import with_picture
+from convlens.scene.images import read_picture, store_pixels
 from convlens.scene.schema import ImageInput, SeededInput
 from convlens.scene.store import Store
 from convlens.scene.tensor import Array, Shape
+from convlens.words import dims
 
 # Rows down and columns across.
 SHIFTS = {"left": (0, -1), "up": (-1, 0), "down": (1, 0), "right": (0, 1)}
@@ -70,8 +73,18 @@ def randomise(draft: Draft, seed: int | None) -> None:
 def use_photo(draft: Draft, identity: str, shape: Shape) -> None:
     draft.fields.pop("changes", None)
     draft.fields["input"] = ImageInput(image=identity)
-    if "preprocess" not in draft.fields:
-        weights.follow_input(draft, shape)
+    weights.follow_input(draft, shape)
+
+
+def fit_photo(draft: Draft, content: bytes, store: Store) -> str:
+    """For a network whose preprocessing settles the photo's size and channels."""
+    scene, shape = as_declared(draft.scene(), store), draft.run.input.shape
+    if is_undecided(scene):
+        raise SceneError("this model's preprocessing is not chosen yet; give it the photo in the overview")
+    scene = with_picture(scene, read_picture(content), shape, store)
+    draft.fields.pop("changes", None)
+    draft.fields |= {"input": scene.input, "preprocess": scene.preprocess}
+    return f"The photo was fitted to the network's input, {dims(shape)}."
 
 
 def replace(draft: Draft, values: Array) -> None:

@@ -128,7 +128,9 @@ def with_input(
     if not (scene.model or (scene.preprocess and scene.preprocess.spelt_out().size)):
         return amended(scene, input=read_input(given, store, size), changes=fields.get("changes"))
     shape = Network(resolve(base, store)).input_shape
-    declared = as_declared(scene, store) if is_undecided(base) else scene
+    declared = scene
+    if is_undecided(base):
+        declared = as_declared(scene.model_copy(update={"preprocess": None}), store, scene.preprocess)
     picture: Picture
     if is_picture_file(given):
         picture = read_picture(_read(Path(given).expanduser(), "model_bytes"), size=size)

@@ -34,12 +34,12 @@ def is_undecided(scene: Scene) -> bool:
     return bool(scene.model) and not said
 
 
-def as_declared(scene: Scene, store: Store) -> Scene:
-    """Whatever the user left open, as the model's file states it. An order alone decides nothing."""
-    declared = open_model(scene.model, store).declared if scene.model else {}
-    if not (scene.preprocess or "range" in declared):
+def as_declared(scene: Scene, store: Store, asked: Preprocess | None = None) -> Scene:
+    """An undecided scene, with `asked` laid over what its file states. An order alone decides nothing."""
+    declared = open_model(scene.model or "", store).declared if is_undecided(scene) else {}
+    if not (asked or "range" in declared):
         return scene
-    return scene.model_copy(update={"preprocess": _over(declared, scene.preprocess or Preprocess())})
+    return scene.model_copy(update={"preprocess": _over(declared, asked or Preprocess())})
 
 
 def framed_each_way(scene: Scene, picture: Picture, shape: Shape, store: Store) -> list[Scene]:

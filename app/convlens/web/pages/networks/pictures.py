@@ -23,7 +23,7 @@ def takes_pictures(opened: Opened) -> bool:
 def next_address(request: Request, scene: Scene, picture: Picture, shape: Shape) -> str:
     """The overview of a model on this picture, or else the page that asks how to preprocess it."""
     store = services(request).store
-    scene = as_declared(scene, store) if is_undecided(scene) else scene
+    scene = as_declared(scene, store)
     if is_undecided(scene):
         return choices_address(request, framed_each_way(scene, picture, shape, store), store)
     return local(request, "/overview", scene=scene_token(with_picture(scene, picture, shape, store), store))
