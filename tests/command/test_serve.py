@@ -70,6 +70,21 @@ def test_workers_share_the_cores_and_the_settings(tmp_path):
         assert not any(each.is_running() for each in workers)
 
 
+def test_workers_give_up_the_port_when_their_supervisor_is_killed(tmp_path):
+    with serving(tmp_path, "--workers", "2") as (process, url, _):
+        children = psutil.Process(process.pid).children()
+        process.kill()
+        # The pipe closes when the last process that shares it has ended.
+        try:
+            process.communicate(timeout=60)
+        except subprocess.TimeoutExpired:
+            for each in children:
+                each.kill()
+            raise
+    with pytest.raises(httpx.ConnectError):
+        httpx.get(url)
+
+
 @pytest.mark.parametrize(
     ("arguments", "environment", "message"),
     [

@@ -24,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"convlens: {message}\n"
     options = parser().parse_args(arguments)
     try:
-        module = "serve" if options.command == "serve" else "commands"
+        module = options.command if options.command in ("serve", "store") else "commands"
         getattr(import_module(f"convlens.cli.{module}"), options.command)(options)
         sys.stdout.flush()
     except BrokenPipeError:

@@ -102,6 +102,16 @@ def parser() -> argparse.ArgumentParser:
             """,
         )
     )
+    _add_store(
+        command(
+            "store",
+            "look after the data folder",
+            """
+            convlens store list
+            convlens store prune --older-than 180 --kind image --dry-run
+            """,
+        )
+    )
     return root
 
 
@@ -176,6 +186,33 @@ def _preprocess(text: str) -> Any:
         return json.loads(text) if text.lstrip().startswith("{") else text
     except (ValueError, RecursionError) as error:
         raise argparse.ArgumentTypeError(f"this is not valid JSON: {error}") from None
+
+
+def _add_store(store: argparse.ArgumentParser) -> None:
+    actions = store.add_subparsers(required=True, dest="action", metavar="ACTION")
+    listing = actions.add_parser("list", help="the stored scenes, pictures and models, largest first")
+    listing.add_argument("link", nargs="?", help="only the files behind this link, in quotes")
+    remove = actions.add_parser("remove", help="remove files; the links that need them stop opening at once")
+    remove.add_argument("ids", nargs="+", metavar="ID")
+    prune = actions.add_parser("prune", help="remove damaged files, which no link can open")
+    prune.add_argument(
+        "--older-than",
+        type=_days,
+        metavar="DAYS",
+        help="also remove files this old, which breaks their links",
+    )
+    prune.add_argument("--kind", choices=("scene", "image", "model"), help="of old files, only this kind")
+    for action in (remove, prune):
+        action.add_argument("--dry-run", action="store_true", help="only show what would go")
+    for action in (listing, remove, prune):
+        action.add_argument("--data-dir", metavar="DIR", help="in place of CONVLENS_DATA_DIR")
+        action.add_argument("--json", action="store_true", help="as JSON")
+
+
+def _days(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,6}", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number of days; got {text!r}")
+    return int(text)
 
 
 def _layer(text: str) -> int | str:

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import multiprocessing
 import os
 import signal
 import socket
@@ -13,11 +14,14 @@ from asyncio import CancelledError
 from contextlib import closing, suppress
 from copy import deepcopy
 from http.client import HTTPConnection, HTTPException
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from convlens.cli.arguments import SETTINGS, input_options
 from convlens.errors import SceneError
 from convlens.settings import Settings
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -46,6 +50,20 @@ def serve(options: Namespace) -> None:
         if options.source:
             os.environ["CONVLENS_HOME_SCENE"] = _home_scene(options)
         _run(settings, listener, open_browser=not options.no_browser and at_a_desktop())
+
+
+def worker_app() -> "FastAPI":
+    """The application, in a process that stops if its supervisor is killed, rather than keep the port."""
+    from convlens.web.app import create_app
+
+    if supervisor := multiprocessing.parent_process():
+
+        def stop_with_supervisor() -> None:
+            supervisor.join()
+            signal.raise_signal(signal.SIGTERM)
+
+        threading.Thread(target=stop_with_supervisor, daemon=True).start()
+    return create_app()
 
 
 def at_a_desktop() -> bool:
@@ -110,8 +128,9 @@ def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> 
 
     logs = deepcopy(uvicorn.config.LOGGING_CONFIG)
     logs["loggers"]["uvicorn.error"]["filters"] = [_is_a_fault]
+    logs["loggers"]["convlens"] = {"handlers": ["default"], "propagate": False}
     config = uvicorn.Config(
-        "convlens.web.app:create_app",
+        f"{__name__}:worker_app",
         factory=True,
         workers=settings.workers,
         access_log=False,
@@ -146,7 +165,10 @@ def _announce(settings: Settings, host: str, port: int, open_browser: bool) -> N
         connection.request("GET", "/")
         connection.getresponse().read()
         url = f"http://{f'[{own}]' if ':' in own else own}:{port}"
-        others = f", and for visitors at {settings.public_url}" if settings.public_url else ""
-        print(f"convlens is at {url}{others or ', and open to the network' * (own != host)}", flush=True)
+        if settings.public_url:
+            others = f", and for visitors at {settings.public_url}"
+        else:
+            others = "" if own == host else ", and open to the network"
+        print(f"convlens is at {url}{others}", flush=True)
         if open_browser:
             webbrowser.open(url + settings.root_path + "/")
