@@ -85,7 +85,7 @@ async def test_every_lesson_can_be_saved(client):
 
 
 async def test_many_exports_leave_room_for_other_work(client, monkeypatch):
-    monkeypatch.setattr(LIMITS, "queue", 2)
+    monkeypatch.setattr(LIMITS, "export_queue", 2)
     gifs = [client.post("/api/v1/figure?format=gif&width=100", json=SCENE) for _ in range(4)]
     large = {"input": {"shape": [1, 2000, 2000]}, "layers": [{"type": "global_avg_pool"}]}
     *replies, other = await asyncio.gather(*gifs, client.post("/api/v1/forward", json=large))

@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from threading import Lock
 from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
-
-from cachetools import LRUCache
+from weakref import WeakValueDictionary, ref
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -69,10 +66,8 @@ def _folding_note(graph: "Graph") -> list[str]:
     return [note] if folded else []
 
 
-_cache: LRUCache[tuple[Store, str], Model] = LRUCache(LIMITS.cache_bytes // 2, lambda model: model.nbytes)
 # A model too large for the cache is still read only once while somebody holds it.
-_in_use: WeakValueDictionary[tuple[Store, str], Model] = WeakValueDictionary()
-_lock = Lock()
+_in_use: WeakValueDictionary[tuple[ref[Store], str], Model] = WeakValueDictionary()
 
 
 def store_model(files: Sequence[tuple[str, bytes]], store: Store, *, uploaded: bool = True) -> str:
@@ -89,8 +84,12 @@ def store_model(files: Sequence[tuple[str, bytes]], store: Store, *, uploaded: b
 
 
 def cached_model(identity: str, store: Store) -> Model | None:
-    with _lock:
-        return _cache.get((store, identity)) or _in_use.get((store, identity))
+    return store.cache.get(("model", identity)) or _in_use.get((ref(store), identity))
+
+
+def keep_model(identity: str, model: Model, store: Store) -> None:
+    _in_use[ref(store), identity] = model
+    store.cache.keep(("model", identity), model)
 
 
 def open_model(identity: str, store: Store) -> Model:
@@ -103,8 +102,5 @@ def open_model(identity: str, store: Store) -> Model:
     model = Model(
         read_graph(parse(bundled.read_bytes() if bundled.is_file() else store.get("model", identity)))
     )
-    with _lock:
-        _in_use[store, identity] = model
-        if model.nbytes <= _cache.maxsize:
-            _cache[store, identity] = model
+    keep_model(identity, model, store)
     return model

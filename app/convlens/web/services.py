@@ -2,12 +2,11 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from cachetools import LRUCache
 from fastapi import Request
 
 from convlens.engine.network import Network
@@ -15,7 +14,7 @@ from convlens.engine.run import Run
 from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.examples import HOME
 from convlens.scene.links import is_stored, open_token, stored_files
-from convlens.scene.models import cached_model
+from convlens.scene.models import cached_model, keep_model
 from convlens.scene.schema import Scene
 from convlens.scene.store import Store
 from convlens.settings import Settings
@@ -43,8 +42,6 @@ class Services(Workers):
         self.settings = settings
         self.store = Store(settings.data_dir)
         self.exports = ExportQueue(self.heavy)
-        # Rendered pages that a whole class asks for.
-        self.pages: LRUCache[Hashable, bytes] = LRUCache(32_000_000, getsizeof=len)
         self._opening: WeakValueDictionary[str, _Opening] = WeakValueDictionary()
 
     def token_or_home(self, token: str | None, example: str = HOME) -> str:
@@ -108,7 +105,11 @@ class Services(Workers):
         return await self.compute(network, run_and_keep)
 
     def _planned(self, scene: Scene) -> Network:
-        return Network(resolve(scene, self.store))
+        network = Network(resolve(scene, self.store))
+        # A model grows by the layers that it has just been translated into.
+        if scene.model and (model := cached_model(scene.model, self.store)) and not model.is_small:
+            keep_model(scene.model, model, self.store)
+        return network
 
     def require_files(self, token: str, scene: Scene) -> None:
         """Nothing cached outlives a file that it was made from, even one that was deleted by hand."""

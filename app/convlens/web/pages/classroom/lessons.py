@@ -53,10 +53,10 @@ async def page(request: Request, name: str, number: int, pick: int | None = None
     # An embedded lesson stays the lesson that its host page chose.
     series = [slide.file] if "embed" in kept else lessons.series(slide.file)
     # An edited lesson is another LessonFile, so its pages are drawn again.
-    pages, cursor = services(request).pages, cursor_fields(request.query_params)
+    cache, cursor = services(request).store.cache, cursor_fields(request.query_params)
     key = (slide.file, number, pick, wants_tall(request), *cursor.items(), *kept, *series)
-    if key in pages:
-        return HTMLResponse(pages[key])
+    if drawn := cache.get(key):
+        return HTMLResponse(drawn)
     try:
         response = await _draw(request, slide, pick, series)
     except LessonError as mistake:
@@ -65,8 +65,7 @@ async def page(request: Request, name: str, number: int, pick: int | None = None
             for target in (slide.neighbour(step, series) for step in (-1, 1))
         )
         return _mistake(request, str(mistake), before=before, after=after)
-    if len(response.body) <= pages.maxsize:
-        pages[key] = bytes(response.body)
+    cache.keep(key, bytes(response.body))
     return response
 
 
