@@ -3,16 +3,14 @@
 import json
 import random
 import re
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import pytest
 
 from convlens.editing.edit import Edit
-from convlens.editing.options import options_of
 from convlens.engine.catalogue import LAYER_TYPES
 from convlens.scene.examples import MENU
-from convlens.scene.layers import KINDS, SPECS, Kind, Node, Size
 
 pytestmark = pytest.mark.anyio
 
@@ -58,23 +56,16 @@ async def test_every_layer_of_every_example_opens(bench, name):
         assert (await bench.start(name, layer)).layer == layer
 
 
-async def test_a_type_that_the_editor_has_never_heard_of_is_editable(monkeypatch):
-    class Stretch(Node):
-        type: Literal["stretch"]
-        factor: Size | None = None
-        size: Size | None = None
-        mode: Literal["nearest", "bilinear"] = "nearest"
-        keep_edges: bool = False
-
-    monkeypatch.setitem(SPECS, "stretch", Stretch)
-    monkeypatch.setitem(KINDS, "stretch", Kind("Stretch", "Resizing", {"factor": 2}))
-    options = options_of("stretch")
-    assert [(each.label, each.form) for name, each in options.items() if name != "type"] == [
-        ("Factor", "whole"),
-        ("Size", "whole"),
-        ("Mode", "choice"),
-        ("Keep edges", "flag"),
-    ]
+async def test_options_come_from_the_schema(bench):
+    await bench.start({"input": INPUT})
+    await bench.edit("add", "upsample")
+    await bench.edit("option", "bilinear", name="mode")
+    await bench.edit("option", "true", name="align_corners")
+    assert (await bench.edit("option", "1.5, 3", name="scale")).network.shape(0) == (2, 6, 12)
+    await bench.edit("option", "5x7", name="size")
+    assert (await bench.edit("fix", "Reset “Scale”")).network.shape(0) == (2, 5, 7)
+    await bench.edit("option", "max_pool", name="type")
+    assert layers_of(bench) == [{"type": "max_pool", "kernel": 2}]
 
 
 async def test_a_new_layer_fits_what_reaches_it(bench):

@@ -2,13 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import ValidationError
 
 from convlens.editing.draft import Draft, Fields
 from convlens.editing.weights import OWN_FIELDS, has_weights
@@ -119,20 +117,6 @@ def set_option(draft: Draft, name: str, text: str, by: int | None = None) -> Non
         fields[name] = _read(option, text.strip())
     else:
         fields.pop(name, None)
-    _drop_rival(fields, name)
-
-
-def _drop_rival(fields: Fields, name: str) -> None:
-    """Where a type takes one option or another but not both, the one just set wins."""
-    rivals = [
-        other for other in options_of(fields["type"]) if other in fields and other not in (name, "type")
-    ]
-    for rival in (None, *rivals):
-        with suppress(ValidationError):
-            SPECS[fields["type"]].model_validate({key: each for key, each in fields.items() if key != rival})
-            if rival:
-                del fields[rival]
-            return
 
 
 def _read(option: Option, text: str) -> Any:

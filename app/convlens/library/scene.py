@@ -18,6 +18,7 @@ from convlens.errors import SceneError
 from convlens.library.explanation import Explanation
 from convlens.library.notebook import Walkthrough
 from convlens.library.saving import format_of, write
+from convlens.library.keras_order import ChannelsLast, covers, reordered_input, reordered_layers
 from convlens.library.sources import (
     HeldStore,
     StrPath,
@@ -71,6 +72,7 @@ class Scene:
 
     `input` is an array, or the path of a picture or of a file of numbers. `model` is the path of an ONNX
     file, in place of `layers`. Other fields of the scene format, such as `title`, pass as keywords.
+    `channels_last` says that the arrays are in Keras's order: all of them, or the "input" or "weights" alone.
     """
 
     def __init__(
@@ -79,10 +81,15 @@ class Scene:
         layers: Sequence[Mapping[str, Any]] = (),
         *,
         model: StrPath | None = None,
+        channels_last: ChannelsLast = False,
         **fields: Any,
     ) -> None:
         store = HeldStore(Settings().data_dir)
         fields = plain({**fields, "layers": layers} if layers else fields)
+        if covers(channels_last, "input"):
+            input = reordered_input(input, store)
+        if layers and covers(channels_last, "weights"):
+            fields["layers"] = reordered_layers(fields["layers"])
         if model is not None:
             base = amended(open_model_file(Path(model).expanduser(), store), softmax=None)
             scene = with_input(base, input, fields, store)
@@ -261,14 +268,24 @@ class Scene:
         return export(self._run, cursor, look)
 
 
-def load(source: StrPath, *, input: Input | None = None, size: int | None = None, **fields: Any) -> Scene:
+def load(
+    source: StrPath,
+    *,
+    input: Input | None = None,
+    size: int | None = None,
+    channels_last: bool = False,
+    **fields: Any,
+) -> Scene:
     """Open a scene file, an ONNX file, a link or an example.
 
     `input` replaces the scene's own, and `size` first shrinks a picture's longer side.
+    With `channels_last`, its numbers are H×W×C.
     Other keywords, such as `preprocess`, replace the scene's fields.
     """
     store = HeldStore(Settings().data_dir)
     scene, place = open_source(source, store)
+    if channels_last:
+        input = reordered_input(input, store)
     scene = with_input(scene, input, plain(fields), store, size=size, is_new=is_model_file(source))
     loaded = Scene.__new__(Scene)
     loaded._open(scene, store, place)
