@@ -61,10 +61,14 @@ def test_two_filters_of_five_slices_and_a_number_too_many(page):
 
 
 def test_eighteen_dense_weights_are_typed_by_index(page):
-    before = counting(2, 18) * 7 % 11
+    # The last weight starts as 0, so the ranking by product leaves it off the stage.
+    before = counting(2, 18) * 7 % 18
     layers = {"type": "flatten"}, {"type": "dense", "weights": before, "bias": [5, 6]}
     open_scene(page, counting(2, 3, 3) * 5 % 7, *layers, layer=1)
-    type_in(page, "weights", -counting(18))
+    type_in(page, "weights", -counting(17))
+    settled(page)
+    assert numbers_in(grid(page, "kernel"))[-4:] == [-15, -16, -17, 0]
+    page.keyboard.type("-18 ")
     expect(page.locator("#cell")).to_have_accessible_name("Output 0 · bias")
     dense = scene_on(page).layers[1]
     assert (dense.weights.tolist(), dense.bias.tolist()) == ([list(-counting(18)), list(before[1])], [5, 6])

@@ -16,9 +16,9 @@ from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.library.explanation import Explanation
+from convlens.library.keras_order import ChannelsLast, covers, reordered_input, reordered_layers
 from convlens.library.notebook import Walkthrough
 from convlens.library.saving import format_of, write
-from convlens.library.keras_order import ChannelsLast, covers, reordered_input, reordered_layers
 from convlens.library.sources import (
     HeldStore,
     StrPath,

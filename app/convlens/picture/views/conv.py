@@ -61,9 +61,7 @@ class Lane:
         view, (kernel, products, total) = self._view, self._titles
         name = "Kernel" if view.layer.slices == 1 else f"Slice {view.name_of(step, slot)}"
         turned = view.layer.turned
-        hooks = f" data-lane='{self._number}' data-filter='{step.cell[0]}' data-slice='{slot}'"
-        if turned:
-            hooks += " data-turned=''"
+        hooks = f" data-lane='{self._number}' data-slice='{slot}'"
         return "".join(
             (
                 self._signs[0].draw("⊙"),

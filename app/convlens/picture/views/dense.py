@@ -7,6 +7,7 @@ import numpy as np
 from convlens.engine.layer import Step
 from convlens.engine.layers.head import Dense, DenseStep, Flatten
 from convlens.engine.network import INPUT
+from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.layout import Box, Point, column, padded, row, wrap
@@ -100,6 +101,13 @@ class DenseView(View):
         self.fold = Titled(wrap(self.folded, 375, gap=12, line_gap=12), self.fold_title)
         return self.fold
 
+    def short_sum(self, step: Step) -> ShortSum:
+        """With an input in focus, its neighbours by index take the place of the largest terms."""
+        if not self.ranked or self.focus is None:
+            return super().short_sum(step)
+        first = min(self.focus - self.focus % MOST_TERMS, self.layer.entries - MOST_TERMS)
+        return ShortSum.of(cast(DenseStep, step).products, [*range(first, first + MOST_TERMS)])
+
     def draw(self, step: Step) -> Frame:
         step = cast(DenseStep, step)
         (unit,) = step.cell
@@ -185,7 +193,7 @@ class DenseView(View):
         given, weights, products = self.columns
         shown = [each[order, None] for each in (step.inputs, step.weights, step.products)]
         exact = all(grid.exact(values) for grid, values in zip(self.columns, shown, strict=True))
-        entries = f" data-filter='{step.cell[0]}' data-entries='{','.join(map(str, order.tolist()))}'"
+        entries = f" data-entries='{','.join(map(str, order.tolist()))}'"
         cells = products.draw(
             shown[2], "products", limit=float(np.abs(shown[2]).max()), hooks=" data-lane='0'"
         )
