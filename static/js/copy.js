@@ -1,5 +1,6 @@
 // Copy buttons. Each gives, in data-copy, the id of the field or element whose text it copies.
 const SHOWN_MS = 1800;
+const labels = new WeakMap();
 
 async function copy(source) {
   try {
@@ -18,11 +19,11 @@ export function mount(container) {
   container.addEventListener("click", async ({ target }) => {
     const button = target.closest("[data-copy]");
     if (!button) return;
-    button.dataset.label ??= button.textContent;
+    if (!labels.has(button)) labels.set(button, button.textContent);
     button.setAttribute("aria-live", "polite");
     const copied = await copy(document.getElementById(button.dataset.copy));
     if (copied) button.focus();
     button.textContent = copied ? "Copied" : "Press Ctrl+C";
-    setTimeout(() => (button.textContent = button.dataset.label), SHOWN_MS);
+    setTimeout(() => (button.textContent = labels.get(button)), SHOWN_MS);
   });
 }

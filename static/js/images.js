@@ -1,8 +1,8 @@
-// A map that did not arrive would look like a map of zeros. It turns into a grey check until it does.
+// A map that did not arrive would look like a map of zeros. It turns into grey stripes until it does.
 import { persistentFetch } from "./connection.js";
 
-const MISSING = `data:image/svg+xml,${encodeURIComponent(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 8 8" preserveAspectRatio="none">
-<path fill="#999" d="M0 0h8v8H0z"/><path stroke="#bbb" stroke-dasharray="1" d="M0 .5h8m0 1H0m0 1h8m0 1H0m0 1h8m0 1H0m0 1h8m0 1H0"/></svg>`)}`;
+const MISSING = `data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9" preserveAspectRatio="none">
+<path stroke="silver" stroke-width="9" d="M0 4.5h9"/><path stroke="darkgray" stroke-width="9" stroke-dasharray="1" d="M0 4.5h9"/></svg>`;
 // An element may be given another map while it waits for this one.
 const wanted = new WeakMap();
 

@@ -45,7 +45,7 @@ export function showKeys() {
   const taken = new Set();
   const rows = bindings.flatMap(({ keys, does, when, within }) => {
     if (!does || !when() || (within && !document.querySelector(within))) return [];
-    const own = within ? keys : keys.filter((key) => !taken.has(key) && taken.add(key));
+    const own = within ? keys : keys.filter((key) => !taken.has(key) && taken.add(key).add(`Shift+${key}`));
     return own.length ? [element("dt", {}, ...own.map(keyCap)), element("dd", {}, does)] : [];
   });
   showDialog(element("h2", { id: "dialog-title" }, "Keys"), element("dl", { className: "keys" }, ...rows));

@@ -19,10 +19,11 @@ let leftByEscape = false;
 
 // An action has keys, and a button if it names one. Any of its keys first closes an open dialog.
 export function addActions(...actions) {
+  const leaveButton = tools.lastChild;
   for (const { button, ...action } of actions) {
     bindKeys({ when: presenting, priority: 2, repeats: false, ...action });
     bindKeys({ keys: action.keys, within: "*", when: () => presenting() && dialog.open, priority: 3, act: closeDialog });
-    if (button) tools.insertBefore(element("button", { onclick: action.act }, button), tools.querySelector(":nth-child(n + 4)"));
+    if (button) tools.insertBefore(element("button", { onclick: action.act }, button), leaveButton);
   }
 }
 
@@ -31,13 +32,13 @@ addActions(
   { keys: FORWARD, does: "One beat on, into the next layer or page", button: "Next", repeats: true, act: () => step(1) },
   { keys: ["h"], does: "Hide the results until the next click", button: "Hide results", act: () => conceal(!player.concealed) },
   { keys: [".", "b"], does: "Blank the screen", act: () => blank(true) },
-  { keys: ["p", "Escape"], does: "Leave projector mode", button: "Leave", act: leave },
-  { keys: ["?"], does: "This list", button: "Keys", act: showKeys },
   { keys: ["f"], does: "Full screen", button: "Full screen", act: () => fillScreen(!document.fullscreenElement) },
+  { keys: ["?"], does: "This list", button: "Keys", act: showKeys },
+  { keys: ["p", "Escape"], does: "Leave projector mode", button: "Leave", act: leave },
 );
 bindKeys(
   { keys: ["F5"], within: "*", when: () => presenting() || leftByEscape, priority: 5, act: () => (presenting() ? fillScreen(true) : setMode(true)) },
-  { keys: ["*"], within: "*", when: () => leftByEscape, priority: 4, act: ({ key }) => ((leftByEscape = key === "Shift"), false) },
+  { keys: ["*"], within: "*", when: () => leftByEscape, priority: 4, act: releaseF5 },
   // The key that brings the picture back does not move it.
   { keys: ["*"], within: "*", when: blanked, priority: 4, act: ({ key }) => key !== "Shift" && blank(false) },
 );
@@ -57,6 +58,11 @@ export function setMode(on) {
 function leave({ key }) {
   setMode(false);
   leftByEscape = key === "Escape";
+}
+
+function releaseF5({ key }) {
+  leftByEscape = key === "Shift";
+  return false;
 }
 
 function fillScreen(full) {

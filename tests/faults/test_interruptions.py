@@ -60,14 +60,18 @@ async def test_a_full_disk_is_named_without_its_path(client, monkeypatch, full):
 
 @pytest.mark.anyio
 async def test_past_the_queue_heavy_work_gets_503_and_light_work_carries_on(app, client):
+    heavy = {"input": {"shape": [9, 999, 999]}, "layers": [{"type": "global_avg_pool"}]}
+    link = (await client.post("/api/v1/links", json=heavy | {"title": "Not run yet"})).json()["url"]
     release, shared = threading.Event(), app.state.services
     waiting = [asyncio.create_task(shared.heavy(release.wait)) for _ in range(LIMITS.queue)]
     await asyncio.sleep(0)
     try:
-        heavy = {"input": {"shape": [9, 999, 999]}, "layers": [{"type": "global_avg_pool"}]}
         refused = await client.post("/api/v1/forward", json=heavy)
         assert (refused.status_code, refused.headers["retry-after"]) == (503, "3")
         assert (await client.get("/")).status_code == 200
+        page = await client.get(link)
+        assert (page.status_code, page.headers["refresh"]) == (503, "3")
+        assert "tries again by itself" in page.text
         with pytest.raises(BusyError):
             await shared.heavy(release.wait)
     finally:

@@ -48,7 +48,11 @@ async def _answer(request: Request, error: Exception) -> Response:
         case MemoryError():
             return refuse(request, 507, "the server does not have the memory for a scene this large")
         case BusyError():
-            return refuse(request, 503, str(error), {"Retry-After": _RETRY_SECONDS})
+            headers = {"Retry-After": _RETRY_SECONDS}
+            if request.method == "GET":
+                # No script can repeat the request for a whole page, so the browser is asked to.
+                headers["Refresh"] = _RETRY_SECONDS
+            return refuse(request, 503, str(error), headers)
         case StoreFullError():
             _LOG.warning("%s. `convlens store list` shows what takes the room.", error)
             return refuse(request, 507, str(error))
@@ -59,6 +63,7 @@ def refuse(request: Request, status: int, message: str, headers: dict[str, str] 
     message = message.encode(errors="replace").decode()
     if "/api/" in request.url.path or request.headers.get("accept") == "application/json":
         return JSONResponse({"detail": message}, status, headers)
-    response = render(request, "problem.html", {"message": message}, status=status)
+    waiting = "Refresh" in (headers or {})
+    response = render(request, "problem.html", {"message": message, "waiting": waiting}, status=status)
     response.headers.update(headers or {})
     return response
