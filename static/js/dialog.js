@@ -27,8 +27,6 @@ export function fetchDialog(address) {
 
 export function closeDialog() {
   content.dispatchEvent(new Event("htmx:abort"));
-  // Focus would linger in the closed dialog for a frame, and a quick next key would be lost.
-  if (dialog.open) document.activeElement.blur();
   dialog.close();
 }
 

@@ -22,7 +22,7 @@ export function bindKeys(...added) {
 
 // A closed menu needs only some keys, and leaves the rest to the page.
 function isFree({ target, key }) {
-  if (target.closest("input:not([type=range]), textarea, [contenteditable], dialog")) return false;
+  if (target.closest("input:not([type=range]), textarea, [contenteditable], dialog[open]")) return false;
   return !target.matches("select") || /^(ArrowLeft|ArrowRight|Page.*|\[|\])$/.test(key);
 }
 
