@@ -1,14 +1,41 @@
 """The Jinja environment and the folder of static files."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import convlens_static
 import convlens_templates
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2.runtime import Context
 
 from convlens.words import capitalised, counted, dims
 
 STATIC = Path(next(iter(convlens_static.__path__)))
+
+
+class _ReleasingTemplate(Template):
+    """A macro and its context refer to each other, which would keep a page's whole run in memory."""
+
+    def render(self, *args: Any, **kwargs: Any) -> str:
+        contexts: list[Context] = []
+        try:
+            return super().render(*args, **kwargs, _contexts=contexts)
+        finally:
+            while contexts:
+                contexts.pop().vars.clear()
+
+    def new_context(
+        self,
+        vars: dict[str, Any] | None = None,
+        shared: bool = False,
+        locals: Mapping[str, Any] | None = None,
+    ) -> Context:
+        context = super().new_context(vars, shared, locals)
+        # An included template inherits the list. A plain import, which Jinja keeps for later, does not.
+        context.get("_contexts", []).append(context)
+        return context
+
 
 TEMPLATES = Environment(
     loader=FileSystemLoader(next(iter(convlens_templates.__path__))),
@@ -18,4 +45,5 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+TEMPLATES.template_class = _ReleasingTemplate
 TEMPLATES.filters.update(capitalised=capitalised, dims=dims, counted=counted)
