@@ -50,6 +50,17 @@ def scenes():
         tail = [{"type": "softmax", "temperature": 40.1}, {"type": "log", "name": AWKWARD_NAME}]
         yield {"input": numbers(rng, 2, 3, 4), "layers": [{"type": "flatten", "order": order}, *head, *tail]}
     yield from ({"input": numbers(rng, 2, 4, 4), "layers": [{"type": kind}]} for kind in POINTWISE)
+    targets = [
+        {"scale": 2},
+        {"scale": [3, 1.7]},
+        {"scale": 0.6},
+        {"size": [9, 1]},
+        {"size": [8, 15]},
+        {"size": 7},
+    ]
+    for way in ({}, {"mode": "bilinear"}, {"mode": "bilinear", "align_corners": True}):
+        for target in targets:
+            yield {"input": numbers(rng, 2, 4, 5), "layers": [{"type": "upsample", **target, **way}]}
     clips = [{"type": "clip", "min": -2}, {"type": "clip", "max": 1.1}, {"type": "clip"}]
     yield {"input": numbers(rng, 6), "layers": [*clips, {"type": "dense", "weights": numbers(rng, 2, 6)}]}
     yield {"input": numbers(rng, 3, 4, 4), "layers": [{"type": "global_avg_pool"}, {"type": "softmax"}]}

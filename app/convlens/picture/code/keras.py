@@ -8,6 +8,7 @@ from convlens.engine.layers.conv import Convolution, ConvTranspose
 from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
 from convlens.engine.layers.pool import Pool
+from convlens.engine.layers.upsample import Upsample
 from convlens.engine.network import INPUT
 from convlens.picture.code.script import Row, Script, call, formula, joined, size_of, tempered
 from convlens.scene.tensor import Array
@@ -32,6 +33,15 @@ _HELPERS = {
     # These rows and columns of x, with zeros for -1.
     x = ops.pad(x, [(0, 0), (1, 0), (1, 0), (0, 0)])
     return ops.take(ops.take(x, np.add(rows, 1), axis=1), np.add(columns, 1), axis=2)
+""",
+    "blended(": """def blended(x, rows, columns):
+    # x at these places, where 2.25 is three quarters of cell 2 and a quarter of cell 3.
+    for axis, places in ((1, rows), (2, columns)):
+        first = ops.take(x, np.floor(places).astype(int), axis=axis)
+        second = ops.take(x, np.ceil(places).astype(int), axis=axis)
+        share = np.expand_dims(np.mod(places, 1), (0, 3 - axis, 3)).astype(keras.config.floatx())
+        x = first * (1 - share) + second * share
+    return x
 """,
     "windows(": """def windows(x, rows, columns):
     # For each tap of a window, the cells that it visits, stacked along a new last axis.
@@ -157,6 +167,19 @@ def _own_pool(kind: str, axes: Axes, x: str) -> str:
     return f"{call(kind, kernel, strides=(size_of(axes, 'stride'), kernel))}({x})"
 
 
+def _upsample(_: Script, layer: Upsample, x: str) -> str:
+    """Keras's own resizing places cells by other rules than PyTorch's, or computes in float32."""
+    places = [(each.table[0] + each.table[2]).tolist() for each in layer.samplings]
+    if layer.spec.mode == "bilinear":
+        return call("blended", x, *places)
+    repeats = tuple(each.outputs // each.size for each in layer.samplings)
+    if places == [
+        np.arange(size).repeat(count).tolist() for size, count in zip(layer.plane, repeats, strict=True)
+    ]:
+        return f"layers.UpSampling2D({repeats})({x})"
+    return call("picked", x, *(each.table[0].tolist() for each in layer.samplings))
+
+
 def _clip(_: Script, layer: Layer, x: str) -> str:
     spec = layer.spec
     x = x if spec.min is None else f"ops.maximum({x}, {spec.min!r})"
@@ -193,6 +216,7 @@ LAYERS: dict[str, Row] = {
     "max_pool": _max_pool,
     "avg_pool": _avg_pool,
     "global_avg_pool": formula("layers.GlobalAveragePooling2D(keepdims=True)({x})"),
+    "upsample": _upsample,
     "relu": formula("layers.ReLU()({x})"),
     "leaky_relu": formula("ops.where({x} >= 0, {x}, {x} * {spec.slope!r})"),
     "sigmoid": formula("ops.sigmoid({x})"),

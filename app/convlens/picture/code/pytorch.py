@@ -161,6 +161,18 @@ def _avg_pool(_: Script, layer: Pool, x: str) -> str:
     )
 
 
+def _upsample(_: Script, layer: Layer, x: str) -> str:
+    spec = layer.spec
+    return call(
+        "F.interpolate",
+        x,
+        size=(spec.size, None),
+        scale_factor=(spec.scale, None),
+        mode=(spec.mode, "nearest"),
+        align_corners=(spec.align_corners, False),
+    )
+
+
 def _clip(_: Script, layer: Layer, x: str) -> str:
     spec = layer.spec
     return x if spec.min is spec.max is None else f"{x}.clamp({spec.min!r}, {spec.max!r})"
@@ -190,6 +202,7 @@ LAYERS: dict[str, Row] = {
     "max_pool": _max_pool,
     "avg_pool": _avg_pool,
     "global_avg_pool": formula("F.adaptive_avg_pool2d({x}, 1)"),
+    "upsample": _upsample,
     "relu": formula("F.relu({x})"),
     "leaky_relu": formula("F.leaky_relu({x}, {spec.slope!r})"),
     "sigmoid": formula("torch.sigmoid({x})"),

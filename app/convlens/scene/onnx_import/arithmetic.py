@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from convlens.errors import SceneError
-from convlens.scene.onnx_import.builder import Call
+from convlens.scene.onnx_import.builder import Call, short
 from convlens.scene.onnx_import.flow import MAPS, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH
 from convlens.scene.onnx_import.layout import same_rank
@@ -21,13 +20,13 @@ _UNBOUNDED = float(np.finfo(np.float32).max)
 def activation(kind: str, **options: tuple[str, float]) -> Callable[[Call], Flow]:
     """Each of the layer's options is given as its ONNX attribute and that attribute's default."""
     return lambda call: call.emit(
-        kind, call.flow(), **{name: _short(call.take(*each)) for name, each in options.items()}
+        kind, call.flow(), **{name: short(call.take(*each)) for name, each in options.items()}
     )
 
 
 def clip(call: Call) -> Flow:
     bounds = {"min": call.setting("min", 1, -np.inf), "max": call.setting("max", 2, np.inf)}
-    finite = {name: _short(each) for name, each in bounds.items() if not np.abs(each) >= _UNBOUNDED}
+    finite = {name: short(each) for name, each in bounds.items() if not np.abs(each) >= _UNBOUNDED}
     return call.emit("clip", call.flow(), **finite)
 
 
@@ -35,7 +34,7 @@ def prelu(call: Call) -> Flow:
     slopes = np.unique(call.weights(1))
     if len(slopes) != 1:
         raise UnsupportedError("has a slope for each channel, and convlens takes one for all")
-    return call.emit("leaky_relu", call.flow(), slope=_short(slopes))
+    return call.emit("leaky_relu", call.flow(), slope=short(slopes))
 
 
 def batch_norm(call: Call) -> Flow:
@@ -47,7 +46,7 @@ def batch_norm(call: Call) -> Flow:
     if flow.shape[1] != flow.size(0) or (flow.shape[1] > 1 and flow.axes[1] != 0):
         raise UnsupportedError("normalises something other than the channels")
     numbers = {name: call.weights(at) for at, name in enumerate(("scale", "shift", "mean", "variance"), 1)}
-    return call.emit("batch_norm", flow, **numbers, epsilon=_short(call.take("epsilon", 1e-5)))
+    return call.emit("batch_norm", flow, **numbers, epsilon=short(call.take("epsilon", 1e-5)))
 
 
 def add(call: Call) -> Flow:
@@ -170,11 +169,3 @@ def _is_row(flow: Flow) -> bool:
 
 def _without_channels(flow: Flow) -> list[int | None]:
     return [axis if axis == BATCH else None for axis in flow.axes]
-
-
-def _short(number: object) -> float:
-    """The shortest decimal that gives the same float32, so that 0.2 is not shown as 0.200000003."""
-    numbers = np.asarray(number, np.float32).reshape(-1)
-    if len(numbers) != 1:
-        raise SceneError("is damaged: it has a list where one number belongs")
-    return float(str(numbers[0]))

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.layers import LayerSpec
-from convlens.scene.onnx_import.flow import UNPADDED, VECTOR, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import COPIES, UNPADDED, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH, Graph
 from convlens.scene.onnx_import.names import readable_name
 from convlens.scene.tensor import Array
@@ -50,6 +50,8 @@ class Layers:
 
     def padded(self, flow: Flow) -> Flow:
         """Padding that no window can take over becomes a layer: a 1×1 convolution that copies."""
+        if COPIES in flow.axes:
+            raise UnsupportedError("reads a tiled layer, and convlens tiles only to upsample")
         if flow.padding == UNPADDED:
             return flow
         channels = flow.size(0)
@@ -121,3 +123,11 @@ class Call:
         """Add a layer. The result lies as its first source does."""
         name = self.layers.add(readable_name(self.node), kind, [each.layer for each in sources], **options)
         return Flow(name, sources[0].shape, sources[0].axes, sources[0].is_maps)
+
+
+def short(number: object) -> float:
+    """The shortest decimal that gives the same float32, so that 0.2 is not shown as 0.200000003."""
+    numbers = np.asarray(number, np.float32).reshape(-1)
+    if len(numbers) != 1:
+        raise SceneError("is damaged: it has a list where one number belongs")
+    return float(str(numbers[0]))

@@ -11,6 +11,8 @@ from convlens.scene.tensor import Shape
 MAPS: Axes = (BATCH, 0, 1, 2)
 VECTOR: Axes = (BATCH, 0)
 UNPADDED = (0, 0, 0, 0)
+# In `axes`, a dimension of copies, which waits for the reshape that makes an upsampling of it.
+COPIES = 3
 
 
 class UnsupportedError(SceneError):

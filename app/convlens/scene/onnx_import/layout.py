@@ -8,8 +8,9 @@ from onnx import TensorProto
 from convlens.errors import SceneError
 from convlens.scene.onnx_import.builder import Call
 from convlens.scene.onnx_import.constants import output_shapes
-from convlens.scene.onnx_import.flow import Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import COPIES, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH, Axes
+from convlens.scene.onnx_import.resizing import copies_merged
 from convlens.words import dims
 
 _ORDERS = {"chw": (0, 1, 2), "hwc": (1, 2, 0)}
@@ -49,6 +50,8 @@ def reshape(call: Call) -> Flow:
     call.attributes.clear()  # Inference read them all, and refuses any that the operator lacks.
     if prod(shape) != prod(flow.shape):
         raise SceneError(f"reshapes {dims(flow.shape)} to {dims(shape)}, so it needs another input size")
+    if COPIES in flow.axes:
+        flow = copies_merged(call, flow)
     if relabelled := flow.relabelled(shape):
         return relabelled
     for order, axes in _ORDERS.items():

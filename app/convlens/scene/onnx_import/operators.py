@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from convlens.scene.onnx_import import arithmetic, layout, windows
+from convlens.scene.onnx_import import arithmetic, layout, resizing, windows
 from convlens.scene.onnx_import.arithmetic import activation
 from convlens.scene.onnx_import.builder import Call
 from convlens.scene.onnx_import.flow import Flow
@@ -18,6 +18,9 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "ReduceMean": partial(windows.reduce, windows.mean_of_map),
     "ReduceMax": partial(windows.reduce, windows.max_of_map),
     "Pad": windows.pad,
+    "Resize": resizing.resize,
+    "Upsample": resizing.resize,
+    "Tile": resizing.tile,
     "Relu": activation("relu"),
     "Sigmoid": activation("sigmoid"),
     "Tanh": activation("tanh"),

@@ -14,7 +14,7 @@ from convlens.scene.messages import describe
 from convlens.scene.onnx_import.builder import Call, Layers, Value
 from convlens.scene.onnx_import.constants import FOLDABLE, MEASURING, Folder
 from convlens.scene.onnx_import.files import REEXPORT
-from convlens.scene.onnx_import.flow import UNPADDED, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import COPIES, UNPADDED, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import Graph, is_standard
 from convlens.scene.onnx_import.operators import OPERATORS
 from convlens.scene.tensor import Shape
@@ -92,8 +92,10 @@ class _Walk:
             raise UnsupportedError(
                 f"has the attribute {min(call.attributes)[:60]}, which convlens does not implement"
             )
+        if COPIES in flow.axes and name in self.graph.outputs:
+            raise UnsupportedError("ends in a tiled layer, and convlens tiles only to upsample")
         self.values[name] = replace(flow, private=flow.private and self.readers[name] == 1)
-        if flow.padding == UNPADDED:
+        if flow.padding == UNPADDED and COPIES not in flow.axes:
             self.origins[flow.layer] = (name, flow)
 
     def finish(self) -> int:
