@@ -24,6 +24,8 @@ class Settings(BaseSettings):
     lessons_dir: Path | None = None
     # The token of the scene that the home page opens, in place of the first example.
     home_scene: str | None = None
+    # Where in that scene it opens, as the query of a link.
+    home_cursor: str = ""
 
     @property
     def origins(self) -> list[str]:

@@ -11,6 +11,7 @@ import httpx
 import psutil
 import pytest
 
+import convlens
 from convlens.cli.serve import at_a_desktop
 from convlens.scene.examples import DATA
 from tests.support.scenes import example_json
@@ -52,6 +53,13 @@ def test_a_model_is_the_home_page_and_sigterm_ends_a_long_gif(tmp_path):
         _, alive = psutil.wait_procs(helpers, 10)
         assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
         assert "Traceback" not in process.stderr.read()
+
+
+@pytest.mark.live
+def test_a_scene_file_is_the_home_page_at_its_landing(tmp_path):
+    saved = convlens.load("whole-network").save(tmp_path / "scene.json", 2, (1, 0, 1))
+    with serving(tmp_path, saved) as (_, url, _):
+        assert 'data-layer="2" data-cell="1,0,1"' in httpx.get(url).text
 
 
 @pytest.mark.live

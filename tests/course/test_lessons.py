@@ -135,7 +135,7 @@ def test_no_title_and_no_page_before_gives_an_answer_away(store):
         for before in (
             each for each in every if each.slide.file.name == name and each.slide.number == number - 1
         ):
-            walk = before.walk(before.name(), [before.slide.file], str, str)
+            walk = before.walk(None, None, [before.slide.file], lambda *_: "", str)
             seen += before.slide.page.title, before.text
             seen += (sentence for position in walk.span for sentence in walk.frame(position).says)
         told += ((name, number, words) for words in seen if re.search(TELLS[name, number], words, re.I))

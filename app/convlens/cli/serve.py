@@ -48,7 +48,7 @@ def serve(options: Namespace) -> None:
     _share_cores(settings.workers)
     with _listen(settings.host, settings.port) as listener:
         if options.source:
-            os.environ["CONVLENS_HOME_SCENE"] = _home_scene(options)
+            os.environ["CONVLENS_HOME_SCENE"], os.environ["CONVLENS_HOME_CURSOR"] = _home(options)
         _run(settings, listener, open_browser=not options.no_browser and at_a_desktop())
 
 
@@ -106,7 +106,8 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _home_scene(options: Namespace) -> str:
+def _home(options: Namespace) -> tuple[str, str]:
+    """The scene's token, and where a file or a link points in it."""
     if is_model := options.source.lower().endswith(".onnx") and os.access(options.source, os.R_OK):
         print(f"Reading {options.source}…", flush=True)
     from convlens.library.scene import load
@@ -116,7 +117,7 @@ def _home_scene(options: Namespace) -> str:
         print(f"Running {len(scene.names):,} layers…", flush=True)
     if fault := scene.summary().fault:
         print(f"The walkthrough stops early: {fault}", flush=True)
-    return scene.token()
+    return scene.token(), "" if is_model else scene.link().partition("&")[2]
 
 
 def _run(settings: Settings, listener: socket.socket, *, open_browser: bool) -> None:

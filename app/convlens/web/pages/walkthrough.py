@@ -1,8 +1,10 @@
 """The home page: any scene, at any landing."""
 
+from urllib.parse import parse_qsl
+
 from fastapi import APIRouter, Request, Response
 
-from convlens.engine.cursor import cursor_fields
+from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.errors import SceneError
 from convlens.picture.strip import thumbnail_png
 from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
@@ -18,8 +20,12 @@ _FIRST_CELL = (0, 1, 2)
 @router.get("/")
 async def walkthrough(request: Request) -> Response:
     shared, query, opened = services(request), request.query_params, await open_scene(request)
-    is_bare = not (query.get("scene") or cursor_fields(query) or shared.settings.home_scene)
-    cursor = read_cursor(request, opened, cell=_FIRST_CELL if is_bare else None)
+    if query.get("scene") or cursor_fields(query):
+        cursor = read_cursor(request, opened)
+    elif shared.settings.home_scene:
+        cursor = Cursor.read(opened.run.network, dict(parse_qsl(shared.settings.home_cursor)))
+    else:
+        cursor = read_cursor(request, opened, cell=_FIRST_CELL)
 
     def page() -> Response:
         return render(
