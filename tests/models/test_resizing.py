@@ -63,6 +63,12 @@ def keras_upsampling(net):
     return net.Transpose(net.Reshape(x, [1, 40, 51, 3]), perm=FIRST)
 
 
+def keras_upsampling_on_torch(net):
+    x = net.Expand(net.Unsqueeze(net.Transpose("x", perm=LAST), [2]), [1, 1, 2, 1, 1])
+    x = net.Expand(net.Unsqueeze(net.Reshape(x, [1, 40, 17, 3]), [3]), [1, 1, 1, 3, 1])
+    return net.Transpose(net.Reshape(x, [1, 40, 51, 3]), perm=FIRST)
+
+
 def channels_last(net):
     x = net.Resize(net.Transpose("x", perm=LAST), "", [1.0, 2, 3, 1], mode="linear")
     return net.Transpose(x, perm=FIRST)
@@ -76,6 +82,7 @@ def channels_last(net):
         (10, lambda n: n.Resize("x", [1.0, 1, 2, 3], mode="nearest")),
         (18, lambda n: n.Resize("x", "", [3.0, 2.0], axes=[-1, -2], **AS_PYTORCH)),
         (15, keras_upsampling),
+        (20, keras_upsampling_on_torch),
         (15, channels_last),
     ],
 )

@@ -21,6 +21,7 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "Resize": resizing.resize,
     "Upsample": resizing.resize,
     "Tile": resizing.tile,
+    "Expand": resizing.tile,
     "Relu": activation("relu"),
     "Sigmoid": activation("sigmoid"),
     "Tanh": activation("tanh"),

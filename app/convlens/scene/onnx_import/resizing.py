@@ -7,6 +7,7 @@ import numpy as np
 
 from convlens.limits import LIMITS
 from convlens.scene.onnx_import.builder import Call, short
+from convlens.scene.onnx_import.constants import output_shapes
 from convlens.scene.onnx_import.flow import COPIES, MAPS, Flow, UnsupportedError
 from convlens.scene.tensor import Shape
 from convlens.words import dims
@@ -92,17 +93,17 @@ def _rule(call: Call, after: list[int], scale: list[float]) -> dict[str, Any]:
 
 
 def tile(call: Call) -> Flow:
-    """Keras upsamples by tiling a new dimension, which a reshape then merges into the rows or columns."""
-    flow, counts = call.flow(), call.setting("repeats", 1)
-    tiled = [at for at, count in enumerate(counts) if count != 1]
-    if not tiled:
+    """Keras upsamples by a Tile or Expand of a new dimension, which a reshape merges into rows or columns."""
+    flow = call.flow()
+    call.optional(1)
+    (shape,) = output_shapes(call.node, call.inputs, call.opset)
+    if shape == flow.shape:
         return flow
-    if len(tiled) > 1 or flow.shape[tiled[0]] > 1:
+    grown = [at for at, (old, new) in enumerate(zip(flow.shape, shape, strict=False)) if old != new]
+    if len(shape) != len(flow.shape) or [flow.shape[at] for at in grown] != [1]:
         raise UnsupportedError("repeats whole maps, and convlens can only repeat each cell")
-    shape = tuple(size * count for size, count in zip(flow.shape, counts, strict=True))
-    return replace(
-        flow, shape=shape, axes=tuple(COPIES if at in tiled else axis for at, axis in enumerate(flow.axes))
-    )
+    axes = tuple(COPIES if at in grown else axis for at, axis in enumerate(flow.axes))
+    return replace(flow, shape=shape, axes=axes)
 
 
 def copies_merged(call: Call, flow: Flow) -> Flow:
