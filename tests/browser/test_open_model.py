@@ -4,6 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
+from convlens.scene.links import carried_token
+from convlens.scene.schema import read_scene
 from tests.models.test_faults import split
 from tests.support.axe import violations
 from tests.support.networks import classifier, photo
@@ -115,6 +117,15 @@ def test_the_choices_take_a_picture_and_labels_and_can_be_gone_back_to(page):
     page.go_back()
     choose(page, "unit")
     expect(page.locator("[data-preprocessing]")).to_contain_text("cropped and resized to 28×28")
+
+
+def test_a_photo_for_a_model_that_has_had_only_numbers_leads_to_the_choices(page):
+    upload = {"name": "net.onnx", "mimeType": "application/octet-stream", "buffer": classifier().content()}
+    model = page.request.post("/api/v1/models", multipart={"file": upload}).json()["id"]
+    token = carried_token(read_scene({"model": model, "input": {"shape": [3, 16, 16]}}))
+    page.goto(f"/overview?scene={token}", wait_until="networkidle")
+    drop(page, {"mine.png": photo()})
+    expect(page.locator(".lead")).to_contain_text("Here is your picture")
 
 
 def test_a_busy_server_is_waited_for_in_sight(new_page):

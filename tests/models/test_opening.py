@@ -211,7 +211,7 @@ async def test_the_page_says_when_batch_norm_was_folded_in(client, bias, folded)
     net.weights[1].name = net.nodes[0].input[2] = bias
     token = (await offered(client, await dropped(client, ("net.onnx", net.content()))))["unit"]
     for page in ("/", "/overview", "/counts"):
-        assert ("folded into 1 convolution" in (await client.get(f"{page}?scene={token}")).text) == folded
+        assert ("folded into at least 1 conv" in (await client.get(f"{page}?scene={token}")).text) == folded
 
 
 def test_a_model_that_stops_at_its_first_node_has_no_output():

@@ -60,7 +60,7 @@ def _folding_note(graph: "Graph") -> list[str]:
     biases = [name for node in graph.nodes if node.op_type == "Conv" for name in node.input[2:]]
     folded = sum(1 for name in biases if _FOLDED_BIAS.search(name))
     note = (
-        f"Batch norm is folded into {counted(folded, 'convolution')}, "
+        f"Batch norm is folded into at least {counted(folded, 'convolution')}, "
         "so the parameters differ from the framework's."
     )
     return [note] if folded else []
