@@ -1,17 +1,13 @@
-"""The Jinja environment and the folder of static files."""
+"""The Jinja environment."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-import convlens_static
 import convlens_templates
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from jinja2.runtime import Context
 
 from convlens.words import capitalised, counted, dims
-
-STATIC = Path(next(iter(convlens_static.__path__)))
 
 
 class _ReleasingTemplate(Template):

@@ -1,11 +1,13 @@
 """The convlens command. Heavy imports wait until a subcommand needs them."""
 
+import gc
 import os
 import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from convlens.cli.arguments import parser
@@ -24,8 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     warnings.formatwarning = lambda message, *_, **__: f"convlens: {message}\n"
     options = parser().parse_args(arguments)
     try:
-        module = options.command if options.command in ("serve", "store") else "commands"
-        getattr(import_module(f"convlens.cli.{module}"), options.command)(options)
+        getattr(_module_of(options.command), options.command)(options)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as head, has had enough.
@@ -36,6 +37,22 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (ValueError, OSError, StoreFullError) as error:
         cause = _cause(error)
         sys.exit(f"convlens: {cause if isinstance(error, UndecidedError) else ' '.join(cause.split())}")
+
+
+def _module_of(command: str) -> ModuleType:
+    """Starting up is most of a short command's work."""
+    if command == "serve":
+        return import_module("convlens.cli.serve")
+    # Idle BLAS threads spin for 2 to this power of cycles, and Pydantic searches every package for plugins.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # What imports create lives until the end, so the collector need never look at it.
+    gc.disable()
+    try:
+        return import_module("convlens.cli.store" if command == "store" else "convlens.cli.commands")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _cause(error: Exception) -> str:

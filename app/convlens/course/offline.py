@@ -7,8 +7,7 @@ from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.picture.export import offline
-from convlens.picture.export.options import Parts
-from convlens.picture.export.styles import Theme
+from convlens.picture.export.options import Parts, Theme
 from convlens.scene.store import Store
 from convlens.templating import TEMPLATES
 

@@ -8,7 +8,7 @@ from convlens.course.offline import lesson_file
 from convlens.errors import SceneError
 from convlens.library.saving import write
 from convlens.library.sources import HeldStore
-from convlens.picture.export.styles import Theme
+from convlens.picture.export.options import Theme
 from convlens.settings import Settings
 
 

@@ -1,4 +1,7 @@
-"""A scene in Python: run it, explain a cell, save a figure, or step through it in a notebook."""
+"""A scene in Python: run it, explain a cell, save a figure, or step through it in a notebook.
+
+The exporters are imported where they are used, since `convlens explain` would wait for them.
+"""
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -33,11 +36,7 @@ from convlens.library.sources import (
 )
 from convlens.library.summary import Summary
 from convlens.limits import LIMITS
-from convlens.picture.export.files import export
-from convlens.picture.export.gif import describe_sample
-from convlens.picture.export.offline import landings_that_fit, walkthrough
-from convlens.picture.export.options import Format, Look, Part, Parts, joined
-from convlens.picture.export.styles import Theme
+from convlens.picture.export.options import Format, Look, Part, Parts, Theme, joined
 from convlens.scene import schema
 from convlens.scene.blueprint import resolve
 from convlens.scene.files import scene_file
@@ -172,6 +171,8 @@ class Scene:
         self, layer: LayerKey | None = None, cell: CellKey | None = None, landings: int | None = None
     ) -> str:
         """Which landings a GIF shows, in words."""
+        from convlens.picture.export.gif import describe_sample
+
         return describe_sample(self._run, self._cursor(layer, cell), landings)
 
     def link(
@@ -197,6 +198,8 @@ class Scene:
         theme: Theme = "light",
     ) -> Walkthrough:
         """For a notebook: the walkthrough, opened at a cell. A large scene keeps a part of each layer."""
+        from convlens.picture.export.offline import landings_that_fit, walkthrough
+
         cursor = self._cursor(layer, cell)
         landings = landings_that_fit(self._run, min(_NOTEBOOK_FRAMES, LIMITS.frames))
         look = Look(format="html", theme=theme, landings=None if landings is None else max(1, landings))
@@ -255,6 +258,8 @@ class Scene:
     def _parts(
         self, format: str, layer: LayerKey | None, cell: CellKey | None, options: FigureOptions
     ) -> Parts:
+        from convlens.picture.export.files import export
+
         beat, channel, picture = (
             options.pop("beat", None),
             options.pop("channel", None),

@@ -22,7 +22,6 @@ from convlens.scene.examples import DATA
 from convlens.scene.images import PICTURE_SUFFIXES, read_picture, store_image
 from convlens.scene.links import open_token
 from convlens.scene.models import Model, open_model, store_model
-from convlens.scene.pasted import parse_matrix
 from convlens.scene.schema import ImageInput, Scene, read_scene
 from convlens.scene.store import Kind, Store, identity_of
 
@@ -151,6 +150,8 @@ def read_input(given: Any, store: Store, size: int | None = None) -> Any:
         path = Path(given).expanduser()
         if is_picture_file(path):
             return {"image": store_image(_read(path, "model_bytes"), store, size=size)[0]}
+        from convlens.scene.pasted import parse_matrix
+
         given = parse_matrix(_read(path, "body_bytes"))
     given = plain(given)
     return given[0] if isinstance(given, np.ndarray) and given.ndim == 4 and len(given) == 1 else given

@@ -26,7 +26,7 @@ Order = Literal["chw", "hwc"]
 class Strict(BaseModel):
     """A typo never passes as a default."""
 
-    model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
+    model_config = ConfigDict(extra="forbid", serialize_by_alias=True, defer_build=True)
 
 
 WINDOWS, CELLS, ANSWERS, BRANCHES = "Windows", "Cell by cell", "Towards an answer", "Joining branches"

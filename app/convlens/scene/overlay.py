@@ -7,7 +7,7 @@ from convlens.scene.changes import Changes
 from convlens.scene.schema import Scene
 
 # By layer, with −1 for the input.
-_OVERLAY = TypeAdapter(dict[int, Changes])
+_OVERLAY = TypeAdapter(dict[int, Changes], config={"defer_build": True})
 
 
 def split_changes(scene: Scene) -> tuple[Scene, bytes]:

@@ -5,11 +5,9 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
-
-from filelock import FileLock
 
 from convlens.errors import SceneError, StoreFullError
 from convlens.limits import LIMITS
@@ -64,7 +62,7 @@ class Store:
                     os.utime(path)
             else:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                with FileLock(self._root / "lock"):
+                with self._lock():
                     self._add(path, content)
         except OSError as error:
             cause = (
@@ -108,11 +106,17 @@ class Store:
         """Also counts the folder afresh, and clears away an interrupted write."""
         if not self._root.is_dir():
             return
-        with FileLock(self._root / "lock"):
+        with self._lock():
             for file in files:
                 (self._root / file.kind / file.identity).unlink(missing_ok=True)
                 (self._root / "removed").touch()
             self._write(self._root / "used", str(self._measure()).encode())
+
+    def _lock(self) -> AbstractContextManager[object]:
+        # Slow to import, and most commands never write.
+        from filelock import FileLock
+
+        return FileLock(self._root / "lock")
 
     def _add(self, path: Path, content: bytes) -> None:
         if _holds(path, content):

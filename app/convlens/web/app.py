@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from convlens import __version__
 from convlens.settings import Settings
-from convlens.templating import STATIC
+from convlens.static_files import STATIC
 from convlens.web.api import API_ROUTERS
 from convlens.web.assets import KeptFiles
 from convlens.web.body_limit import BodyLimit

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.staticfiles import PathLike, StaticFiles
 from starlette.types import Scope
 
-from convlens.templating import STATIC
+from convlens.static_files import STATIC
 
 # Python's own table, since the Windows registry can call a module text/plain, and browsers refuse that.
 _TYPES = mimetypes.MimeTypes()

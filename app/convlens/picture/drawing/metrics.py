@@ -2,13 +2,12 @@
 
 import json
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any, Literal, get_args
 
-import convlens_static
+from convlens.static_files import STATIC
 
 FAMILY = "Convlens Inter"
-_FONTS = Path(next(iter(convlens_static.__path__))) / "fonts"
+_FONTS = STATIC / "fonts"
 # Latin-1 and every sign that convlens itself writes.
 CORE_FONT = _FONTS / "inter-core.woff2"
 # Adds the rest of Latin, Greek and Cyrillic. It is TrueType because resvg reads no WOFF2.

@@ -8,7 +8,6 @@ from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.export.arithmetic import latex, plain_text
 from convlens.picture.export.gif import gif
-from convlens.picture.export.offline import walkthrough
 from convlens.picture.export.options import Look, Part, Parts
 from convlens.picture.export.raster import Rasteriser, rasterise
 from convlens.picture.export.stills import still
@@ -26,6 +25,9 @@ def export(run: Run, cursor: Cursor, look: Look, rasteriser: Rasteriser = raster
         case "gif":
             yield from gif(run, cursor, look, rasteriser)
         case "html":
+            # The only format that needs Jinja.
+            from convlens.picture.export.offline import walkthrough
+
             yield from walkthrough(run, cursor, look)
         case "tex" | "txt":
             yield Part((latex if look.format == "tex" else plain_text)(run, cursor).encode(), 1)

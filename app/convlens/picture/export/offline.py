@@ -24,7 +24,8 @@ from convlens.picture.catalogue import view_of
 from convlens.picture.export.options import Look, Part, Parts
 from convlens.picture.export.styles import font_face, stylesheet
 from convlens.picture.walk import Walk
-from convlens.templating import STATIC, TEMPLATES
+from convlens.static_files import STATIC
+from convlens.templating import TEMPLATES
 
 _FRAMES_PER_PART = 40
 _IMPORT = re.compile(r'^(import\b[^"]*")\./([\w-]+\.js)"', re.MULTILINE)

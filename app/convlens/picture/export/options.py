@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from convlens.picture.export.styles import Theme
-
+Theme = Literal["light", "dark"]
 Format = Literal["svg", "png", "gif", "html", "tex", "txt"]
 
 MEDIA_TYPES: dict[Format, str] = {
@@ -20,7 +19,7 @@ MEDIA_TYPES: dict[Format, str] = {
 LONGEST_SIDE = 16_384
 
 
-class Look(BaseModel):
+class Look(BaseModel, defer_build=True):
     format: Format = "svg"
     overview: bool = Field(False, description="The whole network in place of one step, as SVG or PNG.")
     theme: Theme | None = Field(None, description="By default light, or for HTML whatever the reader uses.")

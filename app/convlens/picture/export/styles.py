@@ -3,12 +3,10 @@
 import base64
 import re
 from functools import cache
-from typing import Literal
 
 from convlens.picture.drawing.metrics import CORE_FONT, FAMILY, FULL_FONT
-from convlens.templating import STATIC
-
-Theme = Literal["light", "dark"]
+from convlens.picture.export.options import Theme
+from convlens.static_files import STATIC
 
 
 def stylesheet(name: str) -> str:
