@@ -1,15 +1,15 @@
 """Every size limit. Each can be set with a CONVLENS_MAX_* variable."""
 
 from pydantic import PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from convlens.environment import FromEnvironment
 from convlens.errors import SceneError
 
 MEGABYTE = 1_000_000
 
 
-class Limits(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CONVLENS_MAX_")
+class Limits(FromEnvironment):
+    prefix = "CONVLENS_MAX_"
 
     body_bytes: PositiveInt = 16 * MEGABYTE
     nesting: PositiveInt = 64

@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, PositiveInt
-from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from convlens.environment import FromEnvironment
 
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CONVLENS_", env_ignore_empty=True)
+class Settings(FromEnvironment):
+    prefix = "CONVLENS_"
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)

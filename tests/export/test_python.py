@@ -123,6 +123,14 @@ def test_importing_is_light():
     assert {"Scene", "load"} <= set(dir(convlens))
 
 
+def test_explaining_imports_no_exporter():
+    check = (
+        "import sys, convlens.cli; convlens.cli.main(['explain', 'two-channels']); "
+        "assert not {'jinja2', 'resvg_py', 'filelock', 'pi_heif', 'onnx', 'asyncio'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
 def test_a_saved_scene_carries_its_picture(tmp_path, data_dir):
     Image.fromarray(np.uint8([[0, 51], [255, 102]])).save(tmp_path / "a.png")
     path = convlens.Scene(tmp_path / "a.png", [{"type": "relu"}]).save(tmp_path / "a.json")

@@ -5,9 +5,9 @@ import binascii
 import io
 import struct
 import zlib
+from functools import cache
 
 import numpy as np
-from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from convlens.errors import SceneError
@@ -22,7 +22,6 @@ EMBEDDED = "data:image/png;base64,"
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".heic", ".heif", ".gif", ".bmp")
 
-_FORMATS = ("PNG", "JPEG", "WEBP", "HEIF", "GIF", "BMP")
 _GREY_MODES = ("1", "L", "LA", "I", "I;16")
 # What Pillow raises on a damaged file.
 _DAMAGE = (OSError, ValueError, IndexError, RuntimeError, SyntaxError, EOFError, TypeError, struct.error)
@@ -37,7 +36,6 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
-register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow has a cap of its own, which must not undercut a limit that was raised on purpose.
 if Image.MAX_IMAGE_PIXELS:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, LIMITS.image_pixels)
@@ -91,7 +89,7 @@ def read_picture(content: bytes, *, size: int | None = None, grey: bool | None =
             raise SceneError(f"a picture's size must be at least 1; got {size}")
         LIMITS.require("side", size, "the picture's size would be {}")
     try:
-        with Image.open(io.BytesIO(content), formats=_FORMATS) as image:
+        with Image.open(io.BytesIO(content), formats=_formats()) as image:
             LIMITS.require("image_pixels", image.width * image.height, "the picture has {} pixels")
             return _prepared(image, size or max(image.size), grey)
     except SceneError:
@@ -103,6 +101,15 @@ def read_picture(content: bytes, *, size: int | None = None, grey: bool | None =
         raise SceneError("this is not a PNG, JPEG or WebP picture, nor a HEIC, GIF or BMP one") from None
     except _DAMAGE:
         raise SceneError("this picture is damaged or cut off") from None
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    # Slow to import, and most commands read no picture.
+    from pi_heif import register_heif_opener
+
+    register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    return "PNG", "JPEG", "WEBP", "HEIF", "GIF", "BMP"
 
 
 def _prepared(image: Image.Image, size: int, grey: bool | None) -> Image.Image:
