@@ -26,7 +26,7 @@ Order = Literal["chw", "hwc"]
 class Strict(BaseModel):
     """A typo never passes as a default."""
 
-    model_config = ConfigDict(extra="forbid", serialize_by_alias=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", serialize_by_alias=True)
 
 
 WINDOWS, CELLS, ANSWERS, BRANCHES = "Windows", "Cell by cell", "Towards an answer", "Joining branches"
@@ -43,7 +43,8 @@ class Kind(NamedTuple):
 Kinds = dict[str, Kind]
 
 
-class Node(Strict):
+# A scene builds every layer's validator within its own, so one for each is seldom needed.
+class Node(Strict, defer_build=True):
     kinds: ClassVar[Kinds]
     name: Name | None = None
     sources: list[Name] | None = Field(None, alias="from", min_length=1, max_length=1000)

@@ -19,7 +19,7 @@ MEDIA_TYPES: dict[Format, str] = {
 LONGEST_SIDE = 16_384
 
 
-class Look(BaseModel, defer_build=True):
+class Look(BaseModel):
     format: Format = "svg"
     overview: bool = Field(False, description="The whole network in place of one step, as SVG or PNG.")
     theme: Theme | None = Field(None, description="By default light, or for HTML whatever the reader uses.")
