@@ -82,7 +82,8 @@ async def choose(request: Request, scenes: Tokens) -> Response:
         }
         return bytes(render(request, "models/choose.html", context).body)
 
-    shared.pages[key] = content = shared.pages.get(key) or await shared.heavy(page)
+    if not (content := store.cache.get(key)):
+        store.cache.keep(key, content := await shared.heavy(page))
     return HTMLResponse(content)
 
 
