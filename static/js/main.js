@@ -25,7 +25,7 @@ document.addEventListener("htmx:before:settle", ({ target }) => {
 
 document.addEventListener("click", (event) => {
   if (event.target.closest("#present")) import("./room.js").then((room) => room.toggle());
-  const link = event.target.closest("a[data-dialog], a[data-all-maps]");
+  const link = event.target.closest("a[data-dialog]");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   fetchDialog(link.getAttribute("href"));

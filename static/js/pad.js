@@ -1,6 +1,6 @@
 // The drawing pad. It sends its ink as it is drawn, and shows the network's reading as soon as one comes back.
 import { notify, persistentFetch } from "./connection.js";
-import { mount as mountPlan } from "./plan.js";
+import { mount as mountOverview } from "./overview.js";
 
 // As a share of the pad. A digit that fills it then has strokes about as thick as MNIST's.
 const PEN = 0.085;
@@ -41,9 +41,9 @@ export function mount(easel) {
     const reading = reply.getElementById("reading");
     if (!reading) return notify(reply.querySelector("[role=alert]")?.textContent ?? "The drawing could not be read.", 8000);
     document.getElementById("reading").replaceWith(reading);
-    const plan = reading.querySelector(".plan");
-    delete plan.dataset.module;
-    mountPlan(plan);
+    const overview = reading.querySelector(".overview");
+    delete overview.dataset.module;
+    mountOverview(overview);
   }
 
   // Once the hand rests, the address holds the drawing and a screen reader hears the answer.

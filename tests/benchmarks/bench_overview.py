@@ -10,18 +10,18 @@ from tests.support.server import chromium, running_server
 
 REPEATS = 9
 
-# From an action until another plan is on the page, with every image decoded, and painted.
+# From an action until another overview is on the page, with every image decoded, and painted.
 REDRAW = """
 window.timeRedraw = async (action) => {
-    const plan = () => document.querySelector(".plan");
-    const old = plan(), start = performance.now();
+    const overview = () => document.querySelector(".overview");
+    const old = overview(), start = performance.now();
     await new Promise((arrived, failed) => {
         setTimeout(failed, 30_000, new Error("nothing was redrawn"));
-        const watch = new MutationObserver(() => plan() !== old && (watch.disconnect(), arrived()));
+        const watch = new MutationObserver(() => overview() !== old && (watch.disconnect(), arrived()));
         watch.observe(document.body, {childList: true, subtree: true});
         action();
     });
-    await Promise.all([...plan().querySelectorAll("image")].map((image) => image.decode()));
+    await Promise.all([...overview().querySelectorAll("image")].map((image) => image.decode()));
     await timeToPaint(() => {});
     return performance.now() - start;
 };

@@ -42,7 +42,7 @@ def deep(server):
 
 def test_a_cell_of_a_map_opens_on_the_stage_and_the_overview_stays(page):
     visit(page, "/overview?scene=tiny-vgg")
-    page.evaluate("document.querySelector('.plan').kept = true")
+    page.evaluate("document.querySelector('.overview').kept = true")
     page.mouse.move(*point_of(mosaic(page, 9), 6))
     expect(page.locator(".loupe")).to_contain_text("Map 7 of 10")
     page.mouse.click(*point_of(mosaic(page, 9), 6, 4.5 / 13, 9.5 / 13))
@@ -56,7 +56,7 @@ def test_a_cell_of_a_map_opens_on_the_stage_and_the_overview_stays(page):
     at(page, 9, (6, 0, 0))
     page.keyboard.press("[")
     at(page, 8, (0, 0, 0))
-    assert page.evaluate("document.querySelector('.plan').kept")
+    assert page.evaluate("document.querySelector('.overview').kept")
     page.go_back()
     at(page, 9, (6, 0, 0))
     expect(page.locator(".chosen")).to_be_in_viewport()
@@ -80,7 +80,7 @@ def test_the_keyboard_reaches_any_map(page):
         "ArrowRight",
     ):
         page.keyboard.press(key)
-    expect(page.locator(".plan [role=status]")).to_contain_text("Map 2 of 8")
+    expect(page.locator(".overview [role=status]")).to_contain_text("Map 2 of 8")
     page.keyboard.press("Enter")
     at(page, 1, (1, 12, 12))
     page.keyboard.press("ArrowDown")
@@ -111,15 +111,15 @@ def test_a_deep_network_loads_only_what_is_in_view(page, deep):
     page.locator(".pane").focus()
     page.keyboard.press("ArrowRight")
     page.keyboard.press("End")
-    page.locator("[data-all-maps]").first.click()
+    page.locator(".pane [data-dialog]").first.click()
     last = page.locator(".all-maps [data-mosaic]").last
     expect(page.locator(".all-maps image").first).to_have_attribute("href", re.compile("first=0"))
     assert last.locator("image").get_attribute("href") is None
     last.scroll_into_view_if_needed()
     page.mouse.click(*point_of(last, 63))
     at(page, 145, (2047, 3, 3))
-    expect(page.locator(".plan .chosen")).to_be_in_viewport()
-    assert "first=0" not in page.locator(".plan [data-mosaic^='145 '] image").get_attribute("href")
+    expect(page.locator(".overview .chosen")).to_be_in_viewport()
+    assert "first=0" not in page.locator(".overview [data-mosaic^='145 '] image").get_attribute("href")
     assert len(fetched) < 70
 
 

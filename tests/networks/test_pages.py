@@ -95,11 +95,14 @@ async def test_a_new_picture_is_fitted_to_the_network(app, client, scene):
         scene = reply.headers["location"].partition("=")[2]
 
 
-async def test_a_plan_that_the_page_holds_is_not_sent_again(client):
+async def test_an_overview_that_the_page_holds_is_not_sent_again(client):
     address = "/overview?scene=digits&layer=0"
-    plan = re.search(r'id="(plan-\w+)"', (await client.get(address)).text)[1]
-    assert "data-mosaic" not in (await client.get(address, headers={"Convlens-Plan": plan})).text
-    assert "data-mosaic" in (await client.get(address + "&scale=layer", headers={"Convlens-Plan": plan})).text
+    overview = re.search(r'id="(overview-\w+)"', (await client.get(address)).text)[1]
+    assert "data-mosaic" not in (await client.get(address, headers={"Convlens-Overview": overview})).text
+    assert (
+        "data-mosaic"
+        in (await client.get(address + "&scale=layer", headers={"Convlens-Overview": overview})).text
+    )
 
 
 async def test_each_field_of_the_preprocessing_reaches_the_input(app, client):

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -28,7 +29,7 @@ from convlens.static_files import STATIC
 from convlens.templating import TEMPLATES
 
 _FRAMES_PER_PART = 40
-_IMPORT = re.compile(r'^(import\b[^"]*")\./([\w-]+\.js)"', re.MULTILINE)
+_IMPORT = re.compile(r'^(import\b[^"]*")(\.[./\w-]+\.js)"', re.MULTILINE)
 
 
 class OfflinePage(NamedTuple):
@@ -138,8 +139,8 @@ def _modules(*entries: str) -> dict[str, str]:
     for name in wanted:
         if name not in found:
             source = (STATIC / "js" / name).read_text(encoding="utf-8")
-            wanted += [imported for _, imported in _IMPORT.findall(source)]
-            found[name] = "data:text/javascript," + quote(
-                _IMPORT.sub(r'\1\2"', source), safe=" (){}[],;:=+*$|!/"
-            )
+            for start, relative in _IMPORT.findall(source):
+                wanted.append(posixpath.normpath(f"{name}/../{relative}"))
+                source = source.replace(f'{start}{relative}"', f'{start}{wanted[-1]}"')
+            found[name] = "data:text/javascript," + quote(source, safe=" (){}[],;:=+*$|!/")
     return found

@@ -127,7 +127,7 @@ class Overview:
             more = svg.text(
                 column.middle, y, f"+{mosaic.shape[0] - len(mosaic.maps):,} more", "muted", DETAIL
             )
-            foot += self._link(lambda to: to.all_maps(index), more, "data-all-maps='' tabindex='-1'")
+            foot += self._link(lambda to: to.all_maps(index), more, "data-dialog='' tabindex='-1'")
             y += 17
         if self.per_layer and index < len(self.layout.columns) - 2 + (not self.layout.answers):
             limit = printed(largest(values))

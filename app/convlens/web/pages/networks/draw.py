@@ -13,7 +13,7 @@ from convlens.scene.centring import SIDE, centre_digit
 from convlens.scene.digits import digit_scene, sample_digits
 from convlens.scene.links import scene_token
 from convlens.scene.tensor import Array
-from convlens.web.pages.networks.overview import plan_context
+from convlens.web.pages.networks.overview import overview_context
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -22,7 +22,7 @@ router = APIRouter(include_in_schema=False)
 # The pad reports its ink as this many rows and columns of bytes.
 INK_SIDE = 84
 _FIRST_SAMPLE = 3
-_PLAN_WIDTH = 1080
+_OVERVIEW_WIDTH = 1080
 
 
 @router.get("/draw")
@@ -52,7 +52,7 @@ async def read_ink(request: Request) -> Response:
 async def _reading(request: Request, digit: Array) -> dict[str, Any]:
     scene = digit_scene(digit)
     token, run = scene_token(scene, services(request).store), await services(request).run(scene)
-    context = plan_context(request, token, OverviewLayout(run, _PLAN_WIDTH), scale=None, inline=True)
+    context = overview_context(request, token, OverviewLayout(run, _OVERVIEW_WIDTH), scale=None, inline=True)
     return context | {"token": token, "blank": not digit.any()}
 
 

@@ -84,13 +84,13 @@ async def maps_png(
     return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})
 
 
-def plan_context(
-    request: Request, token: str, plan: OverviewLayout, *, scale: str | None, inline: bool
+def overview_context(
+    request: Request, token: str, layout: OverviewLayout, *, scale: str | None, inline: bool
 ) -> dict[str, Any]:
-    """What overview/plan.html needs."""
+    """What overview/maps.html needs."""
 
     def all_of(index: int) -> str:
-        if plan.answers and index == len(plan.run.outputs) - 1:
+        if layout.answers and index == len(layout.run.outputs) - 1:
             return local(request, "/why/classes", scene=token)
         return local(request, "/overview/maps", scene=token, scale=scale, layer=index)
 
@@ -100,38 +100,38 @@ def plan_context(
         lambda index, cell: local(request, "/why", scene=token, layer=index, cell=cell),
     )
     return {
-        "overview": Overview(plan, scale == "layer", addresses, inline),
-        "plan_id": _plan_id(token, scale),
-        "plan_address": local(request, "/overview", scene=token, scale=scale),
+        "overview": Overview(layout, scale == "layer", addresses, inline),
+        "overview_id": _overview_id(token, scale),
+        "overview_address": local(request, "/overview", scene=token, scale=scale),
         "images": local(request, "/overview/maps.png", scene=token, scale=scale),
-        "answers": top_answers(plan.run, 3),
+        "answers": top_answers(layout.run, 3),
     }
 
 
 async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor | None = None) -> Response:
     layers = len(opened.run.network.layers)
-    held = request.headers.get("convlens-plan") == _plan_id(opened.token, _scale(scale))
+    held = request.headers.get("convlens-overview") == _overview_id(opened.token, _scale(scale))
     inline = not cursor and layers <= MOST_INLINE_LAYERS
 
     def page() -> Response:
-        context = plan_context(
+        context = overview_context(
             request, opened.token, OverviewLayout(opened.run), scale=_scale(scale), inline=inline
         )
         context |= {"opened": opened, "scale": _scale(scale), "takes_pictures": takes_pictures(opened)}
-        # A page that already shows this plan keeps it, so it need not be drawn or sent.
-        context["plan_is_held"] = held
+        # A page that already shows this overview keeps it, so it need not be drawn or sent.
+        context["overview_is_held"] = held
         if cursor:
             context["walk"] = scene_walk(request, opened, cursor, "/overview", scale=_scale(scale))
         return render(request, "overview/page.html", context)
 
     response = await services(request).draw(opened.run.network, page)
-    response.headers["Vary"] = "Convlens-Plan"
+    response.headers["Vary"] = "Convlens-Overview"
     return response
 
 
-def _plan_id(token: str, scale: str | None) -> str:
+def _overview_id(token: str, scale: str | None) -> str:
     """The same maps keep the same id, so that a swap leaves them, and their scroll position, alone."""
-    return "plan-" + hashlib.sha256(f"{token} {scale}".encode()).hexdigest()[:12]
+    return "overview-" + hashlib.sha256(f"{token} {scale}".encode()).hexdigest()[:12]
 
 
 def _scale(scale: Scale) -> str | None:

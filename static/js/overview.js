@@ -236,7 +236,7 @@ export function mount(element) {
 player.addEventListener("show", () => overview?.showCursor());
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   // Only a morph keeps the overview; Back and Forward replace it.
-  if (overview?.element.isConnected && ctx.swap === "outerMorph") ctx.request.headers["Convlens-Plan"] = overview.element.id;
+  if (overview?.element.isConnected && ctx.swap === "outerMorph") ctx.request.headers["Convlens-Overview"] = overview.element.id;
 });
 // The player says nothing when the stage closes.
 document.addEventListener("htmx:after:settle", () => player.walk || overview?.showCursor());
