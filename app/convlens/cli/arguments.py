@@ -132,6 +132,9 @@ def _add_source(command: argparse.ArgumentParser) -> None:
 def _add_input(command: argparse.ArgumentParser) -> None:
     command.add_argument("--input", metavar="FILE", help="a picture, or a .csv, .npy or text file of numbers")
     command.add_argument(
+        "--channels-last", action="store_true", default=None, help="those numbers are H×W×C, not C×H×W"
+    )
+    command.add_argument(
         "--size",
         type=int,
         metavar="N",
@@ -147,7 +150,7 @@ def _add_input(command: argparse.ArgumentParser) -> None:
 
 def input_options(options: argparse.Namespace) -> dict[str, Any]:
     """As keywords for `load`."""
-    given = {name: getattr(options, name) for name in ("input", "size", "preprocess")}
+    given = {name: getattr(options, name) for name in ("input", "channels_last", "size", "preprocess")}
     return {name: value for name, value in given.items() if value is not None}
 
 

@@ -44,7 +44,7 @@ def serve(options: Namespace) -> None:
         if folder and not folder.is_dir() and (name == "--lessons-dir" or folder.exists()):
             raise SceneError(f"{name} must be a folder, and {folder} is not one")
     if (given := input_options(options)) and not options.source:
-        raise SceneError(f"--{min(given)} needs a model or a scene to read it")
+        raise SceneError(f"--{min(given).replace('_', '-')} needs a model or a scene to read it")
     _share_cores(settings.workers)
     with _listen(settings.host, settings.port) as listener:
         if options.source:

@@ -20,7 +20,7 @@ def covers(channels_last: ChannelsLast, part: str) -> bool:
 
 def reordered_input(given: Any, store: Store) -> Any:
     """A picture or a seed has no order to change."""
-    if given is None or isinstance(given, Mapping) or is_picture_file(given):
+    if isinstance(given, Mapping) or is_picture_file(given):
         return given
     values: Any = read_scene({"input": read_input(given, store)}).input
     return channels_first(values[0] if values.ndim == 4 and len(values) == 1 else values)

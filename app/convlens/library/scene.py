@@ -290,6 +290,8 @@ def load(
     store = HeldStore(Settings().data_dir)
     scene, place = open_source(source, store)
     if channels_last:
+        if input is None:
+            raise SceneError("channels last describes an input of your own, and none was given")
         input = reordered_input(input, store)
     scene = with_input(scene, input, plain(fields), store, size=size, is_new=is_model_file(source))
     loaded = Scene.__new__(Scene)

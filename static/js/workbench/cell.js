@@ -97,7 +97,7 @@ function show() {
 }
 
 session.addEventListener("sending", ({ detail: fields }) => {
-  if (!cell || !["set", "show"].includes(fields.do) || fields.scene || spotOf(cell)) return;
+  if (!cell || !["set", "show"].includes(fields.do) || fields.scene || spotOf(cell, clicked)) return;
   revealed = keyOf(cell);
   Object.assign(fields, { reveal: cell.tensor, reveal_index: cell.index.join() });
 });

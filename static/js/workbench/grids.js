@@ -89,8 +89,9 @@ function spotIn(grid, { index }) {
 }
 
 // Where a cell is drawn now, by choice in a grid of this role. Null if it is out of sight.
+// A dense layer's maps count only by choice, so that the field does not jump between them and the table.
 export function spotOf(cell, role) {
-  const grids = editableGrids().filter((grid) => grid.tensor === cell.tensor && !(grid.map && grid.heat && role !== grid.role));
+  const grids = editableGrids().filter((grid) => grid.tensor === cell.tensor && (!grid.map || grid.role === role));
   for (const grid of [...grids.filter((each) => each.role === role), ...grids]) {
     const spot = spotIn(grid, cell);
     if (spot) return spot;
