@@ -84,3 +84,13 @@ async def test_a_model_may_be_larger_than_other_bodies(client):
     headers = {"Content-Length": str(MODEL_BODY_BYTES + 1)}
     reply = await client.post("/api/v1/models", files={"file": ("a.onnx", b"")}, headers=headers)
     assert reply.status_code == 413 and "CONVLENS_MAX_MODEL_BYTES" in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("shards", [0, 1, 2])
+async def test_the_page_names_a_tensorflow_js_model(client, shards):
+    files = [
+        ("model.json", b'{"modelTopology": {}}'),
+        *((f"shard{at}.bin", bytes(8)) for at in range(shards)),
+    ]
+    reply = await client.post("/models", files=[("file", each) for each in files])
+    assert "model.json is a TensorFlow.js model" in reply.text

@@ -110,7 +110,8 @@ def _stored_model(files: list[UploadFile], store: Store) -> Scene:
 
     parts = [each for each in files if uploads.kind_of(each) not in ("picture", "labels")]
     # With no model beside it, a model.json is another framework's model, which the importer names.
-    parts = parts or [each for each in files if each.filename == "model.json"]
+    if not any(uploads.kind_of(each) == "model" for each in parts):
+        parts += [each for each in files if each.filename == "model.json"]
     if not parts:
         raise SceneError("none of these files is a model; add its .onnx file")
     contents = [(each.filename or "", each.file.read()) for each in parts]
