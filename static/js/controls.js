@@ -75,10 +75,13 @@ player.addEventListener("mount", ({ detail }) => {
   if (detail.kept) return;
   showPlaying();
   if (byId("speed")) byId("speed").value = player.speed;
-  const stop = document.querySelector(".stop.current");
-  const strip = stop?.closest(".strip");
-  if (strip) strip.scrollLeft = stop.offsetLeft - (strip.clientWidth - stop.offsetWidth) / 2;
+  centreInStrip(document.querySelector(".stop.current"));
 });
+
+export function centreInStrip(stop) {
+  const strip = stop?.closest(".strip, .trail");
+  if (strip) strip.scrollLeft = stop.offsetLeft - (strip.clientWidth - stop.offsetWidth) / 2;
+}
 
 function write(selector, text) {
   for (const element of all(selector)) if (element.textContent !== text) element.textContent = text;

@@ -1,5 +1,6 @@
 // The Export dialog: keeps the preview true, and fetches each file with its progress.
 import { persistentFetch } from "./connection.js";
+import { element } from "./dialog.js";
 import { player } from "./player.js";
 
 const BROKEN_OFF = "The server stopped answering before the file was whole. Try again.";
@@ -32,7 +33,7 @@ async function fetchFile(address, options, onProgress) {
 }
 
 function save(file) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: file.name });
+  const link = element("a", { href: URL.createObjectURL(file), download: file.name });
   link.click();
   setTimeout(URL.revokeObjectURL, 60_000, link.href);
 }
@@ -77,8 +78,8 @@ export function mount(dialog) {
   const paper = getComputedStyle(document.documentElement).colorScheme;
   const dark = paper === "dark" || (paper !== "light" && matchMedia("(prefers-color-scheme: dark)").matches);
   form.elements.theme.value = dark ? "dark" : "light";
-  if (player.walk && player.shownBeat < player.lastBeat) {
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "beat", value: player.shownBeat }));
+  if (player.walk && player.cursor.beat < player.lastBeat) {
+    form.append(element("input", { type: "hidden", name: "beat", value: player.cursor.beat }));
   }
   const preview = () => (form.querySelector("img").src = addressOf(form));
   form.addEventListener("change", preview);

@@ -1,6 +1,6 @@
 // The player's host in an exported file: each page waits, compressed, in a script element.
-import "./controls.js";
 import "./pointer.js";
+import { centreInStrip } from "./controls.js";
 import { player } from "./player.js";
 import { setMode, tools } from "./present.js";
 
@@ -47,8 +47,8 @@ function markStop() {
     const here = Number(stop.dataset.stop) === player.walk.layer;
     stop.classList.toggle("current", here);
     stop.querySelector(".label").ariaCurrent = here ? "step" : null;
-    if (here && stop.offsetParent) stop.offsetParent.scrollLeft = stop.offsetLeft - (innerWidth - stop.offsetWidth) / 2;
   }
+  centreInStrip(document.querySelector(".stop.current"));
 }
 
 function positionOf(cell) {

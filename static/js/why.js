@@ -1,12 +1,12 @@
 // Keeps the trail's current stop in sight, and the keyboard's place among the terms.
+import { centreInStrip } from "./controls.js";
 import { player } from "./player.js";
 
 let followedByKey = false;
 
 function arrive() {
   const stop = document.querySelector(".trail [aria-current]");
-  const trail = stop?.closest(".trail");
-  if (trail) trail.scrollLeft = stop.offsetLeft - (trail.clientWidth - stop.offsetWidth) / 2;
+  centreInStrip(stop);
   // Enter, again and again, then follows the top term all the way.
   if (followedByKey) (document.querySelector(".term") ?? stop)?.focus();
   followedByKey = false;
