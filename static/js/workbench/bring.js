@@ -80,7 +80,7 @@ async function openPhoto(given) {
 const openScene = (content) => report(edit({ do: "open" }, content));
 
 async function takeFile(given, place) {
-  if (given.type.startsWith("image/")) return openPhoto(given);
+  if (given.type.startsWith("image/") || /\.heic$/i.test(given.name)) return openPhoto(given);
   if (isScene(await given.slice(0, 200).text())) return openScene(given);
   if (!place) return openNumbers({ given });
   return report(paste(place, given));
