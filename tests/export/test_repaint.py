@@ -42,6 +42,9 @@ def test_patches_add_up_to_the_whole_picture(name, layer):
         "<path class='a' stroke-width='30' d='M30 50H70V60'/>",
         "<g transform='scale(3)'><rect x='10' y='10' width='20' height='20'/></g>",
         "<g transform='translate(30 -5)'><g><circle cx='20' cy='50' r='20'/></g></g>",
+        "<text x='50' y='60'>8</text><path class='paper' d='M10 10h80v80h-80z'/>",
+        "<text x='50' y='60'>8</text><path class='paper' d='M10 10h42v80h-42z'/>",
+        "<text x='50' y='60'>8</text><g opacity='0.3'><path class='paper' d='M10 10h80v80h-80z'/></g>",
         "<ellipse cx='50' cy='50' rx='40' ry='10'/>",
         "<g class='end' font-size='30'><text x='95' y='50'>Ặj&amp;Å</text></g>",
         "<text x='50' y='50'>e<tspan font-size='70' dy='20'>x</tspan></text>",
@@ -52,7 +55,8 @@ def test_a_mark_comes_and_goes_without_a_trace(mark):
         return (
             "<svg xmlns='http://www.w3.org/2000/svg' class='picture' viewBox='0 0 100 100' font-size='24'>"
             "<style>.picture{font-family:'Convlens Inter';text-anchor:middle} .end{text-anchor:end} "
-            f".a{{stroke:red}}</style><rect width='100' height='100' fill='white'/>{content}</svg>"
+            ".a{stroke:red} .paper{fill:pink}</style>"
+            f"<rect width='100' height='100' fill='white'/>{content}</svg>"
         )
 
     assert rasterise(figure(mark), 200) != rasterise(figure(""), 200)

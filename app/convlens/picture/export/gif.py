@@ -73,17 +73,16 @@ def gif(run: Run, cursor: Cursor, look: Look, rasterise: Rasteriser) -> Parts:
     painter = Painter(opening, width, rasterise)
     painting = painter.paint(opening)
     # The last frame has every cell filled in, and so nearly every colour.
-    keys = {
-        number: painter.paint(steps.draw(*shots[number]), painting)
-        for number in {(last_beat + len(shots)) // 2, len(shots) - 1}
-    }
-    has_heat = "<image" in steps.view.svg(cells[0])
+    middle, last = (last_beat + len(shots)) // 2, len(shots) - 1
+    keys = {middle: painter.paint(steps.draw(*shots[middle]), painting)}
+    keys[last] = painter.paint(steps.draw(*shots[last]), keys[middle])
+    has_heat = "<image" in opening
     writer = _Writer([key.pixels for key in keys.values()], _HEAT_COLOURS if has_heat else _COLOURS)
     yield Part(writer.header(), 0)
     for number in range(len(shots)):
         milliseconds = _BEAT_MS if number <= last_beat else _LANDING_MS
         painting = keys.get(number) or painter.paint(steps.draw(*shots[number]), painting)
-        frame = writer.frame(painting.pixels, _REST_MS if number == len(shots) - 1 else milliseconds)
+        frame = writer.frame(painting.pixels, _REST_MS if number == last else milliseconds)
         yield Part(frame, (number + 1) / len(shots))
     yield Part(b";", 1)
 
@@ -103,19 +102,22 @@ class _Writer:
         return b"".join(GifImagePlugin.getheader(screen, info={"loop": 0})[0])
 
     def frame(self, pixels: Array, milliseconds: int) -> bytes:
-        changed = np.flatnonzero(pixels != self._shown)
-        if not changed.size:
-            # A frame that equals the one before still needs a pixel, to hold its time.
-            changed = np.array([0])
+        changed = pixels != self._shown
+        # A frame that equals the one before still needs a pixel, to hold its time.
+        changed[0, 0] |= not changed.any()
         self._shown = pixels
-        colours = pixels.ravel()[changed]
-        distinct, counts = np.unique(colours, return_counts=True)
-        palette = np.concatenate([self._palette, self._new_tints(distinct, counts)])
-        rows, columns = np.divmod(changed, pixels.shape[1])
-        corner = int(columns.min()), int(rows.min())
-        rows, columns = rows - corner[1], columns - corner[0]
-        indexes = np.full((rows.max() + 1, columns.max() + 1), self._clear, np.uint8)
-        indexes[rows, columns] = _nearest(_rgb(distinct), palette)[np.searchsorted(distinct, colours)]
+        rows, columns = (np.flatnonzero(changed.any(axis=axis)) for axis in (1, 0))
+        corner = int(columns[0]), int(rows[0])
+        around = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        changed = changed[around]
+        colours = pixels[around][changed]
+        # Colours come in long runs, so each run is looked up once.
+        starts = np.flatnonzero(np.concatenate([[True], colours[1:] != colours[:-1]]))
+        lengths = np.diff(starts, append=len(colours))
+        distinct, which = np.unique(colours[starts], return_inverse=True)
+        palette = np.concatenate([self._palette, self._new_tints(distinct, np.bincount(which, lengths))])
+        indexes = np.full(changed.shape, self._clear, np.uint8)
+        indexes[changed] = _nearest(_rgb(distinct), palette).astype(np.uint8)[which].repeat(lengths)
         patch = Image.fromarray(indexes)
         patch.putpalette(palette.tobytes())
         own_table = len(palette) > len(self._palette)

@@ -13,11 +13,12 @@ Bounds = tuple[float, float, float, float]
 
 _ANYWHERE: Bounds = (-inf, -inf, inf, inf)
 # How far the widest stroke in picture.css reaches from its line, corners included.
-_STROKE = 5
+STROKE = 5
 _TAG = re.compile(r"</g>|<g\b[^>]*(?<!/)>|<[^>]*/>|<(\w+)[^>]*>.*?</\1>", re.DOTALL)
 _ATTRIBUTE = re.compile(r"([\w-]+)='([^']*)'")
 # These are for scripts, and change nothing that is drawn.
 _HOOK = re.compile(r" data-[\w-]+='[^']*'")
+_BLOCK = re.compile(r"<path class='(paper|empty)' d='M[\d. ]+h[\d.]+v[\d.]+h-[\d.]+z'/>")
 _NUMBER = re.compile(r"-?[\d.]+(?:e[-+]?\d+)?")
 
 
@@ -53,6 +54,17 @@ def markup_of(marks: list[Mark]) -> str:
     return "".join(parts) + "</g>" * len(opened)
 
 
+def follows_beat(mark: Mark) -> bool:
+    return bool(re.search(r"[' ][bu]\d[' ]", "".join((*mark.groups, mark.element))))
+
+
+def is_cover(mark: Mark) -> bool:
+    """Whether it is a plain block that always hides what lies beneath, as a window's paper does."""
+    return bool(_BLOCK.fullmatch(mark.element)) and not (
+        follows_beat(mark) or re.search("sheer|unseen|opacity", "".join(mark.groups))
+    )
+
+
 def bounds_of(mark: Mark, font_size: float) -> Bounds:
     """Markup that is not understood here may draw anywhere."""
     opening, _, rest = mark.element.partition(">")
@@ -63,7 +75,7 @@ def bounds_of(mark: Mark, font_size: float) -> Bounds:
             return _ANYWHERE
         across, down = across + float(moved[1]), down + float(moved[2])
     x, y = float(given.get("x", given.get("cx", 0))), float(given.get("y", given.get("cy", 0)))
-    reach = _STROKE + float(given.get("stroke-width", 0))
+    reach = STROKE + float(given.get("stroke-width", 0))
     match opening.split()[0]:
         case "<rect" | "<image":
             xs, ys = [x, x + float(given["width"])], [y, y + float(given["height"])]

@@ -4,13 +4,13 @@ import io
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, count
 from math import ceil, floor
 
 import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 
-from convlens.picture.export.marks import Mark, bounds_of, marks_in, markup_of
+from convlens.picture.export.marks import STROKE, Mark, bounds_of, follows_beat, is_cover, marks_in, markup_of
 from convlens.picture.export.raster import Rasteriser
 from convlens.scene.tensor import Array
 
@@ -18,8 +18,6 @@ from convlens.scene.tensor import Array
 Patch = tuple[int, int, int, int]
 
 _HEAD = re.compile(r"<svg.*? class='(.*?)'.*? viewBox='(.*?)'.*? font-size='(.*?)'.*?<style>([^<]*)</style>")
-# The classes that make a mark come or go with the beat.
-_FOLLOWS_BEAT = re.compile(r"[' ][bu]\d[' ]")
 # Sentences and sums come round again. Small patches are kept, up to 25 MB of them.
 _KEPT_PATCHES, _KEPT_PIXELS = 128, 50_000
 
@@ -56,12 +54,16 @@ class Painter:
         else:
             changed = over.marks.symmetric_difference(marks)
             if classes != over.classes:
-                changed.update(mark for mark in marks if _FOLLOWS_BEAT.search(markup_of([mark])))
+                changed.update(filter(follows_beat, marks))
             pixels, stale = over.pixels.copy(), _merged({*map(self._patch_of, changed)})
         lefts, tops, rights, bottoms = np.array([self._patch_of(mark) for mark in marks]).T
+        shown, inset = np.ones(len(marks), bool), ceil(STROKE * self._scale) + 1
+        for at in compress(count(), map(is_cover, marks)):
+            across = (lefts[:at] >= lefts[at] + inset) & (rights[:at] <= rights[at] - inset)
+            shown[:at] &= ~(across & (tops[:at] >= tops[at] + inset) & (bottoms[:at] <= bottoms[at] - inset))
         for patch in stale:
             left, top, right, bottom = patch
-            inside = (lefts < right) & (left < rights) & (tops < bottom) & (top < bottoms)
+            inside = shown & (lefts < right) & (left < rights) & (tops < bottom) & (top < bottoms)
             within = markup_of(list(compress(marks, inside.tolist())))
             draw = self._remembered if (right - left) * (bottom - top) <= _KEPT_PIXELS else self._pixels
             pixels[top:bottom, left:right] = draw(classes, within, patch)
@@ -86,7 +88,7 @@ class Painter:
             f"width='{width}' height='{height}' viewBox='{view_box}'><style>{rules}</style>{content}</svg>"
         )
         with PngImageFile(io.BytesIO(self._rasterise(svg, width))) as image:
-            return np.asarray(image.convert("RGBA")).view("<u4")[..., 0]
+            return np.frombuffer(image.tobytes("raw", "RGBA"), "<u4").reshape(height, width)
 
 
 def _taken_apart(figure: str) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Steps of a layer, and the overview, with their captions."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
@@ -13,6 +14,8 @@ from convlens.picture.overview.drawing import overview_svg
 from convlens.words import counted
 
 _LONGEST_NAME = 48
+# Enough for a GIF of the usual length, whose frames are each needed twice.
+_KEPT_FRAMES = 64
 
 
 class Steps:
@@ -21,11 +24,12 @@ class Steps:
     def __init__(self, run: Run, cursor: Cursor, look: Look, cells: Iterable[Cell]) -> None:
         self._names = _names(run.network.blueprint.title, run.network.name(cursor.layer))
         self.view = view_of(run, cursor)
-        sentences = {sentence for cell in cells for sentence in self.view.frame(cell).says}
+        self._frame = lru_cache(_KEPT_FRAMES)(self.view.frame)
+        sentences = {sentence for cell in cells for sentence in self._frame(cell).says}
         self.paper = Captioned(self.view.svg(cursor.cell), list(sentences), look)
 
     def draw(self, cell: Cell, beat: int | None = None, *, fonts: bool = False) -> str:
-        view, frame = self.view, self.view.frame(cell)
+        view, frame = self.view, self._frame(cell)
         beat = view.beats - 1 if beat is None else min(beat, view.beats - 1)
         notes = self._names, view.place(cell)
         return self.paper.draw(view.svg(cell, beat, frame=frame), frame.says[beat], notes, fonts=fonts)
