@@ -47,8 +47,11 @@ class HeldStore(Store):
     def get(self, kind: Kind, identity: str) -> bytes:
         if (kind, identity) in self._held:
             return self._held[kind, identity]
+        return super().get(kind, identity)
+
+    def require(self, kind: Kind, identity: str) -> None:
         try:
-            return super().get(kind, identity)
+            super().require(kind, identity)
         except SceneError:
             raise SceneError(
                 f"the {kind} {identity[:64]} is not in the data folder here, and convlens fetches nothing; "
