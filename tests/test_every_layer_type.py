@@ -13,8 +13,8 @@ from convlens.engine.field import reach, receptive_field
 from convlens.engine.network import INPUT
 from convlens.picture.catalogue import PICTURES
 from convlens.picture.code import FRAMEWORKS
+from convlens.scene.keeping.links import carried_token
 from convlens.scene.layers import KINDS
-from convlens.scene.links import carried_token
 from convlens.scene.schema import read_scene
 from tests.export.test_arithmetic import LATEX, PLAIN, check_equations, equations
 from tests.support.scenes import run_of, scene_ending_in

@@ -8,8 +8,8 @@ from PIL import Image
 from convlens.engine.counts import count
 from convlens.engine.network import Network
 from convlens.scene.blueprint import resolve
-from convlens.scene.images import read_pixels
 from convlens.scene.pasted import parse_matrix
+from convlens.scene.photos.images import read_pixels
 from convlens.scene.schema import read_scene
 from tests.benchmarks.figures import FRAME_MS, Figure, median_ms
 from tests.support.scenes import run_of, view_at

@@ -5,7 +5,7 @@ import numpy as np
 import psutil
 
 from convlens.limits import LIMITS, MEGABYTE
-from convlens.scene.links import carried_token
+from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
 from tests.benchmarks.figures import Figure
 from tests.support.every_page import check_reply, large_scene, page_requests

@@ -22,9 +22,9 @@ from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.scene.blueprint import resolve
 from convlens.scene.digits import digit_scene, sample_digits
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import store_model
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 from tests.benchmarks.figures import FRAME_MS, Figure, median_ms
 from tests.support.server import running_server
 

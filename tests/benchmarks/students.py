@@ -9,7 +9,7 @@ from contextlib import closing
 
 import numpy as np
 
-from convlens.scene.links import carried_token
+from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
 from tests.benchmarks.bench_rest import conv_body
 from tests.benchmarks.load import Connection, request

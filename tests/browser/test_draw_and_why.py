@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from convlens.scene.links import open_token
+from convlens.scene.keeping.links import open_token
 from tests.support.scenes import run_of
 from tests.support.stage import at
 

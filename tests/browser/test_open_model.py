@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from convlens.scene.links import carried_token
+from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
 from tests.models.test_faults import split
 from tests.support.axe import violations

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from convlens.scene.links import open_token, scene_token
+from convlens.scene.keeping.links import open_token, scene_token
 from convlens.scene.schema import read_scene
 from tests.support.axe import violations
 from tests.support.server import installed_chromium

@@ -17,8 +17,8 @@ from skimage.data import chelsea
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, ImageNetInfo
 from torchvision import transforms
 
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import store_model
-from convlens.scene.store import Store
 from tests.models.oracle import TOLERANCE, layer_errors, run_model
 
 

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from convlens.cli import main
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.links import scene_token
+from convlens.scene.keeping.store import Store
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 
 
 @pytest.fixture

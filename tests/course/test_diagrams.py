@@ -9,8 +9,8 @@ from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.picture.catalogue import PICTURES
 from convlens.scene.blueprint import resolve
+from convlens.scene.keeping.store import Store
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 from tests.support.scenes import view_at
 
 OPTIONS = [

@@ -10,7 +10,7 @@ from scipy.special import softmax
 from convlens.course.lesson_files import built_in
 from convlens.course.lesson_page import LessonPage, check
 from convlens.course.slide import Slide, slides
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 
 LESSONS = built_in()
 

@@ -11,7 +11,7 @@ import pytest
 from convlens.limits import LIMITS
 from convlens.picture.export.raster import RasterProcess
 from convlens.scene.examples import DATA
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 
 pytestmark = pytest.mark.anyio
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from convlens.limits import LIMITS, MEGABYTE
-from convlens.scene.cache import Cache
+from convlens.scene.keeping.cache import Cache
 from convlens.scene.schema import read_scene
 from tests.models.families import Net
 from tests.support.every_page import check_reply, large_scene, page_requests

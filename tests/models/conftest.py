@@ -1,7 +1,7 @@
 import pytest
 
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import store_model
-from convlens.scene.store import Store
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 from scipy.ndimage import center_of_mass
 
-from convlens.scene.centring import centre_digit, ink_on_any_paper
 from convlens.scene.digits import digit_scene, sample_digits
 from convlens.scene.examples import DATA
 from convlens.scene.models import store_model
+from convlens.scene.photos.centring import centre_digit, ink_on_any_paper
 from tests.models.oracle import TOLERANCE, layer_errors, run_model
 from tests.support.scenes import run_of
 

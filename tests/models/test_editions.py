@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import convlens
+from convlens.scene.keeping.store import Store, identity_of
 from convlens.scene.models import store_model
 from convlens.scene.onnx_import.files import parse
 from convlens.scene.onnx_import.graph import read_graph
-from convlens.scene.store import Store, identity_of
 from tests.models.families import FAMILIES, caffe_block, member, noise, two_heads
 from tests.models.oracle import TOLERANCE, layer_errors, run_model, runtime_values
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from convlens.errors import SceneError
-from convlens.scene.labels import decode_labels, read_labels
+from convlens.scene.pasted.labels import decode_labels, read_labels
 from tests.support.scenes import CASES
 
 MISREAD = json.loads((CASES / "misread.json").read_text(encoding="utf-8"))

@@ -10,7 +10,7 @@ import segno
 from PIL import Image
 
 import convlens
-from convlens.scene.links import carried_token
+from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
 from convlens.settings import Settings
 from convlens.web.app import create_app

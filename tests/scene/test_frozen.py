@@ -11,9 +11,9 @@ from convlens.engine.run import Run
 from convlens.engine.seeded import seeded_bias, seeded_input, seeded_weights
 from convlens.errors import SceneError
 from convlens.scene.blueprint import resolve
-from convlens.scene.links import open_token, scene_token, token_with_changes
+from convlens.scene.keeping.links import open_token, scene_token, token_with_changes
+from convlens.scene.keeping.store import Store
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 from tests.support.scenes import CASES
 
 FROZEN = CASES / "frozen"

@@ -9,8 +9,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from convlens.errors import SceneError
 from convlens.scene.blueprint import load_pixels
-from convlens.scene.images import read_pixels, store_image
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
+from convlens.scene.photos.images import read_pixels, store_image
 from tests.support.scenes import CASES
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)

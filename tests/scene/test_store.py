@@ -7,7 +7,7 @@ import pytest
 
 from convlens.errors import SceneError, StoreFullError
 from convlens.limits import LIMITS
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 
 BLOCK = 4096
 # Every worker writes the same 30 files and 30 of its own, and reads each back at once.
@@ -15,7 +15,7 @@ WORKER = """
 import sys
 from pathlib import Path
 from convlens.errors import StoreFullError
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 
 store = Store(Path(sys.argv[1]))
 print("ready", flush=True)

@@ -1,6 +1,6 @@
 """Every page that can be opened on a scene, found from the routes so that a new one is never left out."""
 
-from convlens.scene.links import carried_token
+from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
 from convlens.web.app import ROUTERS
 

@@ -11,9 +11,9 @@ from convlens.engine.run import Run
 from convlens.picture.catalogue import view_of
 from convlens.scene.blueprint import resolve
 from convlens.scene.examples import example
+from convlens.scene.keeping.store import Store
 from convlens.scene.layers import ANSWERS, BRANCHES, KINDS
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 
 CASES = Path(__file__).parents[1] / "cases"
 WORKED = json.loads((CASES / "worked-examples.json").read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ import json
 import re
 from urllib.parse import parse_qs, urlsplit
 
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.links import scene_token
 from convlens.scene.schema import read_scene
 from tests.support.stage import centre_of
 

@@ -21,8 +21,8 @@ from scipy.interpolate import make_interp_spline
 from torch import nn
 from torch.nn import functional
 
-from convlens.scene.centring import centre_digit
 from convlens.scene.examples import DATA
+from convlens.scene.photos.centring import centre_digit
 from convlens.scene.tensor import to_lists
 
 STEPS, BATCH, DRAWN_PER_FORM = 6000, 96, 40

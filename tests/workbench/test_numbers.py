@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.signal import correlate2d
 
 from convlens.editing.weights import PRESETS
-from convlens.scene.links import open_token
+from convlens.scene.keeping.links import open_token
 
 pytestmark = pytest.mark.anyio
 

@@ -70,7 +70,7 @@ def _cause(error: Exception) -> str:
 
 def _bad_setting(kind: str, finding: "ErrorDetails") -> str:
     field = str(finding["loc"][0])
-    variable = f"CONVLENS_{'MAX_' * (kind == 'Limits')}{field.upper()}"
+    variable = f"CONVLENS_{'MAX_' if kind == 'Limits' else ''}{field.upper()}"
     name = variable if kind == "Limits" else f"--{field.replace('_', '-')} ({variable})"
     rule = finding["msg"].removeprefix("Input ").partition(", unable to")[0]
     if field == "public_url":

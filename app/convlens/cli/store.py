@@ -8,8 +8,8 @@ from urllib.parse import parse_qs, urlsplit
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS, MEGABYTE
-from convlens.scene.links import open_token, stored_files
-from convlens.scene.store import Store, Stored
+from convlens.scene.keeping.links import open_token, stored_files
+from convlens.scene.keeping.store import Store, Stored
 from convlens.settings import Settings
 from convlens.words import counted
 

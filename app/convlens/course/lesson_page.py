@@ -14,7 +14,7 @@ from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.catalogue import view_of
 from convlens.picture.walk import Walk
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 
 # A page with no more landings than this brings them all, and needs no server to step through.
 _MOST_SENT = 16

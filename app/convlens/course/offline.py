@@ -8,7 +8,7 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.picture.export import offline
 from convlens.picture.export.options import Parts, Theme
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 from convlens.templating import TEMPLATES
 
 

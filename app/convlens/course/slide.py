@@ -13,9 +13,9 @@ from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.scene.blueprint import resolve
 from convlens.scene.examples import DATA
-from convlens.scene.links import open_token
+from convlens.scene.keeping.links import open_token
+from convlens.scene.keeping.store import Store
 from convlens.scene.schema import Scene, read_scene
-from convlens.scene.store import Store
 
 
 class PageName(NamedTuple):

@@ -13,10 +13,10 @@ from convlens.editing.pasting import Paste
 from convlens.editing.weights import Weights
 from convlens.errors import SceneError
 from convlens.scene.changes import Index, index_of
-from convlens.scene.images import store_image
+from convlens.scene.keeping.store import Store
 from convlens.scene.pasted import parse_number, read_pasted
+from convlens.scene.photos.images import store_image
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 from convlens.scene.tensor import Array, Shape, to_lists
 
 BLANK = read_scene(

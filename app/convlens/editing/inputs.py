@@ -20,9 +20,9 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.opening.choices import as_declared, is_undecided
 from convlens.opening.pictures import with_picture
-from convlens.scene.images import read_picture, store_pixels
+from convlens.scene.keeping.store import Store
+from convlens.scene.photos.images import read_picture, store_pixels
 from convlens.scene.schema import ImageInput, SeededInput
-from convlens.scene.store import Store
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 

@@ -8,7 +8,7 @@ from convlens.editing import inputs, weights
 from convlens.editing.draft import Draft, along, require_cell, resized
 from convlens.editing.weights import Weights
 from convlens.errors import SceneError
-from convlens.scene.channels_last import channels_first
+from convlens.scene.pasted.channels_last import channels_first
 from convlens.scene.tensor import Array, Shape
 from convlens.words import counted, dims
 

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from convlens.errors import SceneError
 from convlens.library.sources import is_picture_file, read_input
-from convlens.scene.channels_last import channels_first
+from convlens.scene.keeping.store import Store
+from convlens.scene.pasted.channels_last import channels_first
 from convlens.scene.schema import read_scene
-from convlens.scene.store import Store
 
 ChannelsLast = bool | Literal["input", "weights"]
 

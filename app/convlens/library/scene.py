@@ -39,8 +39,8 @@ from convlens.limits import LIMITS
 from convlens.picture.export.options import Format, Look, Part, Parts, Theme, joined
 from convlens.scene import schema
 from convlens.scene.blueprint import resolve
-from convlens.scene.files import scene_file
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.files import scene_file
+from convlens.scene.keeping.links import scene_token
 from convlens.scene.messages import describe
 from convlens.scene.tensor import Array
 from convlens.settings import Settings

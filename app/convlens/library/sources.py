@@ -19,11 +19,11 @@ from convlens.opening.models import first_scene
 from convlens.opening.pictures import Picture, fits_pictures, sample_picture, with_picture
 from convlens.scene.blueprint import resolve
 from convlens.scene.examples import DATA
-from convlens.scene.images import PICTURE_SUFFIXES, read_picture, store_image
-from convlens.scene.links import open_token
+from convlens.scene.keeping.links import open_token
+from convlens.scene.keeping.store import Kind, Store, identity_of
 from convlens.scene.models import Model, open_model, store_model
+from convlens.scene.photos.images import PICTURE_SUFFIXES, read_picture, store_image
 from convlens.scene.schema import ImageInput, Scene, read_scene
-from convlens.scene.store import Kind, Store, identity_of
 
 StrPath = str | os.PathLike[str]
 

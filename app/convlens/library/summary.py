@@ -61,7 +61,7 @@ class Summary:
             ).rstrip()
             for row in rows
         ]
-        return "\n".join(lines + [f"\nStops here: {self.fault}"] * bool(self.fault))
+        return "\n".join([*lines, f"\nStops here: {self.fault}"] if self.fault else lines)
 
     def _repr_html_(self) -> str:
         rows = (

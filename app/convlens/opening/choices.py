@@ -10,10 +10,10 @@ from convlens.errors import UndecidedError
 from convlens.opening.pictures import Picture, sized, with_picture
 from convlens.picture.answers import Answer, top_answers
 from convlens.scene.blueprint import Blueprint, preprocess_of, resolve
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import open_model
-from convlens.scene.preprocess import PRESETS, Preprocess, Preset
+from convlens.scene.photos.preprocess import PRESETS, Preprocess, Preset
 from convlens.scene.schema import ImageInput, Scene
-from convlens.scene.store import Store
 from convlens.scene.tensor import Shape
 
 _TOP_ANSWERS = 3

@@ -2,9 +2,9 @@
 
 from convlens.engine.network import Network
 from convlens.scene.blueprint import resolve
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import open_model
 from convlens.scene.schema import Scene, SeededInput
-from convlens.scene.store import Store
 
 # Tried in turn where a model leaves its size open: a dense layer may still fit only one.
 _USUAL_SIDES = (224, 32, 28, 64, 96, 128, 256, 299, 48, 100, 112, 150, 160, 180, 192, 227, 384, 512)

@@ -5,11 +5,11 @@ from PIL import Image
 from convlens.engine.network import Network
 from convlens.errors import SceneError
 from convlens.scene.blueprint import preprocess_of, resolve
-from convlens.scene.images import pixels_of, store_pixels
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import open_model
-from convlens.scene.preprocess import Preprocess
+from convlens.scene.photos.images import pixels_of, store_pixels
+from convlens.scene.photos.preprocess import Preprocess
 from convlens.scene.schema import ImageInput, Scene, SeededInput
-from convlens.scene.store import Store
 from convlens.scene.tensor import Shape
 
 # An original, or one that a scene already names.

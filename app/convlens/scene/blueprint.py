@@ -11,13 +11,13 @@ from PIL import Image
 from convlens.errors import SceneError
 from convlens.scene.changes import Changes, check_changes, with_changes
 from convlens.scene.examples import DATA
-from convlens.scene.framing import Framing
-from convlens.scene.images import EMBEDDED, embedded_pixels, image_of, pixels_of
+from convlens.scene.keeping.store import Store
 from convlens.scene.layers import LayerSpec, SoftmaxSpec
 from convlens.scene.models import Model, cached_model, open_model
-from convlens.scene.preprocess import Preprocess
+from convlens.scene.photos.framing import Framing
+from convlens.scene.photos.images import EMBEDDED, embedded_pixels, image_of, pixels_of
+from convlens.scene.photos.preprocess import Preprocess
 from convlens.scene.schema import ImageInput, Scene, SeededInput
-from convlens.scene.store import Store
 from convlens.scene.tensor import Array
 from convlens.words import dims
 

@@ -74,4 +74,4 @@ def _given(finding: Mapping[str, Any]) -> str:
 
 def _short(text: str) -> str:
     printable = text[:60].encode(errors="replace").decode()
-    return printable + "…" * (len(text) > 60)
+    return printable + ("…" if len(text) > 60 else "")

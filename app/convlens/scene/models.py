@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary, ref
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.examples import DATA
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 from convlens.scene.tensor import Shape
 from convlens.words import counted
 
@@ -52,7 +52,7 @@ class Model:
             wanted, given = (
                 "×".join(str(size or "any") for size in each) for each in (self.input_shape, shape)
             )
-            order = " (channels × rows × columns)" * (len(self.input_shape) == 3)
+            order = " (channels × rows × columns)" if len(self.input_shape) == 3 else ""
             raise SceneError(f"the model takes an input of {wanted}{order}, but the input is {given}")
 
 

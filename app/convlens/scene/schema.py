@@ -16,11 +16,11 @@ from pydantic import (
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.changes import Changes
-from convlens.scene.framing import Framing
 from convlens.scene.json_text import read_json
 from convlens.scene.layers import Count, LayerSpec, Name, Seed, Strict
 from convlens.scene.messages import describe
-from convlens.scene.preprocess import Preprocess
+from convlens.scene.photos.framing import Framing
+from convlens.scene.photos.preprocess import Preprocess
 from convlens.scene.tensor import Values
 
 AssetId = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,64}$")]

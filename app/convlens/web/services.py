@@ -13,10 +13,10 @@ from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.examples import HOME
-from convlens.scene.links import is_stored, open_token, stored_files
+from convlens.scene.keeping.links import is_stored, open_token, stored_files
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import cached_model, keep_model
 from convlens.scene.schema import Scene
-from convlens.scene.store import Store
 from convlens.settings import Settings
 from convlens.web.export_queue import ExportQueue
 from convlens.web.workers import Workers, is_small

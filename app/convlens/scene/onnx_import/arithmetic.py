@@ -101,7 +101,9 @@ def softmax(call: Call) -> Flow:
     flow, whole_tail = call.flow(), call.opset < 13
     start = range(len(flow.shape))[call.take("axis", 1 if whole_tail else -1)]
     span = range(start, len(flow.shape) if whole_tail else start + 1)
-    if not flow.is_column or [flow.axes[at] for at in span if flow.shape[at] > 1] != [0] * (flow.size(0) > 1):
+    if not flow.is_column or [flow.axes[at] for at in span if flow.shape[at] > 1] != (
+        [0] if flow.size(0) > 1 else []
+    ):
         raise UnsupportedError("works on maps, and convlens takes a softmax of one vector")
     shares = call.emit("softmax", call.layers.flattened(flow))
     return replace(shares, shape=flow.shape, axes=flow.axes)

@@ -39,7 +39,7 @@ class Translation:
 
 
 def translate(graph: Graph, shape: Shape) -> Translation:
-    walk = _Walk(graph, shape)
+    walk = _Translator(graph, shape)
     for node in graph.nodes:
         made = len(walk.layers.specs)
         try:
@@ -53,7 +53,7 @@ def translate(graph: Graph, shape: Shape) -> Translation:
     return Translation(list(walk.layers.specs.values()), walk.origins, None, classes)
 
 
-class _Walk:
+class _Translator:
     def __init__(self, graph: Graph, shape: Shape) -> None:
         self.graph, self.layers = graph, Layers()
         self.origins: dict[str, tuple[str, Flow]] = {}

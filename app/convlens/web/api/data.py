@@ -6,8 +6,8 @@ from fastapi import File, Form, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from convlens.errors import SceneError
-from convlens.scene.images import DEFAULT_SIZE, store_image
 from convlens.scene.pasted import read_pasted
+from convlens.scene.photos.images import DEFAULT_SIZE, store_image
 from convlens.scene.tensor import Computed
 from convlens.web.api.common import Problem, api_router
 from convlens.web.api.json_bodies import json_reply

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, StrictBool, TypeAdapter
 from convlens.engine.catalogue import AnyStep
 from convlens.engine.field import receptive_field
 from convlens.engine.network import INPUT
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.links import scene_token
 from convlens.scene.schema import Scene
 from convlens.scene.tensor import Computed
 from convlens.web.addresses import public, scene_address

@@ -13,7 +13,7 @@ from convlens.course.slide import LessonError, PageName, Slide
 from convlens.engine.cursor import cursor_fields
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
-from convlens.scene.links import carried_token
+from convlens.scene.keeping.links import carried_token
 from convlens.web.addresses import local, scene_address
 from convlens.web.pages.walking import frames_address, modes, read_cursor, wants_tall
 from convlens.web.render import render

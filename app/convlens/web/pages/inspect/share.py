@@ -8,8 +8,8 @@ from fastapi.responses import PlainTextResponse
 from convlens.picture.code import FRAMEWORKS, NUMBERS_FILE, Framework, needs_numbers_file, script
 from convlens.picture.code.script import Script
 from convlens.picture.export.files import slug
-from convlens.scene.files import scene_file, stored_picture
-from convlens.scene.links import is_stored
+from convlens.scene.keeping.files import scene_file, stored_picture
+from convlens.scene.keeping.links import is_stored
 from convlens.scene.schema import Landing
 from convlens.web.addresses import local, public
 from convlens.web.downloads import attachment

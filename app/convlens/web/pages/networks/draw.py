@@ -9,9 +9,9 @@ from fastapi import APIRouter, Query, Request, Response
 from convlens.errors import SceneError
 from convlens.picture.drawing.colour import data_uri, heat_png
 from convlens.picture.overview.layout import OverviewLayout
-from convlens.scene.centring import SIDE, centre_digit
 from convlens.scene.digits import digit_scene, sample_digits
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.links import scene_token
+from convlens.scene.photos.centring import SIDE, centre_digit
 from convlens.scene.tensor import Array
 from convlens.web.pages.networks.overview import overview_context
 from convlens.web.render import render

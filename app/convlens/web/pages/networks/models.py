@@ -14,10 +14,10 @@ from convlens.opening.models import first_scene
 from convlens.opening.pictures import fits_pictures, sample_picture
 from convlens.picture.drawing.colour import data_uri, photo_png
 from convlens.scene.blueprint import resolve
-from convlens.scene.links import open_token, scene_token
+from convlens.scene.keeping.links import open_token, scene_token
+from convlens.scene.keeping.store import Store
 from convlens.scene.models import open_model, store_model
 from convlens.scene.schema import ImageInput, Scene
-from convlens.scene.store import Store
 from convlens.web.addresses import local
 from convlens.web.api.models import MODEL_BODY_BYTES
 from convlens.web.pages.networks import uploads

@@ -6,9 +6,9 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from convlens.errors import SceneError
 from convlens.opening.choices import as_declared, framed_each_way, is_undecided
 from convlens.opening.pictures import Picture, fits_pictures, with_picture
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.links import scene_token
+from convlens.scene.keeping.store import Store
 from convlens.scene.schema import ImageInput, Scene
-from convlens.scene.store import Store
 from convlens.scene.tensor import Shape
 from convlens.web.addresses import local
 from convlens.web.pages.networks.uploads import picture_in

@@ -12,12 +12,12 @@ from convlens.limits import LIMITS
 from convlens.opening.pictures import Picture, with_picture
 from convlens.scene.blueprint import preprocess_of
 from convlens.scene.examples import DATA
+from convlens.scene.keeping.store import Store
 from convlens.scene.messages import describe
 from convlens.scene.models import open_model
 from convlens.scene.pasted import parse_matrix, parse_number
-from convlens.scene.preprocess import PRESETS, Preprocess
+from convlens.scene.photos.preprocess import PRESETS, Preprocess
 from convlens.scene.schema import ImageInput, Scene
-from convlens.scene.store import Store
 from convlens.web.addresses import local
 from convlens.web.pages.networks import pictures, uploads
 from convlens.web.render import render

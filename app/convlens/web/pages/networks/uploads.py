@@ -8,8 +8,8 @@ from PIL import Image
 
 from convlens.errors import SceneError
 from convlens.limits import MEGABYTE
-from convlens.scene.images import PICTURE_SUFFIXES, read_picture
-from convlens.scene.labels import decode_labels, read_labels
+from convlens.scene.pasted.labels import decode_labels, read_labels
+from convlens.scene.photos.images import PICTURE_SUFFIXES, read_picture
 from convlens.words import counted
 
 # The page's script reads this too: a newer file replaces the one of its kind that the page holds.

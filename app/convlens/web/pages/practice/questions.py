@@ -12,7 +12,7 @@ from convlens.course.practice.mistakes import WORDINGS
 from convlens.engine.cursor import cursor_fields
 from convlens.picture.catalogue import view_of
 from convlens.picture.walk import Walk
-from convlens.scene.links import scene_token
+from convlens.scene.keeping.links import scene_token
 from convlens.web.addresses import local, scene_address
 from convlens.web.pages.practice.seeds import with_fresh_seed
 from convlens.web.pages.walking import modes, wants_tall

@@ -12,7 +12,7 @@ from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.network import INPUT
 from convlens.picture.walk import Walk, compact_json
 from convlens.scene.changes import Index, index_of
-from convlens.scene.links import is_stored, scene_token, token_with_changes
+from convlens.scene.keeping.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
 from convlens.web.pages.walking import scene_walk
 from convlens.web.pages.workbench.following import cursor_showing

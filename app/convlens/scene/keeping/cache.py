@@ -20,7 +20,7 @@ _NOT_HELD = (type, ModuleType, FunctionType, FrameType)
 _ENTRY_BYTES = 20_000
 
 
-class _Entry(NamedTuple):
+class _Cached(NamedTuple):
     value: Any
     own_bytes: int
     # Kept here so that an id stays theirs for as long as it is counted.
@@ -31,7 +31,7 @@ class Cache:
     """Drops the least recently used. Memory that entries share, as runs do a model's weights, counts once."""
 
     def __init__(self) -> None:
-        self._entries: OrderedDict[Hashable, _Entry] = OrderedDict()
+        self._entries: OrderedDict[Hashable, _Cached] = OrderedDict()
         self._holders: Counter[int] = Counter()
         self._lock = Lock()
         self.nbytes = 0
@@ -74,7 +74,7 @@ class Cache:
                 self.nbytes -= sys.getsizeof(block)
 
 
-def _measured(value: object) -> _Entry:
+def _measured(value: object) -> _Cached:
     """Follows references, so that no new kind of layer or field can go uncounted."""
     own_bytes, blocks = _ENTRY_BYTES, list[object]()
     seen, unvisited = set[int](), [value]
@@ -90,4 +90,4 @@ def _measured(value: object) -> _Entry:
             own_bytes += size
         # An array's size includes its numbers only if it owns them.
         unvisited += [held.base] if isinstance(held, np.ndarray) else gc.get_referents(held)
-    return _Entry(value, own_bytes, blocks)
+    return _Cached(value, own_bytes, blocks)

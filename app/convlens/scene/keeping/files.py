@@ -4,9 +4,9 @@ import base64
 import json
 
 from convlens.scene.examples import DATA
-from convlens.scene.images import EMBEDDED
+from convlens.scene.keeping.store import Store
+from convlens.scene.photos.images import EMBEDDED
 from convlens.scene.schema import ImageInput, Landing, Scene
-from convlens.scene.store import Store
 
 
 def stored_picture(scene: Scene) -> str | None:

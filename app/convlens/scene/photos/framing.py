@@ -8,8 +8,8 @@ from pydantic import Field
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.centring import centre_digit, ink_on_any_paper, ink_on_even_paper
 from convlens.scene.layers import Count, Size, Strict
+from convlens.scene.photos.centring import centre_digit, ink_on_any_paper, ink_on_even_paper
 from convlens.words import dims
 
 _FITS = {

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, get_args
 
 from convlens.errors import SceneError, StoreFullError
 from convlens.limits import LIMITS
-from convlens.scene.cache import Cache
+from convlens.scene.keeping.cache import Cache
 
 Kind = Literal["scene", "image", "model"]
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, FiniteFloat
 
 from convlens.errors import SceneError
-from convlens.scene.framing import Framing
+from convlens.scene.photos.framing import Framing
 from convlens.scene.tensor import Array
 from convlens.words import counted
 

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.store import Store
+from convlens.scene.keeping.store import Store
 from convlens.scene.tensor import Array, Shape
 
 # The longer side of a picture when no size is asked for.

@@ -10,9 +10,9 @@ import zlib
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.examples import example
-from convlens.scene.overlay import join_changes, split_changes
+from convlens.scene.keeping.overlay import join_changes, split_changes
+from convlens.scene.keeping.store import Kind, Store, is_identity
 from convlens.scene.schema import ImageInput, Scene, read_scene
-from convlens.scene.store import Kind, Store, is_identity
 
 # Leaves room for the host and the cursor in a link of about 1,500 characters.
 LONGEST_TOKEN = 1400
