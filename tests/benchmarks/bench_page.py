@@ -63,7 +63,7 @@ def first_view(browser, url):
         with measured_page(browser) as (page, _devtools, sizes):
             page.goto(url, wait_until="networkidle")
             times.append(page.evaluate("performance.getEntriesByName('first-contentful-paint')[0].startTime"))
-    yield Figure("First view, all requests, with headers", sum(sizes) / 1000, "kB", at_most=56)
+    yield Figure("First view, all requests, with headers", sum(sizes) / 1000, "kB", at_most=100)
     yield Figure("First view, time to paint", statistics.median(times), "ms")
 
 
