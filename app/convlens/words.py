@@ -12,6 +12,16 @@ def counted(amount: int, noun: str, plural: str = "") -> str:
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
 
 
+def indexes(noun: str, places: Iterable[int]) -> str:
+    """As in "row 3", "rows 0–2" or "rows 0, 2 and 4"."""
+    first, *rest = ordered = sorted(places)
+    if not rest:
+        return f"{noun} {first}"
+    if rest[-1] - first == len(rest) or len(rest) > 3:
+        return f"{noun}s {first}–{rest[-1]}"
+    return f"{noun}s {', '.join(map(str, ordered[:-1]))} and {rest[-1]}"
+
+
 def capitalised(message: object) -> str:
     """Unlike str.capitalize, this leaves names alone: ReLU within, and net.onnx or conv_1 in front."""
     words = str(message)

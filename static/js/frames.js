@@ -65,7 +65,8 @@ export class Frames {
 
   #add({ pieces, frames }, base) {
     for (const frame of frames) {
-      this.#held.set(frame.at, { ...frame, pieces: frame.pieces.map((index, slot) => pieces[index] ?? base.pieces[slot]) });
+      const markup = (index, slot) => (Array.isArray(index) ? index.map(markup) : (pieces[index] ?? base.pieces[slot]));
+      this.#held.set(frame.at, { ...frame, pieces: frame.pieces.map(markup) });
     }
     if (!this.walk.framesUrl) return;
     for (const position of this.#held.keys()) {

@@ -85,23 +85,6 @@ function remember(atEnd) {
   }
 }
 
-// On a phone the picture is taller than the screen, so it scrolls to what the beat has just added.
-function bringIntoView({ detail }) {
-  if (!inLesson() || !player.walk.tall || detail.pointing) return;
-  const { svg } = player.stage;
-  const parts = [...svg.querySelectorAll(`.b${player.beat}`)];
-  // A channel's sum is also copied to the card far below, but its working is what the sentence is about.
-  const subtotal = parts.find((part) => part.dataset.subtotal);
-  const box = (subtotal ?? parts.at(-1) ?? svg).getBoundingClientRect();
-  const { scrollPaddingTop, scrollPaddingBottom } = getComputedStyle(document.documentElement);
-  const toTop = box.top - (parseFloat(scrollPaddingTop) || 0);
-  const toBottom = box.bottom + (parseFloat(scrollPaddingBottom) || 0) - innerHeight;
-  const nearest = Math.min(toTop, Math.max(toBottom, 0));
-  // scrollIntoView would also scroll the page that an embed stands in.
-  scrollBy({ top: subtotal ? toBottom : parts.length ? nearest : toTop, behavior: matchMedia("(prefers-reduced-motion)").matches ? "instant" : "smooth" });
-}
-
 player.addEventListener("show", show);
-player.addEventListener("move", bringIntoView);
 player.addEventListener("mount", () => inLesson() && player.beat === 0 && scrollTo(0, 0));
 show();

@@ -2,10 +2,9 @@
 import { addressWith, cursorAddress, flushAddress, forgetAddress } from "./address.js";
 import { intercept, notify, persistentFetch } from "./connection.js";
 import { player } from "./player.js";
+import { measure, spaceHeader } from "./space.js";
 
 const NEAR_THE_END = 10;
-const narrow = matchMedia("(max-width: 700px) and (orientation: portrait)");
-const fit = () => (narrow.matches ? "tall" : "wide");
 
 let ahead = null;
 
@@ -18,6 +17,7 @@ let requests = 0;
 
 player.host = {
   open: (address, beat) => swapPage(addressWith(address, beat === undefined ? {} : { beat }), "push"),
+  refit: () => Boolean(reopen()),
   async frames(url) {
     const response = await persistentFetch(url, { purpose: "frames", headers: { Accept: "application/json" } });
     if (!response || response.ok) return response?.json();
@@ -28,7 +28,7 @@ player.host = {
 
 document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
   const { request } = ctx;
-  request.headers["Convlens-Fit"] = fit();
+  Object.assign(request.headers, spaceHeader());
   ctx.fetch = (url, options) => persistentFetch(url, { ...options, purpose: "page" });
   if (request.method !== "GET") return;
   if (!request.headers["HX-History-Restore-Request"]) flushAddress();
@@ -44,12 +44,12 @@ function fetchNextLayer() {
   const byBeats = player.playing ? player.speed < 10 : player.beat < player.lastBeat || document.body.matches(".present") || ahead?.byBeats;
   const address = addressWith(after, byBeats ? { beat: 0 } : {});
   if (ahead?.address === address) return;
-  ahead = { address, byBeats, fit: fit(), response: persistentFetch(address, { purpose: "ahead", headers: { "Convlens-Fit": fit() } }) };
+  ahead = { address, byBeats, space: `${measure()}`, response: persistentFetch(address, { purpose: "ahead", headers: spaceHeader() }) };
 }
 
 intercept(async (url, options, next) => {
   if (options.purpose !== "page") return next(url, options);
-  const early = options.method === "GET" && ahead?.address === url && ahead.fit === fit() ? ahead.response : null;
+  const early = options.method === "GET" && ahead?.address === url && ahead.space === `${measure()}` ? ahead.response : null;
   ahead = null;
   const response = await early;
   return response?.ok ? response : next(url, options);
@@ -58,13 +58,7 @@ intercept(async (url, options, next) => {
 // Draws the same landing again, as it is when the layout changes or another channel is chosen.
 export const reopen = (options) => swapPage(cursorAddress(options), "replace");
 
-function refit() {
-  if (player.walk && player.walk.tall !== narrow.matches) reopen();
-}
-
 player.addEventListener("move", ({ detail }) => detail.pointing || fetchNextLayer());
-player.addEventListener("mount", refit);
-narrow.addEventListener("change", refit);
 
 document.addEventListener("change", ({ target }) => {
   if (target.id === "channel" && target.validity.valid) reopen({ channel: target.value ? target.valueAsNumber - target.min : undefined });

@@ -3,6 +3,8 @@ import "./pointer.js";
 import { centreInStrip } from "./controls.js";
 import { player } from "./player.js";
 import { setMode, tools } from "./present.js";
+import { holds, measure } from "./space.js";
+import { numbersOf } from "./stage.js";
 
 const SETTLE_MS = 350;
 // In a notebook's frame there is no address to keep.
@@ -14,7 +16,13 @@ let latest = 0;
 let arriving;
 let addressTimer;
 
-const packedPage = (key) => [...document.querySelectorAll("script[data-page]")].find((page) => page.dataset.page === key);
+// A page is packed in several layouts, from the most detail to the least. This is the first to fit, or the nearest.
+function packedPage(key, space = measure()) {
+  const layouts = [...document.querySelectorAll("script[data-page]")].filter((page) => page.dataset.page === key);
+  const scale = ({ dataset }) => Math.min(...numbersOf(dataset.size).map((side, axis) => space[axis] / side));
+  return layouts.find(({ dataset }) => holds(space, numbersOf(dataset.size))) ?? layouts.sort((one, other) => scale(other) - scale(one))[0];
+}
+
 const optionsOf = (address) => Object.fromEntries(new URLSearchParams(address.slice(1)));
 
 function unpack({ textContent }) {
@@ -39,7 +47,12 @@ async function open(address, beat) {
   writeAddress();
 }
 
-player.host = { open };
+function refit(space) {
+  const differs = current && packedPage(current, space).dataset.size !== player.walk.size.join(" ");
+  return differs && player.open(`#page=${current}&cell=${player.cursor.cell}`, player.cursor.beat);
+}
+
+player.host = { open, refit };
 
 // The strip is written once for all layers, so the current stop is marked here.
 function markStop() {

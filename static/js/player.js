@@ -19,7 +19,8 @@ class Player extends EventTarget {
   #timer;
 
   // What surrounds the player: open(address) shows another layer and then calls mount();
-  // frames(url) resolves to a batch, or to nothing if there will be none.
+  // frames(url) resolves to a batch, or to nothing if there will be none;
+  // refit(space) draws the same landing for another space, and says whether it will.
   host = null;
 
   // Takes over the stage that is in the document now, if there is one.

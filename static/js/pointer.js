@@ -59,7 +59,7 @@ function tiesOf(hit, grids) {
   const lane = grids.filter((grid) => grid.lane === hit.lane);
   if (TERMS.includes(hit.role)) {
     const ties = lane.filter((grid) => TERMS.includes(grid.role)).map((grid) => [grid, [hit.row], [hit.column]]);
-    if (!axes) return ties;
+    if (!axes || !hit.lane) return ties;
     const places = axes.map(({ starts, offsets, source }, axis) =>
       hit.role === "kernel"
         ? starts.map((start) => start + offsets[spot[axis]]).filter((place) => source[place] !== PADDING)

@@ -11,13 +11,16 @@ export function shape(name, className) {
   return element;
 }
 
+// A piece may have other markup for each beat.
+const piecesAt = (frame, beat) => frame.pieces.map((piece) => (Array.isArray(piece) ? piece[beat] : piece));
+
 export class Stage {
   constructor(element, walk, frame) {
     this.element = element;
     this.walk = walk;
     this.svg = element.querySelector("svg");
     this.slots = [...this.svg.querySelectorAll(":scope > [data-piece]")];
-    this.painted = [...frame.pieces];
+    this.painted = piecesAt(frame, walk.beat);
     this.flights = this.svg.appendChild(shape("g", "flight"));
   }
 
@@ -31,7 +34,7 @@ export class Stage {
     if (frame) {
       this.withheld?.result.setAttribute("data-value", this.withheld.value);
       this.withheld = null;
-      frame.pieces.forEach((piece, slot) => {
+      piecesAt(frame, beat).forEach((piece, slot) => {
         if (piece === this.painted[slot]) return;
         this.slots[slot].innerHTML = this.painted[slot] = piece;
         this.grids = null;

@@ -9,6 +9,7 @@ from convlens.engine.cursor import Cursor
 from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.picture.catalogue import view_of
+from convlens.picture.drawing.space import WALL
 from convlens.scene.blueprint import resolve
 from convlens.scene.examples import example
 from convlens.scene.keeping.store import Store
@@ -25,8 +26,8 @@ def run_of(scene):
     return Run(Network(resolve(scene, Store(CASES / "no-store"))))
 
 
-def view_at(run, layer, picture="steps", **options):
-    return view_of(run, Cursor.on(run.network, layer, picture=picture), **options)
+def view_at(run, layer, picture="steps", space=WALL):
+    return view_of(run, Cursor.on(run.network, layer, picture=picture), space)
 
 
 def scene_ending_in(kind):
@@ -105,3 +106,47 @@ def random_pool(rng):
     if layer["type"] == "avg_pool":
         layer["count_include_pad"] = bool(rng.integers(2))
     return {"input": numbers(rng, 2, *random_pair(rng, 7, 11)).tolist(), "layers": [layer]}
+
+
+def random_network(rng, kind):
+    """A layer of this type on 1 to 512 channels, with a kernel of 1 to 11, in whole numbers or decimals."""
+    channels, side = int(rng.choice([1, 1, 2, 3, 4, 5, 8, 64, 512])), int(rng.integers(1, 12))
+    kernel = [side, side if rng.integers(4) else int(rng.integers(1, 12))]
+    shape = [channels, *(size + int(rng.choice([0, 1, 3, 6, 20])) for size in kernel)]
+    layer, layers = {"type": kind, **KINDS[kind].start}, []
+    if rng.integers(2):
+        # Decimals of several sizes.
+        layers.append(
+            {
+                "type": "batch_norm",
+                "scale": float(rng.choice([0.0137, 0.61, 23.7])),
+                "mean": -0.3 if kind == "log" else 1.3,
+            }
+        )
+    elif kind == "log":
+        layers.append({"type": "clip", "min": 1})
+    if "kernel" in layer:
+        layer |= {
+            "kernel": kernel,
+            "stride": int(rng.integers(1, 3)),
+            "padding": int(rng.integers(2)) * (min(kernel) // 2),
+        }
+    if "filters" in layer:
+        layer["filters"] = int(rng.choice([1, 2, 16]))
+    if kind == "upsample":
+        layer["mode"] = str(rng.choice(["nearest", "bilinear"]))
+    if KINDS[kind].group == BRANCHES:
+        layers.append({"type": "relu", "name": "block.shortcut"})
+        layer["from"] = ["input", "block.shortcut", "input"][: rng.integers(2, 4)]
+    if kind in ("dense", "softmax"):
+        shape[1:] = [min(size, 5) for size in shape[1:]]
+        units = int(rng.choice([2, 3, 10, 40]))
+        layers += [{"type": "flatten"}, {"type": "dense", "units": units}]
+        if kind == "dense":
+            layer = layers.pop()
+    scene = {"input": {"shape": shape, "seed": int(rng.integers(99))}, "layers": [*layers, layer]}
+    if "filters" in layer and rng.integers(2):
+        scene["layers"].append({"type": "relu"})
+    if kind == "conv" and channels == 3 and not layers:
+        scene["input"] = {"image": "cat"}
+    return scene, len(layers)

@@ -101,7 +101,7 @@ class Figures:
         step = self._run.step(index, cell)
         known = {each.name: getattr(step, each.name) for each in fields(step) if each.name != "terms"}
         if len(cell) == 3:
-            return known | {"map": cell[0] + 1, "row": cell[1], "column": cell[2]}
+            return known | {"map": cell[0], "row": cell[1], "column": cell[2]}
         return known | {"entry": cell[0], "label": self._label(index, cell[0])}
 
     def _label(self, index: int, entry: int) -> str:

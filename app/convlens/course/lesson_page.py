@@ -13,6 +13,7 @@ from convlens.engine.layer import Cell
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.catalogue import view_of
+from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.walk import Walk
 from convlens.scene.keeping.store import Store
 
@@ -23,14 +24,14 @@ _MOST_SENT = 16
 class LessonPage:
     """What templates/course/page.html renders as `shown`."""
 
-    def __init__(self, slide: Slide, run: Run, *, tall: bool = False) -> None:
+    def __init__(self, slide: Slide, run: Run, space: Space = WALL) -> None:
         self.slide, self.run, page = slide, run, slide.page
         with slide.blaming("scene"):
             run.network.require_whole()
         with slide.blaming("layer"):
             run.network.check_layer(page.layer)
         with slide.blaming("picture"):
-            self.view = view_of(run, Cursor(page.layer, (), picture=page.picture), tall=tall)
+            self.view = view_of(run, Cursor(page.layer, (), picture=page.picture), space)
         with slide.blaming("from"):
             self.first = self._cell(page.first or [0] * len(self.view.shape))
         with slide.blaming("to"):

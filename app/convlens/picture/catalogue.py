@@ -10,6 +10,7 @@ from convlens.picture.diagrams.counts import CountsDiagram
 from convlens.picture.diagrams.maps import MapsDiagram
 from convlens.picture.diagrams.sharing import SharingDiagram
 from convlens.picture.diagrams.size import SizeDiagram
+from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.view import View
 from convlens.picture.views.given import InputView
 from convlens.picture.wiring.field import GrowingField, WiringView
@@ -26,9 +27,8 @@ _DIAGRAMS: dict[str, type[View]] = {
 PICTURES = (STEPS, *_DIAGRAMS)
 
 
-def view_of(run: Run, cursor: Cursor, *, tall: bool = False) -> View:
-    """`tall` stacks the rows for a phone."""
+def view_of(run: Run, cursor: Cursor, space: Space = WALL) -> View:
     if cursor.picture not in PICTURES:
         raise SceneError(f"there is no such picture; the pictures are {', '.join(PICTURES)}")
     steps = InputView if cursor.layer == INPUT else LAYER_VIEWS[run.network.layers[cursor.layer].type]
-    return _DIAGRAMS.get(cursor.picture, steps)(run, cursor, tall=tall)
+    return _DIAGRAMS.get(cursor.picture, steps)(run, cursor, space)

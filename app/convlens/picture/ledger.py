@@ -38,13 +38,11 @@ class NamedCell:
             label = class_title(run, cursor.cell[0])
             self.where = f"“{label}”" if label.isdigit() else label
         elif is_vector(shape):
-            self.where = f"Map {origin.cell[0] + 1}" if len(shape) == 3 else f"Entry {origin.cell[0]}"
+            self.where = f"Map {origin.cell[0]}" if len(shape) == 3 else f"Entry {origin.cell[0]}"
         else:
             channel, row, column = origin.cell
             names = network.blueprint.channel_names if origin.layer == INPUT else None
-            named = (
-                f"{names[channel]}, row" if names else f"Map {channel + 1}, row" if shape[0] > 1 else "Row"
-            )
+            named = f"{names[channel]}, row" if names else f"Map {channel}, row" if shape[0] > 1 else "Row"
             self.where = f"{named} {row}, col {column}"
 
 

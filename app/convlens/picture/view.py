@@ -1,10 +1,9 @@
-"""What every layer's view shares: its frames, its size, and the panel for its output."""
+"""What every picture shares: its frames, the detail that suits its space, and the panel for its output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
-from math import prod
 from typing import ClassVar
 
 import numpy as np
@@ -15,19 +14,17 @@ from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.colour import photo_png
 from convlens.picture.drawing.grid import Mover
-from convlens.picture.drawing.layout import Box, Point, row, wrap
+from convlens.picture.drawing.layout import Box
 from convlens.picture.drawing.numbers import ROUNDING, Notation
 from convlens.picture.drawing.panels import MapPanel
+from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.typeset import Typesetter
 from convlens.scene.tensor import Array
 
-# A phone's column, in the picture's units.
-TALL_WIDTH = 560
-# A small scene is centred in this much room rather than blown up.
-_LEAST = (940, 350)
-_MARGIN = 14
-_LETTERS = "ABCD"
+# The sides that a map is tried at, from the most detail to the least.
+MAP_SIDES = (540, 440, 340, 260, 200, 140, 100)
 # A longer sum names its largest terms and then "the other N", so that it still closes.
 MOST_TERMS = 12
 HATCH = (
@@ -35,26 +32,32 @@ HATCH = (
     "patternTransform='rotate(45)'><path class='hatch-line' d='M3 0v7'/></pattern></defs>"
 )
 
+# Markup, or a list with other markup for each beat.
+Piece = str | list[str]
+
 
 @dataclass(slots=True)
 class Frame:
-    """One cell's picture. Neighbouring frames share their backdrop, so only `live` need be redrawn."""
+    """One cell's picture. Neighbouring frames share their backdrop, so only the rest need be redrawn."""
 
-    backdrop: list[str]
+    backdrop: Sequence[Piece]
     live: str
     movers: Sequence[Mover]
     # A sentence for each beat. The first gives no result away, and the last stands alone.
     says: list[str]
+    # Where there is no space for all the numbers, those that each beat opens.
+    opened: Piece = ""
 
 
 class View(ABC):
     """Lays a layer out once, then draws any of its cells.
 
-    Its parts must not hold on to it: a cycle would keep the whole run alive after the cache drops it.
+    Its parts get a weak proxy of it: a cycle would keep the whole run alive after the cache drops it.
     """
 
     # The layer types whose steps it draws. A diagram lists none.
     types: ClassVar[tuple[str, ...]]
+    # The same in every space, since links and lessons name beats.
     beats: int
     # The panel whose rows and columns the movers follow.
     output: MapPanel
@@ -62,23 +65,27 @@ class View(ABC):
     focus_choices = 0
     frames_per_batch = 64
 
-    def __init__(self, run: Run, cursor: Cursor, *, tall: bool = False) -> None:
-        self.run, self.network, self.cursor, self.tall = run, run.network, cursor, tall
+    def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
+        self.run, self.network, self.cursor, self.space = run, run.network, cursor, space
         self.index, self.focus = cursor.layer, cursor.channel
         self.values = run.values(self.index)
         self.shape = self.values.shape
         self._kept: dict[Hashable, str] = {}
         self._notations: dict[int, Notation] = {}
         self.notation = self.notation_of(self.index)
-        whole = self.lay_out()
-        least = (TALL_WIDTH, 0) if tall else _LEAST
-        self.width = round(max(whole.width, least[0]) + 2 * _MARGIN)
-        self.height = round(max(whole.height, least[1]) + 2 * _MARGIN)
+        for tried, whole in enumerate(self.layouts()):
+            self.has_all_detail = not tried
+            if space.holds(whole):
+                break
+        self.width, self.height = space.size_of(whole.width, whole.height)
         whole.place((self.width - whole.width) / 2, (self.height - whole.height) / 2)
 
     @abstractmethod
-    def lay_out(self) -> Box:
-        """Make the view's boxes, and return the one that holds them all."""
+    def layouts(self) -> Iterator[Box]:
+        """Make the view's boxes and yield the one that holds them all; then again, with less detail.
+
+        The first that fits the space is drawn. If none does, the last is, and the stage scrolls.
+        """
 
     @abstractmethod
     def draw(self, step: Step) -> Frame: ...
@@ -120,25 +127,37 @@ class View(ABC):
     def frame(self, cell: Cell) -> Frame:
         return self.draw(self.run.step(self.index, cell))
 
-    def svg(self, cell: Cell, beat: int | None = None, *, frame: Frame | None = None, head: str = "") -> str:
-        """The whole picture of a cell at a beat, by default the last. `head` goes first inside it."""
+    def svg(self, cell: Cell, beat: int | None = None, *, frame: Frame | None = None) -> str:
+        """The whole picture of a cell at a beat, by default the last."""
         frame = frame or self.frame(cell)
         beat = self.beats - 1 if beat is None else beat
         hidden = "".join(f" no{later}" for later in range(beat + 1, self.beats))
         movers = "".join(mover.draw(self.output.spot(cell)) for mover in frame.movers)
-        pieces = "".join(f"<g data-piece=''>{piece}</g>" for piece in frame.backdrop)
+        pieces = [
+            *((each, "") for each in frame.backdrop),
+            (frame.opened, "live"),
+            (frame.live, "live"),
+            (movers, ""),
+        ]
+        groups = (
+            f"<g data-piece='' class='{style}'>{each if isinstance(each, str) else each[beat]}</g>"
+            for each, style in pieces
+        )
         return (
             f"<svg xmlns='http://www.w3.org/2000/svg' class='picture{hidden}' "
             f"viewBox='0 0 {self.width} {self.height}' font-size='{svg.DIGITS}' "
-            f"role='img' aria-label='{escape(frame.says[beat])}'>{head}{HATCH}{pieces}"
-            f"<g data-piece='' class='live'>{frame.live}</g><g data-piece=''>{movers}</g></svg>"
+            f"role='img' aria-label='{escape(frame.says[beat])}'>{HATCH}{''.join(groups)}</svg>"
         )
 
     def place(self, cell: Cell) -> str:
         """Where the cursor is, for the transport."""
-        noun = "Entry" if len(cell) == 1 else "Landing" if self.tables() else "Cell"
-        count = f"{noun} {self.run.position_of(self.index, cell) + 1:,} of {prod(self.shape):,}"
-        return f"{count} · #{cell[0]}" if len(cell) == 1 else f"{count} · row {cell[1]}, col {cell[2]}"
+        if len(cell) == 1:
+            return f"Entry {cell[0]}"
+        return (
+            f"Map {cell[0]} · row {cell[1]}, col {cell[2]}"
+            if self.shape[0] > 1
+            else f"Row {cell[1]}, col {cell[2]}"
+        )
 
     def tables(self) -> list[dict[str, list[int]]] | None:
         """For a sliding window, each axis's geometry, from which the player marks cells."""
@@ -157,36 +176,26 @@ class View(ABC):
 
     def _noise(self, index: int) -> float:
         """What cancellation can leave where the true value is 0, as in 0.1 + 0.2 − 0.3."""
-        layers = self.network.layers
-        if index == INPUT or self.values.dtype != np.float64 or layers[index].is_never_zero:
+        if index == INPUT or self.values.dtype != np.float64 or self.network.layers[index].is_never_zero:
             return 0
         sources = (self.run.values(each).flat[:4096] for each in range(INPUT, index + 1))
         return min(ROUNDING * max(float(np.abs(each).max()) for each in sources), 1e-9)
-
-    def across(self, *boxes: Box | None, gap: float = 0) -> Box:
-        """Side by side or, on a phone, in as many rows as it takes."""
-        return wrap(boxes, TALL_WIDTH, gap=min(gap, 24)) if self.tall else row(*boxes, gap=gap)
 
     def shown(self, index: int) -> Array:
         """A layer's values. Beside maps, a vector is one cell per map."""
         values = self.run.values(index)
         return values[:, None, None] if values.ndim < len(self.shape) else values
 
-    def map_panel(
-        self, index: int, title: str, room: Point = (440, 540), *, legend: bool = False
-    ) -> MapPanel:
-        heat_side = min(*room, 260 if self.tall else 400)
-        shape = self.shown(index).shape
-        return MapPanel(shape, self.notation_of(index), room, title, heat_side=heat_side, legend=legend)
+    def map_panel(self, index: int, title: str, side: float, *, legend: bool = False) -> MapPanel:
+        return MapPanel(self.shown(index).shape, self.notation_of(index), side, title, legend=legend)
 
-    def shrunk(self, side: float) -> float:
-        """The side of the output's heat map, where the input's would be `side`."""
-        given = self.network.layers[self.index].feed.shape
-        return side * min(1, max(0.5, max(self.shape[1:]) / max(given[1:])))
+    def output_panel(self, noun: str, side: float, heat_side: float = 0) -> MapPanel:
+        """The legend goes once maps are small."""
+        title = self.map_title(noun, self.shape[0] - 1)
+        return MapPanel(self.shape, self.notation, side, title, heat_side=heat_side, legend=side >= 200)
 
-    def map_title(self, noun: str, channel: int, index: int | None = None) -> str:
-        shape = self.shape if index is None else self.network.shape(index)
-        return f"{noun} {channel + 1:,} of {shape[0]:,}" if len(shape) == 3 and shape[0] > 1 else noun
+    def map_title(self, noun: str, channel: int) -> str:
+        return f"{noun} {channel}" if len(self.shape) == 3 and self.shape[0] > 1 else noun
 
     def output_map(self, channel: int, noun: str) -> str:
         """The output panel's backdrop."""
@@ -200,19 +209,26 @@ class View(ABC):
         return self.keep(("output", channel), draw)
 
     def channel_name(self, index: int, channel: int) -> str:
-        """R, G and B for a photo, letters for a few channels, and numbers from 1 for many."""
-        network = self.network
-        if index == INPUT and network.blueprint.channel_names:
-            return network.blueprint.channel_names[channel]
-        return _LETTERS[channel] if network.shape(index)[0] <= len(_LETTERS) else str(channel + 1)
+        """R, G or B for a photo's colours, and otherwise the index."""
+        names = self.network.blueprint.channel_names
+        return names[channel] if index == INPUT and names else str(channel)
+
+    def channel_title(self, index: int, channel: int, alone: str = "Input") -> str:
+        shape = self.network.shape(index)
+        return f"Channel {self.channel_name(index, channel)}" if len(shape) == 3 and shape[0] > 1 else alone
 
     def channel_colour(self, index: int, channel: int) -> str:
         name = self.channel_name(index, channel)
-        return (
-            f"c{name}"
-            if name in ("R", "G", "B") and self.channel_name(index, 0) != "A"
-            else f"c{channel % 4}"
-        )
+        return f"c{channel % 4}" if name.isdigit() else f"c{name}"
+
+    def channel_photo(
+        self, index: int, channel: int, laid: Callable[[Array], Array] = np.asarray
+    ) -> bytes | None:
+        """One colour of the input's picture, tinted, if it has one. `laid` may pad it."""
+        pixels, name = self.network.blueprint.pixels, self.channel_name(index, channel)
+        if index != INPUT or pixels is None:
+            return None
+        return photo_png(laid(pixels[max(0, "RGB".find(name))][None])[0], name)
 
     def class_name(self, entry: int) -> str | None:
         return self.network.class_name(self.index, entry)

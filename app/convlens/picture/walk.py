@@ -11,7 +11,7 @@ from markupsafe import Markup
 from convlens.engine.cursor import STEPS
 from convlens.engine.layer import Cell
 from convlens.picture.strip import StripItem, strip, thumbnail_uri
-from convlens.picture.view import Frame, View
+from convlens.picture.view import Frame, Piece, View
 
 # Gives a cell other sentences, one per beat, in place of the view's own.
 Narrator = Callable[[Cell, list[str]], list[str]]
@@ -58,11 +58,19 @@ class Walk:
         """Frames for the player. Each distinct piece is sent once, and as −1 if frame `base` has it."""
         known = _pieces(self.frame(base)) if base is not None else []
         numbers: dict[str, int] = {}
+
+        def number(piece: Piece) -> Any:
+            found = [
+                numbers.setdefault(each, len(numbers))
+                for each in ([piece] if isinstance(piece, str) else piece)
+            ]
+            return found[0] if isinstance(piece, str) else found
+
         frames = []
         for position in positions:
             cell, frame = self.run.cell_at(self.layer, position), self.frame(position)
             pieces = [
-                -1 if known[slot : slot + 1] == [piece] else numbers.setdefault(piece, len(numbers))
+                -1 if known[slot : slot + 1] == [piece] else number(piece)
                 for slot, piece in enumerate(_pieces(frame))
             ]
             frames.append(
@@ -116,7 +124,8 @@ class Walk:
             "firstBeat": self.first_beat,
             "first": self.span[0],
             "last": self.span[-1],
-            "tall": view.tall,
+            "space": list(view.space),
+            "hasAllDetail": view.has_all_detail,
             "before": self.before,
             "after": self.after,
             "address": self.address(self.layer, None),
@@ -130,5 +139,5 @@ def compact_json(data: object) -> str:
     return orjson.dumps(data).decode()
 
 
-def _pieces(frame: Frame) -> list[str]:
-    return [*frame.backdrop, frame.live, "".join(mover.draw() for mover in frame.movers)]
+def _pieces(frame: Frame) -> list[Piece]:
+    return [*frame.backdrop, frame.opened, frame.live, "".join(mover.draw() for mover in frame.movers)]

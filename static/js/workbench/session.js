@@ -2,6 +2,7 @@
 import { addressWith, painted, writeAddress } from "../address.js";
 import { intercept, persistentFetch } from "../connection.js";
 import { player } from "../player.js";
+import { spaceHeader } from "../space.js";
 import { Timeline } from "./undo.js";
 
 export const byId = (id) => document.getElementById(id);
@@ -50,7 +51,7 @@ async function fetchNumbers(target) {
 
 // Resolves to the server's {problem} or {question, field, answers}, or to nothing if the page now shows the result.
 async function send(fields, body) {
-  const headers = { Accept: "application/json", "Convlens-Fit": player.walk.tall ? "tall" : "wide" };
+  const headers = { Accept: "application/json", ...spaceHeader() };
   const start = player.cursor.position;
   announce("sending", fields);
   // An edit only makes a new token from an old one, so it is safe to repeat.

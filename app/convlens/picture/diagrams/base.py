@@ -14,6 +14,7 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.numbers import Notation
 from convlens.picture.drawing.panels import MapPanel
+from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.view import View
 from convlens.scene.tensor import Shape
 
@@ -26,10 +27,10 @@ _MOST_BEATS = 7
 class Diagram(View):
     caption: str
 
-    def __init__(self, run: Run, cursor: Cursor, *, tall: bool = False) -> None:
+    def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
         # Nothing glides in a diagram, but the player asks every view for its output's columns.
-        self.output = MapPanel(run.network.shape(cursor.layer), _NO_NUMBERS, (CELL, CELL), "")
-        super().__init__(run, cursor, tall=tall)
+        self.output = MapPanel(run.network.shape(cursor.layer), _NO_NUMBERS, CELL, "")
+        super().__init__(run, cursor, space)
 
     def place(self, cell: Cell) -> str:
         return self.caption

@@ -1,17 +1,19 @@
 """A convolution's inputs, kernels and maps as empty cells, beside the sums that count them."""
 
+from collections.abc import Iterator
+
 from convlens.engine.counts import count
 from convlens.engine.layer import Step
 from convlens.picture.diagrams.base import Diagram, Squares
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.layout import Box, column, row
 from convlens.picture.drawing.panels import Sign, Titled
-from convlens.picture.view import TALL_WIDTH, Frame
+from convlens.picture.view import Frame
 from convlens.words import counted
 
-_MOST_DRAWN = 4
+# The most maps drawn, their side, and whether each sum has its rule in words.
+_SIZES = ((4, 126, True), (4, 100, True), (4, 70, True), (4, 70, False), (2, 70, False))
 _COUNTS = ("input_units", "units", "parameters", "connections")
-_LINE = 104
 _INSET = 22
 
 
@@ -19,16 +21,21 @@ class CountsDiagram(Diagram):
     beats = len(_COUNTS)
     caption = "Counts"
 
-    def lay_out(self) -> Box:
-        self.layer = layer = self.convolution()
+    def layouts(self) -> Iterator[Box]:
+        self.layer = self.convolution()
         working = count(self.run.network).layers[self.index].working
         self.lines = [working[name] for name in _COUNTS]
-        side = (105 if self.tall else 126) / max(*layer.plane, *self.shape[1:])
-        kernel, filters = layer.weight_shape[2:], range(min(self.shape[0], _MOST_DRAWN))
-        tap = min(side, (46 if self.tall else 60) / max(kernel))
-        self.inputs = [Squares(layer.plane, side) for _ in range(min(layer.channels, _MOST_DRAWN))]
+        for most, length, self.ruled in _SIZES:
+            yield self._laid_out(most, length)
+
+    def _laid_out(self, most: int, length: int) -> Box:
+        layer = self.layer
+        side = length / max(*layer.plane, *self.shape[1:])
+        kernel, filters = layer.weight_shape[2:], range(min(self.shape[0], most))
+        tap = min(side, 0.47 * length / max(kernel))
+        self.inputs = [Squares(layer.plane, side) for _ in range(min(layer.channels, most))]
         self.maps = [Squares(self.shape[1:], side) for _ in filters]
-        self.slices = [[Squares(kernel, tap) for _ in range(min(layer.slices, _MOST_DRAWN))] for _ in filters]
+        self.slices = [[Squares(kernel, tap) for _ in range(min(layer.slices, most))] for _ in filters]
         self.biases = [Squares((1, 1), tap) if layer.has_bias else None for _ in filters]
         kernels = (
             row(*slices, bias, Box(0, each.height), gap=8)
@@ -41,14 +48,18 @@ class CountsDiagram(Diagram):
         ]
         stacks = column(*self.inputs, gap=14), column(*kernels, gap=14), column(*self.maps, gap=14)
         self.stacks = [Titled(*each) for each in zip(stacks, self.names, strict=True)]
-        self.signs = [Sign(40 if self.tall else 64) for _ in range(2)]
-        widest = max(
-            max(svg.text_width(f"{line.label} {line.sum}", 26), svg.text_width(line.rule, 19, 400))
+        self.signs = [Sign(64 if length > 100 else 36) for _ in range(2)]
+        widths = (
+            max(
+                svg.text_width(f"{line.label}  {line.sum}"),
+                svg.text_width(line.rule if self.ruled else "", weight=400),
+            )
             for line in self.lines
         )
-        self.card = Box(TALL_WIDTH if self.tall else widest + 2 * _INSET + 20, len(self.lines) * _LINE + 12)
+        self.line = 96 if self.ruled else 64
+        self.card = Box(max(widths) + 2 * _INSET + 16, len(self.lines) * self.line + 12)
         pictures = row(self.stacks[0], self.signs[0], self.stacks[1], self.signs[1], self.stacks[2])
-        return self.across(pictures, self.card, gap=64)
+        return self.space.arrange(pictures, self.card, gap=48)
 
     def draw(self, step: Step) -> Frame:
         given, units, parameters, connections = (line.result for line in self.lines)
@@ -86,15 +97,15 @@ class CountsDiagram(Diagram):
         left, right = self.card.x + _INSET, self.card.right - _INSET
         parts = [svg.around(self.card, "card", 12)]
         for beat, line in enumerate(self.lines):
-            top = self.card.y + 6 + beat * _LINE
+            top = self.card.y + 6 + beat * self.line
             parts += (
                 svg.path(svg.line((left, top), (right, top)), "rule") if beat else "",
-                svg.text(left, top + 36, line.label, "start strong", svg.DIGITS),
-                svg.group(f"u{beat}", svg.text(right, top + 36, "?", "end muted bold", 28)) if beat else "",
+                svg.text(left, top + 33, line.label, "start strong", svg.DIGITS),
+                svg.group(f"u{beat}", svg.text(right, top + 33, "?", "end muted bold", 28)) if beat else "",
                 svg.from_beat(
                     beat,
-                    svg.text(right, top + 36, line.sum, "num end bold", svg.DIGITS if self.tall else 28),
-                    svg.text(right, top + 74, line.rule, "end muted", 19),
+                    svg.text(right, top + 33, line.sum, "num end bold"),
+                    svg.text(right, top + 70, line.rule, "end muted") if self.ruled else "",
                 ),
             )
         return "".join(parts)

@@ -1,5 +1,6 @@
 """Layers side by side, with a beat for the maps of each."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -14,39 +15,36 @@ from convlens.picture.drawing.colour import photo_png
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.layout import Box, column, padded, row
 from convlens.picture.drawing.numbers import Notation
-from convlens.picture.drawing.panels import LONGEST_COLUMN, Sign, Titled
+from convlens.picture.drawing.panels import Sign, Titled
 from convlens.picture.view import Frame
 from convlens.scene.tensor import Array
 from convlens.words import dims
 
-_MOST_MAPS = 3
-_HEIGHT = 540
+# The most maps of a layer, and the height that they share.
+_SIZES = ((3, 540), (3, 450), (3, 360), (2, 360), (2, 260), (1, 260), (1, 180), (1, 120))
 
 
 class MapsDiagram(Diagram):
     caption = "Layer by layer"
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.indexes = chain(self.network, self.index)
         self.beats = len(self.indexes)
-        self.columns = [self._maps(index) for index in self.indexes]
-        self.kernels = self._kernels()
-        self.arrows = [Sign(44 if self.tall or self.beats > 4 else 76) for _ in self.indexes[1:]]
-        self.names = [
-            svg.clipped(name, 10)
-            for entry in range(
-                self.shape[0] if len(self.shape) == 1 and self.shape[0] <= LONGEST_COLUMN else 0
+        for self.most, self.side in _SIZES:
+            self.columns = [self._maps(index) for index in self.indexes]
+            self.kernels = self._kernels()
+            self.lands, *self.arrows = (
+                Sign(44 if self.space.tall or self.beats > 4 else 76) for _ in self.indexes
             )
-            if (name := self.class_name(entry))
-        ]
-        boxes: list[Box] = [each.box for each in self.columns]
-        boxes[-1] = padded(
-            boxes[-1], right=max((svg.text_width(each, svg.LABEL) for each in self.names), default=0)
-        )
-        if self.kernels:
-            self.lands = Sign(44 if self.beats > 4 else 76)
-            boxes[0] = self.across(boxes[0], row(self.lands, self.kernels.box))
-        return self.across(boxes[0], *(row(*pair) for pair in zip(self.arrows, boxes[1:], strict=True)))
+            last = self.columns[-1].grids[0]
+            names = (self.class_name(entry) for entry in range(self.shape[0]) if last.digits)
+            self.names = [svg.clipped(name, 10) for name in names if name]
+            boxes: list[Box] = [each.box for each in self.columns]
+            boxes[-1] = padded(
+                boxes[-1], right=max((svg.text_width(each) + 22 for each in self.names), default=0)
+            )
+            kernels = row(self.lands, self.kernels.box) if self.kernels else None
+            yield self.space.arrange(boxes[0], kernels, *map(row, self.arrows, boxes[1:]))
 
     def _maps(self, index: int) -> "_Maps":
         values = self.run.values(index)
@@ -54,8 +52,8 @@ class MapsDiagram(Diagram):
         pixels = self.network.blueprint.pixels if index == INPUT else None
         if pixels is not None:
             photo = photo_png(pixels if len(pixels) == 3 else pixels[0])
-            return _Maps("Input", planes[:1], self.notation_of(index), photo)
-        return _Maps(self.network.title(index), planes, self.notation_of(index))
+            return _Maps("Input", planes[:1], self.notation_of(index), 1, self.side, photo)
+        return _Maps(self.network.title(index), planes, self.notation_of(index), self.most, self.side)
 
     def _kernels(self) -> "_Maps | None":
         """The first layer's kernels, each beside its map, if they have one slice each."""
@@ -64,7 +62,15 @@ class MapsDiagram(Diagram):
             return None
         title = "Kernel" if first.shape[0] == 1 else "Kernels"
         pitch = self.columns[1].grids[0].height
-        return _Maps(title, first.kernels[:, 0], Notation(first.weights), pitch=pitch, style="bold")
+        return _Maps(
+            title,
+            first.kernels[:, 0],
+            Notation(first.weights),
+            self.most,
+            self.side,
+            pitch=pitch,
+            style="bold",
+        )
 
     def draw(self, step: Step) -> Frame:
         parts = [each.draw(beat) for beat, each in enumerate(self.columns)]
@@ -107,15 +113,17 @@ class _Maps:
         title: str,
         planes: Array,
         notation: Notation,
+        most: int,
+        height: float,
         photo: bytes | None = None,
         *,
         pitch: float = 0,
         style: str = "",
     ) -> None:
-        self.planes, self.photo, self.style = planes[:_MOST_MAPS], photo, style
-        self.title = f"{title}, {_MOST_MAPS} of {len(planes)}" if len(planes) > _MOST_MAPS else title
-        height = _HEIGHT / len(self.planes)
-        room = (0, 0) if photo else (9 * CELL, height)
+        self.planes, self.photo, self.style = planes[:most], photo, style
+        self.title = f"{title}, {most} of {len(planes)}" if len(planes) > most else title
+        height /= len(self.planes)
+        room = (0, 0) if photo else (min(9 * CELL, 1.5 * height), height)
         self.grids = [Grid(len(each), len(each.T), notation, room, min(height, 340)) for each in self.planes]
         levelled = (row(grid, Box(0, pitch)) for grid in self.grids)
         self.box = Titled(column(*levelled, gap=26), self.title)

@@ -1,17 +1,16 @@
 """Three ways to wire the same input to the same output, with their weights drawn to scale."""
 
+from collections.abc import Iterator
 from math import sqrt
 
 from convlens.engine.counts import count
 from convlens.engine.layer import Step
 from convlens.picture.diagrams.base import Diagram
 from convlens.picture.drawing import svg
-from convlens.picture.drawing.layout import Box, Point, column
+from convlens.picture.drawing.layout import Box, Point, column, row
 from convlens.picture.view import Frame
 from convlens.words import counted, dims
 
-_WIDTH = 400
-_LARGEST_SIDE = 330
 # The sketch of each wiring is one row: this many inputs, under a window of this many.
 _INPUTS, _TAPS = 7, 3
 
@@ -20,7 +19,7 @@ class SharingDiagram(Diagram):
     beats = 4
     caption = "Three ways to wire a layer"
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.layer = layer = self.convolution()
         counts = count(self.run.network).layers[self.index]
         inputs, units = counts.input_units, counts.units
@@ -38,17 +37,26 @@ class SharingDiagram(Diagram):
             ),
         ]
         most = max(weights for _, weights, _ in self.ways)
-        self.sides = [_LARGEST_SIDE * sqrt(weights / most) for _, weights, _ in self.ways]
-        self.parts = [
-            (
-                Box(_WIDTH, 34),
-                Box(_WIDTH, 100),
-                Box(_WIDTH, max(side, 40) if self.tall else _LARGEST_SIDE),
-                Box(_WIDTH, 72),
+        width = max(340, *(svg.text_width(working) for _, _, working in self.ways))
+        for largest in (330, 240, 150, 90):
+            self.sides = [largest * sqrt(weights / most) for _, weights, _ in self.ways]
+            self.parts = [
+                (
+                    Box(width, 34),
+                    Box(width, 100 if largest > 90 else 70),
+                    Box(largest, largest),
+                    Box(width, 72),
+                )
+                for _ in self.sides
+            ]
+            # Upright, each way's square goes beside its words.
+            upright = (
+                row(column(title, sketch, figures, gap=8), square, gap=16)
+                for title, sketch, square, figures in self.parts
             )
-            for side in self.sides
-        ]
-        return self.across(*(column(*boxes, gap=14) for boxes in self.parts), gap=40)
+            yield self.space.best(
+                row(*(column(*boxes, gap=14) for boxes in self.parts), gap=40), column(*upright, gap=30)
+            )
 
     def draw(self, step: Step) -> Frame:
         dense, local, shared = (counted(weights, "weight") for _, weights, _ in self.ways)

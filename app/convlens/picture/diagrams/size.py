@@ -1,16 +1,17 @@
 """The size formula with its numbers filled in, under the landings that it counts."""
 
+from collections.abc import Iterator
+
 from convlens.engine.geometry import EMPTY, Axis
 from convlens.engine.layer import Step
 from convlens.picture.diagrams.base import Diagram, Squares
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL
-from convlens.picture.drawing.layout import Box, column, padded
+from convlens.picture.drawing.layout import Box, column, row, wrap
 from convlens.picture.drawing.panels import Sign, Titled
 from convlens.picture.view import Frame
 from convlens.words import counted, dims
 
-_FIGURE = 34
 _FLOOR = {"⌊": "M{x} {y}m4 -20v40h9", "⌋": "M{x} {y}m-4 -20v40h-9"}
 
 
@@ -18,16 +19,21 @@ class SizeDiagram(Diagram):
     beats = 3
     caption = "Output size"
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.axes = rows, columns = self.convolution().axes
-        side = min(CELL, (250 if self.tall else 352) / max(rows.extent, columns.extent))
-        self.canvas = Squares((rows.extent, columns.extent), side)
-        self.map = Squares(self.shape[1:], side)
-        self.titles = Titled(self.canvas, "Input 00×00"), Titled(self.map, "Output 00×00")
-        self.arrow = Sign(44 if self.tall else 110)
-        self.formulas = [_SizeRule(axis, self.tall) for axis in dict.fromkeys(self.axes)]
-        pictures = self.across(self.titles[0], self.arrow, self.titles[1])
-        return column(pictures, *(padded(self.across(*each.boxes), top=8) for each in self.formulas), gap=16)
+        for length, size in ((352, 34), (260, 30), (180, svg.DIGITS), (130, svg.DIGITS)):
+            side = min(CELL, length / max(rows.extent, columns.extent))
+            self.canvas, self.map = (
+                Squares((rows.extent, columns.extent), side),
+                Squares(self.shape[1:], side),
+            )
+            self.titles = Titled(self.canvas, "Input 000×000"), Titled(self.map, "Output 000×000")
+            self.arrow = Sign(110 if length > 300 and not self.space.tall else 44)
+            self.formulas = [_SizeRule(axis, size) for axis in dict.fromkeys(self.axes)]
+            formulas = column(*(wrap(each.boxes, self.space.inner_width) for each in self.formulas), gap=16)
+            yield self.space.arrange(
+                row(self.titles[0], self.arrow, self.titles[1]), formulas, gap=40, line_gap=24
+            )
 
     def draw(self, step: Step) -> Frame:
         rows, columns = self.axes
@@ -55,9 +61,9 @@ class SizeDiagram(Diagram):
         radius = min(5, canvas.across / 4)
         dots = "".join(
             f"M{svg.at(x)} {svg.at(y)}h0"
-            for row in range(rows.outputs if canvas.digits else 0)
+            for line in range(rows.outputs if canvas.digits else 0)
             for col in range(columns.outputs)
-            for x, y in [canvas.cell(row * rows.stride, col * columns.stride).middle]
+            for x, y in [canvas.cell(line * rows.stride, col * columns.stride).middle]
         )
         last = canvas.part(rows.window(0), columns.window(columns.outputs - 1))
         return "".join(
@@ -77,7 +83,7 @@ class SizeDiagram(Diagram):
 class _SizeRule:
     """One axis's formula, with each number's meaning beneath it."""
 
-    def __init__(self, axis: Axis, tall: bool) -> None:
+    def __init__(self, axis: Axis, size: int) -> None:
         padding = f"2×{axis.before}" if axis.before == axis.after else f"{axis.before}+{axis.after}"
         self.terms = [
             ("⌊", "", ""),
@@ -95,12 +101,9 @@ class _SizeRule:
             ("=", "", ""),
             (str(axis.outputs), "output", "bold b2"),
         ]
-        self.size, self.small = (26, svg.SMALL) if tall else (_FIGURE, svg.LABEL)
+        self.size = size
         self.boxes = [
-            Box(
-                max(svg.text_width(words, self.size), svg.text_width(name, self.small)) + (0 if tall else 12),
-                76,
-            )
+            Box(max(svg.text_width(words, size), svg.text_width(name, weight=400)) + size // 5, 76)
             for words, name, _ in self.terms
         ]
 
@@ -114,5 +117,5 @@ class _SizeRule:
             else:
                 parts.append(svg.text(x, y, words, f"num {style}", self.size))
             if name:
-                parts.append(svg.text(x, box.bottom - 12, name, "muted", self.small))
+                parts.append(svg.text(x, box.bottom - 12, name, "muted"))
         return "".join(parts)

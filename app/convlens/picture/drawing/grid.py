@@ -2,6 +2,7 @@
 
 from functools import cache, lru_cache
 from itertools import repeat
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import BEHIND_DIGITS, data_uri, heat_png, strength
 from convlens.picture.drawing.lattice import Lattice
 from convlens.picture.drawing.layout import Box, Point
-from convlens.picture.drawing.numbers import Notation, Printer
+from convlens.picture.drawing.numbers import Notation, Printed, Printer, shortened
 from convlens.picture.drawing.svg import at
 from convlens.scene.tensor import Array
 
 CELL = 44
+# Rooms in which a grid is always in digits, and never.
+ANY_ROOM, NO_ROOM = (inf, inf), (0, 0)
 _CELL_MARGIN = 12
 _SMALLEST_OUTLINE = 9
 
@@ -95,9 +98,8 @@ class Grid(Box):
             body = self._digits(values, limit, padding)
         else:
             body = self._heat(png or heat_png(np.nan_to_num(values), limit), padding)
-        rounded = svg.text(self.right + 12, self.y + 7, "≈", "muted", 19) * (
-            mark_rounding and "data-full" in body and not self._is_part
-        )
+        is_marked = mark_rounding and "data-full" in body and not self._is_part
+        rounded = svg.text(self.right + 10, self.y + 4, "≈", "muted", 18) if is_marked else ""
         return self.tagged(role, body, style=style, hooks=hooks) + rounded
 
     def tagged(self, role: str, body: str, *, style: str = "", hooks: str = "") -> str:
@@ -105,7 +107,9 @@ class Grid(Box):
         return f"<g class='num {style}' data-grid='{role}' data-box='{box}'{hooks}>{body}</g>"
 
     def exact(self, values: Array) -> bool:
-        return self.digits and all(self.notation(value).exact for value in values.ravel().tolist())
+        return self.digits and all(
+            _fitted(self.notation(value), self.cell_width).exact for value in values.ravel().tolist()
+        )
 
     def blank(self, style: str = "empty") -> str:
         return self.lattice.blank(style)
@@ -164,16 +168,24 @@ class Grid(Box):
         )
 
 
+def _fitted(number: Printed, width: float) -> Printed:
+    """A number that is too long for its cell is rounded further, and never drawn smaller."""
+    while svg.text_width(number.text) > width - 2:
+        shorter = shortened(number, len(number.text) - 1)
+        if len(shorter.text) >= len(number.text):
+            break
+        number = shorter
+    return number
+
+
 @lru_cache(maxsize=20_000)
 def _figure(
     value: float, printer: Printer, decimals: int, noise: float, width: float, limit: float
 ) -> tuple[str, float]:
     """The end of a cell's text element, and the cell's signed opacity."""
-    shown = printer(value, decimals, noise)
-    size = svg.DIGITS * (width - 6) / svg.text_width(shown.text)
-    shrunk = f" font-size='{size:.3g}'" if size < svg.DIGITS else ""
+    shown = _fitted(printer(value, decimals, noise), width)
     tint = round(strength(value / limit) * BEHIND_DIGITS, 2) if limit and shown.text != "0" else 0
-    return f"{shrunk}{svg.full_value(shown)}>{shown.text}</text>", tint if value > 0 else -tint
+    return f"{svg.full_value(shown)}>{shown.text}</text>", tint if value > 0 else -tint
 
 
 @cache

@@ -69,6 +69,20 @@ def decimals_for(size: float) -> int:
     return sum(size < bound for bound in (1000, 100, 0.2, 0.02, 0.002))
 
 
+def shortened(number: Printed, letters: int) -> Printed:
+    """Rounded further, if it must be, to so many characters."""
+    if len(number.text) <= letters:
+        return number
+    size = abs(number.value)
+    digits, power = f"{size:.0e}".split("e")
+    texts = [
+        *(f"{size:.{decimals}f}" for decimals in range(4, -1, -1)),
+        f"{digits}e{int(power)}".replace("-", "−"),
+    ]
+    signed = [_signed(text, number.value) for text in texts]
+    return Printed(next((text for text in signed if len(text) <= letters), signed[-1]), False, number.value)
+
+
 def relation(numbers: Iterable[Printed]) -> str:
     """An equals sign only where a reader can check it from what is printed."""
     return "=" if all(number.exact for number in numbers) else "≈"
@@ -92,7 +106,14 @@ class Notation:
         sample = values.flat[:: 1 if values.size <= _READ_WHOLE else values.size // _SAMPLE | 1].tolist()
         self.sample = sorted({*sample, low, high}, key=abs)
         self.decimals = decimals_for(abs(self.sample[len(self.sample) * 9 // 10]))
-        self.widest = max((self(value).text for value in self.sample), key=len)
+        self.is_whole = all(value % 1 == 0 for value in self.sample)
+        texts = [self(value).text for value in self.sample]
+        # The sample may miss a value with the largest's digits, a sign and decimals as well.
+        if values.size > _READ_WHOLE and 1e-3 < self.limit < 1e7:
+            texts.append(
+                f"{-self.limit if low < 0 else self.limit:.{0 if self.is_whole else min(2, self.decimals)}f}"
+            )
+        self.widest = max(texts, key=len)
 
     def __call__(self, value: float) -> Printed:
         return self.print(value, self.decimals, self.noise)

@@ -1,35 +1,34 @@
-"""The boxes that views are made of: titles, a layer's map, and the card that adds things up."""
+"""The boxes that views are made of: titles, signs, a layer's map and a lone number."""
 
-from collections.abc import Callable, Sequence
 from math import ceil, sqrt
-from typing import NamedTuple
 
 import numpy as np
 
 from convlens.engine.layer import Cell
-from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.card import widest_of
 from convlens.picture.drawing.colour import BEHIND_DIGITS, strength
-from convlens.picture.drawing.grid import Grid, Mover
+from convlens.picture.drawing.grid import CELL, Grid, Mover
 from convlens.picture.drawing.layout import Box, Point, padded
-from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
+from convlens.picture.drawing.numbers import Notation, printed, shortened
 from convlens.scene.tensor import Array, Shape
 
 TITLE = 36
 LEGEND = 34
-# A vector up to this long is one column, with every entry in sight.
-LONGEST_COLUMN = 12
+LARGEST_HEAT = 420
+_SWATCH, _SWATCHES = 10, 4
 
-_LINE = 42
-_BIG = 28
-_INSET = 18
+
+def digits_room(side: float) -> Point:
+    """Numbers are wider than they are high."""
+    return 1.2 * side, side
 
 
 class Titled(Box):
     """A box under a title. `longest` reserves the title's width."""
 
     def __init__(self, content: Box, longest: str = "") -> None:
-        super().__init__(max(content.width, svg.text_width(longest, svg.LABEL)), TITLE + content.height)
+        super().__init__(max(content.width, svg.text_width(longest)), TITLE + content.height)
         self.content = content
         self.hold(content, (self.width - content.width) / 2, TITLE)
 
@@ -54,23 +53,28 @@ class MapPanel(Box):
         self,
         shape: Shape,
         notation: Notation,
-        room: Point,
+        side: float,
         longest_title: str,
         *,
         heat_side: float = 0,
         legend: bool = False,
         columns: int = 0,
+        room: Point | None = None,
     ) -> None:
+        """Digits if they fit about `side`, or else `room`; otherwise a heat map."""
         if len(shape) == 1:
-            columns = columns or (1 if shape[0] <= LONGEST_COLUMN else ceil(sqrt(shape[0])))
+            columns = columns or (1 if shape[0] * CELL <= side else ceil(sqrt(shape[0])))
             plane = (ceil(shape[0] / columns), columns)
         else:
             plane = (shape[1], shape[2])
-        self.grid = Grid(*plane, notation, room, heat_side)
+        self.grid = Grid(*plane, notation, room or digits_room(side), heat_side or min(side, LARGEST_HEAT))
         self.heading = Titled(self.grid, longest_title)
         self._legend = legend
         whole = padded(self.heading, bottom=LEGEND if legend else 0)
-        super().__init__(max(whole.width, 190 if legend else 0), whole.height)
+        scale = (
+            _scale(notation.limit) if self.grid.digits else max(_scale(notation.limit), "±0.0000", key=len)
+        )
+        super().__init__(max(whole.width, 100 + svg.text_width(scale) if legend else 0), whole.height)
         self.hold(whole, (self.width - whole.width) / 2, 0)
 
     def levelled(self) -> Box:
@@ -127,98 +131,25 @@ class MapPanel(Box):
         )
 
     def legend(self, limit: float) -> str:
-        (x, _), y, steps, swatch = self.middle, self.bottom - 10, 4, 10
+        words, width = _scale(limit), (2 * _SWATCHES + 1) * _SWATCH
+        x, y = self.middle[0] - (width + 8 + svg.text_width(words, weight=400)) / 2, self.bottom - 12
         most = BEHIND_DIGITS if self.grid.digits else 1
-        half = (steps + 0.5) * swatch
         swatches = (
             svg.path(
-                svg.block(x + (step - 0.5) * swatch, y - 5, swatch, 10),
+                svg.block(x + (step + _SWATCHES) * _SWATCH, y - 6, _SWATCH, 12),
                 "pos" if step > 0 else "neg",
-                f" fill-opacity='{strength(step / steps) * most:.2f}'",
+                f" fill-opacity='{strength(step / _SWATCHES) * most:.2f}'",
             )
-            for step in range(-steps, steps + 1)
+            for step in range(-_SWATCHES, _SWATCHES + 1)
         )
-        end = printed(float(f"{limit or 1:.3g}")).text
-        return svg.group(
-            "legend",
-            *swatches,
-            svg.path(svg.block(x - half, y - 5, 2 * half, 10), "rule"),
-            svg.text(x - half - 6, y, f"−{end}", "muted end", 15),
-            svg.text(x + half + 6, y, end, "muted start", 15),
-        )
+        edge = svg.path(svg.block(x, y - 6, width, 12), "rule")
+        return svg.group("legend", *swatches, edge, svg.text(x + width + 8, y, words, "muted start"))
 
 
-class CardLine(NamedTuple):
-    label: str
-    number: Printed | None
-    beat: int = 0
-    style: str = ""
-    # A total has a rule above it, and its label says whether it is exact.
-    total: bool = False
-    hooks: str = ""
-    # The step's value, on the line that shows it.
-    result: float | None = None
-
-
-class Card(Box):
-    """A card of labelled numbers, set out as a sum is on paper."""
-
-    def __init__(self, title: str, labels: Sequence[str], widest: str, lines: int) -> None:
-        self._room = svg.text_width(widest, _BIG) + 8
-        label = max(svg.text_width(each) for each in labels)
-        width = max(label + self._room + 22, svg.text_width(title, svg.LABEL)) + 2 * _INSET
-        super().__init__(round(width), 54 + lines * _LINE + 10)
-        self._room = self.width - 2 * _INSET - label - 10
-
-    def level(self, line: int) -> float:
-        return self.y + 54 + (line + 0.5) * _LINE
-
-    def figure(self, line: int) -> Point:
-        """About where a line's number is."""
-        return self.right - _INSET - 16, self.level(line)
-
-    def card(self, title: str) -> str:
-        return svg.around(self, "card", 12) + svg.text(self.middle[0], self.y + 29, title, "muted")
-
-    def draw(self, lines: Sequence[CardLine]) -> list[str]:
-        return [self._line(index, line) for index, line in enumerate(lines)]
-
-    def _line(self, index: int, line: CardLine) -> str:
-        left, right, y = self.x + _INSET, self.right - _INSET, self.level(index)
-        label = svg.text(left, y, line.label, f"start strong {line.style}", svg.DIGITS)
-        top = y - _LINE / 2
-        rule = svg.path(svg.line((left - 4, top), (right + 4, top)), "sign") if line.total else ""
-        if line.number is None:
-            return rule + label
-        words = line.number.text if line.label[:1] in "=≈" and line.total else line.number.marked
-        figure = svg.number((right, y), line.number, f"end bold {line.style}", _BIG, self._room, words)
-        if line.result is not None:
-            figure = svg.result(line.result, figure)
-        return f"{rule}{label}<g class='b{line.beat}'{line.hooks}>{figure}</g>"
-
-
-def closing_lines(
-    listed: list[CardLine],
-    terms: ShortSum,
-    bias: CardLine | None,
-    total: CardLine,
-    show: Callable[[float], Printed],
-) -> list[CardLine]:
-    """The listed terms, then the others, the bias and the total, whose label says whether it is exact."""
-    lines = list(listed)
-    if terms.left_out:
-        lines.append(CardLine(f"+ other {terms.left_out:,}", show(terms.others), listed[-1].beat, "muted"))
-    if bias:
-        lines.append(bias)
-    sign = relation(line.number for line in (*lines, total) if line.number)
-    return [*lines, total._replace(label=sign, total=True)]
-
-
-def widest_of(*notations: Notation) -> str:
-    """Room for any value of these notations, with its ≈ if it needs one."""
-    return max((each(value).marked for each in notations for value in each.sample), key=len)
+def _scale(limit: float) -> str:
+    return "±" + shortened(printed(float(f"{limit or 1:.3g}")), 6).text
 
 
 def value_box(notation: Notation) -> Box:
     """Room for one large number."""
-    return Box(max(96, round(svg.text_width(widest_of(notation), 34)) + 28), 80)
+    return Box(max(96, round(svg.text_width(widest_of(notation))) + 20), 80)

@@ -10,9 +10,8 @@ from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.metrics import Weight, ems
 from convlens.picture.drawing.numbers import Printed
 
+# The size of a number in a grid. Nothing on the stage that holds a digit is smaller.
 DIGITS = 24
-LABEL = 21
-SMALL = 17
 
 
 def text_width(words: str, size: float = DIGITS, weight: Weight | None = None) -> float:
@@ -34,7 +33,7 @@ def at(coordinate: float) -> str:
 
 
 @lru_cache(maxsize=4096)
-def text(x: float, y: float, words: str, style: str = "", size: float = LABEL, *, extra: str = "") -> str:
+def text(x: float, y: float, words: str, style: str = "", size: float = DIGITS, *, extra: str = "") -> str:
     """Words centred on a point, unless the style has `start` or `end`."""
     styled = f" class='{style}'" if style else ""
     placed = f"x='{x:.0f}' y='{y + size * 0.35:.0f}' font-size='{size:.3g}'"
@@ -43,9 +42,9 @@ def text(x: float, y: float, words: str, style: str = "", size: float = LABEL, *
 
 @lru_cache(maxsize=4096)
 def number(point: Point, value: Printed, style: str, size: float, room: float, words: str = "") -> str:
-    """A number that shrinks to fit its room and, if rounded, carries its full value."""
+    """Shrinks towards the least size to fit its room and, if rounded, carries its full value."""
     words = words or value.marked
-    size = min(size, size * room / text_width(words, size))
+    size = max(DIGITS, min(size, int(size * room / text_width(words, size))))
     return text(*point, words, f"num {style}", size, extra=full_value(value))
 
 

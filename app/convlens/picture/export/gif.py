@@ -49,7 +49,7 @@ def describe_sample(run: Run, cursor: Cursor, most: int | None = None) -> str:
     if len(positions) == total:
         return f"all {total:,} landings" if total > 1 else "the one landing"
     first, last = (run.cell_at(cursor.layer, positions[end]) for end in (0, -1))
-    place = f" of map {first[0] + 1}" if first[0] == last[0] else ""
+    place = f" of map {first[0]}" if first[0] == last[0] else ""
     if isinstance(positions, range):
         return f"all {len(positions):,} landings{place}"
     unbroken = min(_UNBROKEN, len(positions) // 2)

@@ -5,7 +5,7 @@ import gzip
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.picture.catalogue import view_of
+from convlens.picture.drawing.space import SIDEWAYS, UPRIGHT, WALL, Space
 from convlens.picture.export.options import Look, Part, Parts
 from convlens.picture.export.styles import font_face, stylesheet
 from convlens.picture.walk import Walk
@@ -29,6 +30,10 @@ from convlens.static_files import STATIC
 from convlens.templating import TEMPLATES
 
 _FRAMES_PER_PART = 40
+# Between a wall and a phone are a lesson under its heading, and a small laptop.
+_SPACES = (WALL, Space(1560, 600), SIDEWAYS, UPRIGHT)
+# A notebook's output has one size.
+_NOTEBOOK = Space(1500, 700)
 _IMPORT = re.compile(r'^(import\b[^"]*")(\.[./\w-]+\.js)"', re.MULTILINE)
 
 
@@ -36,9 +41,9 @@ class OfflinePage(NamedTuple):
     """What replaces the file's changing part at `#page=KEY`."""
 
     key: int
-    walk: Walk
     template: Template
-    context: dict[str, Any]
+    # The template's context, with its `walk`, for a space.
+    context: Callable[[Space], dict[str, Any]]
 
 
 def address(key: int, cell: Cell | None = None, beat: int | None = None) -> str:
@@ -55,18 +60,22 @@ def offline_file(template: str, context: dict[str, Any], pages: Iterable[Offline
         "modules": _modules,
     }
     yield Part(TEMPLATES.get_template(template).render(shared | context).encode(), 0)
-    done = 0
+    done = 0.0
     for page in pages:
-        page.walk.sent = page.walk.span
-        for position in page.walk.span:
-            page.walk.frame(position)
-            done += 1
-            if done % _FRAMES_PER_PART == 0:
-                yield Part(b"", done / frames)
-        packed = base64.b64encode(gzip.compress(page.template.render(page.context).encode(), 6, mtime=0))
-        yield Part(
-            b'<script type="text/plain" data-page="%d">%s</script>\n' % (page.key, packed), done / frames
-        )
+        layouts = [page.context(space) for space in ((_NOTEBOOK,) if context.get("compact") else _SPACES)]
+        # Most small scenes are laid out alike for several spaces.
+        by_size = {(each["walk"].view.width, each["walk"].view.height): each for each in layouts}
+        for size, layout in by_size.items():
+            walk = layout["walk"]
+            walk.sent = walk.span
+            for count, position in enumerate(walk.span, 1):
+                walk.frame(position)
+                done += 1 / len(by_size)
+                if count % _FRAMES_PER_PART == 0:
+                    yield Part(b"", min(1, done / frames))
+            packed = base64.b64encode(gzip.compress(page.template.render(layout).encode(), 6, mtime=0))
+            script = b'<script type="text/plain" data-page="%d" data-size="%d %d">%s</script>\n'
+            yield Part(script % (page.key, *size, packed), min(1, done / frames))
     yield Part(b"</body>\n</html>\n", 1)
 
 
@@ -97,10 +106,10 @@ def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) 
         first, last = (run.cell_at(layer, spans[layer][end])[0] for end in (0, -1))
         return address(layer, cell) if cell is None or first <= cell[0] <= last else ""
 
-    def walk_of(layer: int) -> Walk:
+    def walk_of(layer: int, space: Space = WALL) -> Walk:
         span, before = spans[layer], spans.get(layer - 1)
         return Walk(
-            view_of(run, cursor if layer == cursor.layer else Cursor(layer, ())),
+            view_of(run, cursor if layer == cursor.layer else Cursor(layer, ()), space),
             run.cell_at(layer, span[0]),
             held_address,
             before=address(layer - 1, run.cell_at(layer - 1, before[-1])) if before else None,
@@ -109,8 +118,8 @@ def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) 
         )
 
     def page_of(layer: int) -> OfflinePage:
-        walk = walk_of(layer)
-        return OfflinePage(layer, walk, TEMPLATES.get_template("export/layer.html"), {"walk": walk})
+        template = TEMPLATES.get_template("export/layer.html")
+        return OfflinePage(layer, template, lambda space: {"walk": walk_of(layer, space)})
 
     context = {
         "title": run.network.blueprint.title or "Your scene",

@@ -1,14 +1,14 @@
 """What views share when each output cell comes from the same place in its sources."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from convlens.engine.layer import Layer, Step
 from convlens.picture.drawing import svg
-from convlens.picture.drawing.grid import CELL
-from convlens.picture.drawing.layout import Box, column, row
-from convlens.picture.drawing.panels import Sign, Titled
-from convlens.picture.view import Frame, View, channel_of
+from convlens.picture.drawing.layout import Box, column, padded, row
+from convlens.picture.drawing.panels import TITLE, Sign
+from convlens.picture.view import MAP_SIDES, Frame, View, channel_of
 
 
 class Source(NamedTuple):
@@ -22,7 +22,6 @@ class CellwiseView(View):
     """Source maps on the left, a card in the middle, and the output on the right."""
 
     beats = 2
-    longest_source_title = "Channel 000"
     # False where the cells that are read do not keep step with the cursor.
     sources_glide = True
 
@@ -31,7 +30,8 @@ class CellwiseView(View):
         return self.network.layers[self.index]
 
     @abstractmethod
-    def make_card(self) -> Box: ...
+    def make_card(self, side: float) -> Box:
+        """`side` is that of the maps beside it."""
 
     @abstractmethod
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
@@ -43,19 +43,25 @@ class CellwiseView(View):
 
     def sources(self, step: Step) -> list[Source]:
         source, channel = self.layer.feed.number, channel_of(step.cell)
-        several = len(self.shape) == 3 and self.shape[0] > 1
-        title = f"Channel {self.channel_name(source, channel)}" if several else "Before"
+        title = self.channel_title(source, channel, "Before")
         return [Source(source, channel, title, self.channel_colour(source, channel))]
 
-    def lay_out(self) -> Box:
-        layers = self.source_layers()
-        room = (440, {1: 12, 2: 6}.get(len(layers), 4) * CELL)
-        self.panels = [self.map_panel(layer, self.longest_source_title, room) for layer in layers]
-        self.arrows = Sign(70), Sign(70)
-        self.output = self.map_panel(self.index, self.map_title(self.noun, self.shape[0] - 1), legend=True)
-        left = self.across(*self.panels, gap=24) if self.tall else column(*self.panels, gap=14)
-        card = row(self.arrows[0], Titled(self.make_card()))
-        return self.across(left, card, row(self.arrows[1], self.output.levelled()))
+    def source_titles(self) -> list[str]:
+        """The longest that each panel on the left may have."""
+        return [self.channel_title(self.layer.feed.number, self.layer.feed.shape[0] - 1, "Before")]
+
+    def layouts(self) -> Iterator[Box]:
+        layers, space = self.source_layers(), self.space
+        for side in MAP_SIDES:
+            self.panels = [
+                self.map_panel(*each, side) for each in zip(layers, self.source_titles(), strict=True)
+            ]
+            self.arrows = Sign(60 if side > 200 else 36), Sign(60 if side > 200 else 36)
+            self.output = self.output_panel(self.noun, side)
+            card = row(self.arrows[0], padded(self.make_card(side), top=TITLE if side > 200 else 0))
+            output = row(self.arrows[1], self.output.levelled())
+            lefts = (column(*self.panels, gap=12), row(*self.panels, gap=24))[: len(layers)]
+            yield space.best(*(space.arrange(left, card, output) for left in lefts))
 
     @property
     def noun(self) -> str:

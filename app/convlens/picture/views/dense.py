@@ -1,5 +1,6 @@
 """A dense layer: one output's connections, its weighted sum, and its weights folded back into maps."""
 
+from collections.abc import Iterator
 from typing import cast
 
 import numpy as np
@@ -9,104 +10,102 @@ from convlens.engine.layers.head import Dense, DenseStep, Flatten
 from convlens.engine.network import INPUT
 from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
-from convlens.picture.drawing.grid import CELL, Grid
+from convlens.picture.drawing.card import Card, CardLine, closing_lines, widest_of
+from convlens.picture.drawing.grid import ANY_ROOM, CELL, NO_ROOM, Grid
 from convlens.picture.drawing.layout import Box, Point, column, padded, row, wrap
 from convlens.picture.drawing.numbers import Notation
-from convlens.picture.drawing.panels import (
-    LONGEST_COLUMN,
-    Card,
-    CardLine,
-    MapPanel,
-    Sign,
-    Titled,
-    closing_lines,
-    widest_of,
-)
+from convlens.picture.drawing.panels import MapPanel, Sign, Titled
 from convlens.picture.view import MOST_TERMS, Frame, View
 from convlens.words import counted
 
-_MOST_FOLDED = 16
-_COLUMN_ROOM = (330, LONGEST_COLUMN * CELL)
+# The most terms in the table, and the most maps of weights.
+_SIZES = (
+    (MOST_TERMS, 16),
+    (MOST_TERMS, 4),
+    (10, 4),
+    (MOST_TERMS, 0),
+    (10, 0),
+    (8, 0),
+    (6, 0),
+    (4, 0),
+    (3, 0),
+)
 
 
 class DenseView(View):
     types = ("dense",)
     beats = 3
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.layer = layer = cast(Dense, self.network.layers[self.index])
         given, self.weights = self.notation_of(layer.feed.number), Notation(layer.weights)
-        self.ranked = layer.entries > MOST_TERMS
-        self.inputs = MapPanel((layer.entries,), given, self._room(layer.entries), "Inputs", heat_side=200)
-        self.output = MapPanel(self.shape, self.notation, self._room(self.shape[0]), "Outputs", heat_side=150)
-        self.labelled = self.output.grid.columns == 1 and self.class_name(0) is not None
-        names = (
-            svg.clipped(self.class_name(unit) or "", 10) for unit in range(self.shape[0]) if self.labelled
-        )
-        name_room = max((svg.text_width(name, svg.LABEL) for name in names), default=0)
-        # The outputs' labels must not read as part of the table beside them.
-        name_room += 60 if self.labelled else 0
-        wiring = row(
-            self.inputs,
-            Box(90 if self.ranked else 150, 0),
-            padded(self.output, right=name_room),
-        )
-
-        terms = min(layer.entries, MOST_TERMS)
-        if self.ranked:
-            # The terms on show are the largest, so the columns must fit those.
-            products = Notation(
-                np.array([given.limit * self.weights.limit * share for share in (-0.37, 0.11)])
-            )
-        else:
-            products = given.times(self.weights)
-        self.columns = [
-            Grid(terms, 1, notation, _COLUMN_ROOM) for notation in (given, self.weights, products)
-        ]
-        self.headings = [
-            Titled(*each) for each in zip(self.columns, ("Input", "Weight", "Product"), strict=True)
-        ]
         self.signs = Sign(30), Sign(30)
-        first, second, third = self.headings
-        place_room = svg.text_width(f"#{layer.entries}", svg.SMALL) + 8
-        table = padded(row(first, self.signs[0], second, self.signs[1], third), left=place_room)
+        for self.terms, folded in _SIZES:
+            self.ranked, side = layer.entries > self.terms, self.terms * CELL
+            heat, room = min(200, 0.6 * side), (180, side)
+            self.inputs = MapPanel((layer.entries,), given, side, "Inputs", heat_side=heat, room=room)
+            self.output = MapPanel(
+                self.shape, self.notation, side, "Outputs", heat_side=0.75 * heat, room=room
+            )
+            self.names = [
+                self.class_name(unit) for unit in range(self.shape[0]) if self.output.grid.columns == 1
+            ]
+            name_room = max(
+                (svg.text_width(svg.clipped(name, 10)) + 30 for name in self.names if name), default=0
+            )
+            wiring = row(
+                self.inputs, Box(70 if self.ranked else 130, 0), padded(self.output, right=name_room)
+            )
 
-        labels = [f"+ other {layer.entries:,}" if self.ranked else "Products"]
-        self.card = Card(
-            "Weighted sum", labels, widest_of(self.notation) + "0", 2 + self.ranked + layer.has_bias
-        )
-        return self.across(wiring, table, column(self.card, self._fold_panel(), gap=26), gap=48)
+            products = given.times(self.weights)
+            if self.ranked:
+                # The terms on show are the largest, so the columns must fit those.
+                products = Notation(
+                    np.array([given.limit * self.weights.limit * share for share in (-0.37, 0.11)])
+                )
+            rows = min(layer.entries, self.terms)
+            self.columns = [Grid(rows, 1, each, ANY_ROOM) for each in (given, self.weights, products)]
+            first, second, third = self.headings = [
+                *map(Titled, self.columns, ("Input", "Weight", "Product"))
+            ]
+            place_room = svg.text_width(f"#{layer.entries - 1}") + 10
+            table = padded(row(first, self.signs[0], second, self.signs[1], third), left=place_room)
 
-    @staticmethod
-    def _room(entries: int) -> Point:
-        return _COLUMN_ROOM if entries <= LONGEST_COLUMN else (0, 0)
+            labels = [f"+ other {layer.entries:,}" if self.ranked else "Products"]
+            self.card = Card(
+                "Weighted sum", labels, widest_of(self.notation, products), 2 + self.ranked + layer.has_bias
+            )
+            total = column(self.card, self._fold_panel(folded), gap=22)
+            # On a phone, the outputs go beside the card that fills them.
+            arrangements = (
+                self.space.arrange(wiring, table, total, gap=40),
+                column(table, row(total, wiring, gap=24), gap=16),
+            )
+            yield self.space.best(*arrangements)
 
-    def _fold_panel(self) -> Titled | None:
+    def _fold_panel(self, most: int) -> Titled | None:
         layers, source = self.network.layers, self.layer.feed.number
         while source != INPUT and layers[source].folded and not isinstance(layers[source], Flatten):
             source = layers[source].feed.number
         self.folded: list[Grid] = []
         shape = self.layer.feed.folded
-        if not shape or shape[1:] == (1, 1):
+        if not shape or shape[1:] == (1, 1) or not most:
             return None
         self.flatten = cast(Flatten, layers[source])
-        room = (360 / min(shape[0], 2), 4 * CELL) if shape[0] <= 4 else (0, 0)
+        room = (360 / min(shape[0], 2), 4 * CELL) if shape[0] <= 4 else NO_ROOM
         side = 160 if shape[0] <= 4 else 72
-        self.folded = [
-            Grid(shape[1], shape[2], self.weights, room, side) for _ in range(min(shape[0], _MOST_FOLDED))
-        ]
-        self.fold_title = (
-            "Its weights, as maps" if shape[0] <= _MOST_FOLDED else f"Its weights on maps 1–{_MOST_FOLDED}"
-        )
+        self.folded = [Grid(shape[1], shape[2], self.weights, room, side) for _ in range(min(shape[0], most))]
+        self.fold_title = "Its weights, as maps" if shape[0] <= most else f"Its weights on maps 0–{most - 1}"
         self.fold = Titled(wrap(self.folded, 375, gap=12, line_gap=12), self.fold_title)
         return self.fold
 
     def short_sum(self, step: Step) -> ShortSum:
         """With an input in focus, its neighbours by index take the place of the largest terms."""
+        products = cast(DenseStep, step).products
         if not self.ranked or self.focus is None:
-            return super().short_sum(step)
-        first = min(self.focus - self.focus % MOST_TERMS, self.layer.entries - MOST_TERMS)
-        return ShortSum.of(cast(DenseStep, step).products, [*range(first, first + MOST_TERMS)])
+            return ShortSum.largest(products, self.terms)
+        first = min(self.focus - self.focus % self.terms, self.layer.entries - self.terms)
+        return ShortSum.of(products, [*range(first, first + self.terms)])
 
     def draw(self, step: Step) -> Frame:
         step = cast(DenseStep, step)
@@ -148,7 +147,7 @@ class DenseView(View):
     def _fixed(self) -> str:
         source, units = self.layer.feed.number, range(self.shape[0])
         parts = []
-        if not self.ranked and len(units) <= LONGEST_COLUMN:
+        if not self.ranked and self.output.grid.columns == 1:
             every = (
                 svg.line(*self._ends(entry, unit)) for entry in range(self.layer.entries) for unit in units
             )
@@ -158,21 +157,18 @@ class DenseView(View):
             self.inputs.heading.title("Inputs", "bold"),
             self.inputs.draw(vector, 0, "source", hooks=hooks),
         )
-        parts += self.output_map(0, "Outputs"), self.card.card("Weighted sum"), self.signs[0].draw("×")
+        parts += self.output_map(0, "Outputs"), self.card.backdrop(), self.signs[0].draw("×")
         parts += (
             heading.title(words)
             for heading, words in zip(self.headings, ("Input", "Weight", "Product"), strict=True)
         )
         parts.append(self.columns[2].blank())
-        for unit in units if self.labelled else ():
+        for unit, name in enumerate(self.names):
             cell = self.output.cell((unit,))
             parts.append(
-                svg.text(
-                    cell.right + 26,
-                    cell.middle[1],
-                    svg.clipped(self.class_name(unit) or "", 10),
-                    "start muted",
-                )
+                svg.text(cell.right + 24, cell.middle[1], svg.clipped(name, 10), "start muted")
+                if name
+                else ""
             )
         return "".join(parts) + (self.fold.title(self.fold_title) if self.folded else "")
 
@@ -198,7 +194,7 @@ class DenseView(View):
             shown[2], "products", limit=float(np.abs(shown[2]).max()), hooks=" data-lane='0'"
         )
         places = (
-            svg.text(given.x - 9, given.cell(line, 0).middle[1], f"#{entry}", "end muted", svg.SMALL)
+            svg.text(given.x - 9, given.cell(line, 0).middle[1], f"#{entry}", "end muted")
             for line, entry in enumerate(order.tolist())
         )
         return "".join(

@@ -1,5 +1,6 @@
 """Flatten: each cell travels to its place in the vector."""
 
+from collections.abc import Iterator
 from math import ceil, sqrt
 from typing import cast
 
@@ -8,14 +9,16 @@ import numpy as np
 from convlens.engine.layer import Step
 from convlens.engine.layers.head import Flatten, FlattenStep
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.card import Card, CardLine
 from convlens.picture.drawing.grid import CELL, Grid
-from convlens.picture.drawing.layout import Box, column, padded
+from convlens.picture.drawing.layout import Box, column, padded, row
 from convlens.picture.drawing.numbers import printed
-from convlens.picture.drawing.panels import Card, CardLine, MapPanel, Titled, value_box
-from convlens.picture.view import TALL_WIDTH, Frame, View, channel_of
+from convlens.picture.drawing.panels import MapPanel, Titled, value_box
+from convlens.picture.view import Frame, View, channel_of
 from convlens.words import counted
 
-_MOST_MAPS = 4
+# The most maps, their side, and the most rows of digits in the vector.
+_SIZES = ((4, 300, 5), (4, 220, 3), (2, 220, 3), (2, 160, 2), (1, 160, 2), (1, 130, 1))
 _NOUNS = ("map", "row", "column")
 
 
@@ -23,30 +26,48 @@ class FlattenView(View):
     types = ("flatten",)
     beats = 2
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.layer = cast(Flatten, self.network.layers[self.index])
         self.source, given = self.layer.feed.number, self.layer.feed.shape
         self.maps = given[0] if len(given) == 3 else 1
-        count = min(self.maps, _MOST_MAPS)
-        room = (540 if self.tall else 960 / count, 6 * CELL)
-        self.panels = [self.map_panel(self.source, "Channel 000", room) for _ in range(count)]
         self.strides = self.layer.strides
-        labels = [self._term(axis, given[axis] - 1) for axis in self.layer.order]
-        self.card = Card(
-            "Cells that go first", [f"+ {each}" for each in labels], str(self.values.size), len(labels) + 1
-        )
-        self.output = self._vector_panel()
+        labels = [f"+ {self._term(axis, given[axis] - 1)}" for axis in self.layer.order]
+        self.card = Card("Cells that go first", labels, f"{self.values.size}0", len(labels) + 1)
         self.carried = value_box(self.notation)
-        self.carrier = Titled(self.carried)
-        top = self.across(*self.panels, self.carrier, self.card, gap=34)
-        return column(top, padded(self.output, bottom=26), gap=24 if self.tall else 50)
+        self.carrier, title = Titled(self.carried), self.channel_title(self.source, self.maps - 1)
+        for count, side, lines in _SIZES:
+            self.panels = [self.map_panel(self.source, title, side) for _ in range(min(self.maps, count))]
+            maps, sums = row(*self.panels, gap=30), row(self.carrier, self.card, gap=24)
+            beside = self.space.inner_width - sums.width - 30
+            is_low = maps.height + lines * CELL + 90 > self.space.inner_height or lines == 1
+            self.output = self._vector_panel(
+                beside if is_low and beside > 400 else min(1450, self.space.inner_width), lines
+            )
+            vector = padded(
+                self.output,
+                bottom=40,
+                left=(side_room := max(0, (self._caption_width - self.output.width) / 2)),
+                right=side_room,
+            )
+            self.top = row(maps, sums, gap=30)
+            whole = self.space.best(
+                column(self.top, vector, gap=8),
+                row(column(maps, vector), sums, gap=30),
+                column(sums, maps, vector, gap=12),
+            )
+            self._under_card = (
+                whole.width >= self.top.width and whole.height == self.top.height + 8 + vector.height
+            )
+            yield whole
 
-    def _vector_panel(self) -> MapPanel:
-        length, room = self.values.size, (TALL_WIDTH if self.tall else 1450, 6 * CELL)
-        most = max(1, int(room[0] // Grid(1, 1, self.notation, room).width))
-        rows = ceil(length / most)
-        columns = ceil(length / rows) if rows * CELL <= room[1] else ceil(sqrt(length * room[0] / room[1]))
-        return MapPanel(self.shape, self.notation, room, "", columns=columns)
+    def _vector_panel(self, width: float, lines: int) -> MapPanel:
+        length, room = self.values.size, (width, lines * CELL)
+        rows = ceil(length / max(1, int(width // Grid(1, 1, self.notation, room).width)))
+        columns = ceil(length / rows) if rows <= lines else ceil(sqrt(length * room[0] / room[1]))
+        self._caption = f"One vector of {length:,}, in rows of {columns}"
+        self._caption_width = svg.text_width(self._caption) if columns < length or rows > 1 else 0
+        heat_side = min(width, room[1] * columns / ceil(length / columns))
+        return MapPanel(self.shape, self.notation, width, "", columns=columns, room=room, heat_side=heat_side)
 
     def _term(self, axis: int, count: int) -> str:
         return f"{counted(count, _NOUNS[axis] if len(self.strides) == 3 else 'cell')} × {self.strides[axis]}"
@@ -65,7 +86,10 @@ class FlattenView(View):
             )
             for rank, (axis, stride) in enumerate(self.strides.items())
         ]
-        wire = svg.curve((origin.middle[0], origin.bottom), (target.middle[0], target.y), downward=True)
+        # The wire runs only between the map and the vector, so that it crosses no digit.
+        start = origin.middle[0], self.panels[channel - first].grid.bottom
+        turn = start[0], self.top.bottom if self._under_card else start[1]
+        wire = svg.line(start, turn) + svg.curve(turn, (target.middle[0], self.output.grid.y), downward=True)
         traveller = svg.text(*origin.middle, value.text, "num bold unseen", svg.DIGITS)
         figure = svg.number(self.carried.middle, value, f"bold {colour}", 32, self.carried.width - 14)
         live = "".join(self.card.draw([*lines, CardLine("= place", printed(place), 1, total=True)]))
@@ -76,7 +100,7 @@ class FlattenView(View):
             + svg.group(
                 "placed",
                 f"<g data-origin='{','.join(map(str, step.source))}'>{origin.outline(colour)}</g>",
-                svg.path("" if self.tall else wire, f"wire b1 {colour}"),
+                svg.path(wire, f"wire b1 {colour}"),
                 svg.flying(1, target.middle, traveller),
             )
         )
@@ -98,7 +122,7 @@ class FlattenView(View):
             hooks = f" data-channel='{channel}' data-source='{self.source}'"
             if values.ndim == 3:
                 hooks += f" data-lands='{channel * self.strides[0]} {self.strides[1]} {self.strides[2]}'"
-            title = f"Channel {self.channel_name(self.source, channel)}" if self.maps > 1 else "Input"
+            title = self.channel_title(self.source, channel)
             parts.append(panel.heading.title(title, f"bold {self.channel_colour(self.source, channel)}"))
             parts.append(panel.draw(values, channel, "source", hooks=hooks))
         return "".join(parts)
@@ -106,10 +130,9 @@ class FlattenView(View):
     def _vector(self) -> str:
         panel, grid = self.output, self.output.grid
         cells = panel.draw(self.values, 0, "output", hooks=panel.lands(0), style="strong")
-        parts = [self.card.card("Cells that go first"), cells]
-        if grid.rows > 1 or not grid.digits:
-            title = f"One vector of {self.values.size:,}, wrapped into rows of {grid.columns}"
-            return "".join(parts) + svg.text(grid.middle[0], grid.bottom + 20, title, "muted")
+        parts = [self.card.backdrop(), cells]
+        if self._caption_width or not grid.digits:
+            return "".join(parts) + svg.text(grid.middle[0], grid.bottom + 24, self._caption, "muted")
         channels = np.arange(self.values.size) // self.strides[0] % self.maps
         for place, channel in enumerate(channels.tolist()):
             cell, colour = grid.cell(0, place), self.channel_colour(self.source, channel)
@@ -119,5 +142,5 @@ class FlattenView(View):
                     f"wire {colour}",
                 )
             )
-            parts.append(svg.text(cell.middle[0], cell.bottom + 22, str(place), colour, svg.SMALL))
+            parts.append(svg.text(cell.middle[0], cell.bottom + 26, str(place), colour))
         return "".join(parts)

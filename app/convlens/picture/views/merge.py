@@ -5,19 +5,18 @@ from typing import cast
 from convlens.engine.layer import Step
 from convlens.engine.layers.merge import Concat, MergeStep
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.card import Card, CardLine, widest_of
 from convlens.picture.drawing.layout import Box
 from convlens.picture.drawing.numbers import relation
-from convlens.picture.drawing.panels import Card, CardLine, widest_of
 from convlens.picture.view import channel_of
 from convlens.picture.views.cellwise import CellwiseView, Source
 
 _MOST_MAPS = 3
-_MOST_LINES = 8
+_NAME = 12
 
 
 class CombineView(CellwiseView):
     types = ("add", "multiply")
-    longest_source_title = "n" * 18
 
     @property
     def noun(self) -> str:
@@ -26,23 +25,26 @@ class CombineView(CellwiseView):
     def source_layers(self) -> list[int]:
         return [feed.number for feed in self.layer.feeds[:_MOST_MAPS]]
 
+    def source_titles(self) -> list[str]:
+        return [svg.clipped_name(feed.name, _NAME) for feed in self.layer.feeds[:_MOST_MAPS]]
+
     def sources(self, step: Step) -> list[Source]:
         return [
             Source(
                 operand.layer,
                 operand.cell[0] if len(self.shape) == 3 else 0,
-                svg.clipped_name(operand.name),
+                svg.clipped_name(operand.name, _NAME),
                 f"c{place}",
             )
             for place, operand in enumerate(cast(MergeStep, step).operands[:_MOST_MAPS])
         ]
 
-    def make_card(self) -> Box:
+    def make_card(self, side: float) -> Box:
         feeds = self.layer.feeds
         widest = widest_of(self.notation, *map(self.notation_of, self.source_layers()))
         self.card = Card(
             self.layer.title,
-            [f"+ {svg.clipped_name(feed.name, 16)}" for feed in feeds],
+            [f"+ {svg.clipped_name(feed.name, _NAME)}" for feed in feeds],
             widest,
             len(feeds) + 1,
         )
@@ -54,7 +56,9 @@ class CombineView(CellwiseView):
         terms = [self.notation_of(operand.layer)(operand.value) for operand in operands]
         lines = [
             CardLine(
-                (f"{symbol} " if place else "") + svg.clipped_name(operand.name, 16), term, style=f"c{place}"
+                (f"{symbol} " if place else "") + svg.clipped_name(operand.name, _NAME),
+                term,
+                style=f"c{place}",
             )
             for place, (operand, term) in enumerate(zip(operands, terms, strict=True))
         ]
@@ -68,49 +72,54 @@ class CombineView(CellwiseView):
             f"({term.text})" if term.value < 0 and place else term.text for place, term in enumerate(terms)
         )
         says = [f"{meet}. There are no weights here.", f"{meet}: {working} {sign} {value.text}."]
-        return self.card.card(self.layer.title), "".join(parts) + self.to_output(step, result), says
+        return self.card.backdrop(), "".join(parts) + self.to_output(step, result), says
 
 
 class ConcatView(CellwiseView):
     types = ("concat",)
     noun = "Stacked map"
-    longest_source_title = "n" * 16 + ", map 00 of 00"
 
     def source_layers(self) -> list[int]:
         return [self.index]
 
     def sources(self, step: Step) -> list[Source]:
         (origin,) = cast(MergeStep, step).operands
-        title = self.map_title(f"{svg.clipped_name(origin.name, 16)}, map", origin.cell[0], origin.layer)
-        return [Source(origin.layer, channel_of(origin.cell), title.removesuffix(", map"), "c0")]
+        return [Source(origin.layer, channel_of(origin.cell), self._title(origin.name, origin.cell[0]), "c0")]
 
-    def make_card(self) -> Box:
+    def source_titles(self) -> list[str]:
+        return [
+            max((self._title(feed.name, feed.shape[0] - 1) for feed in self.layer.feeds), key=svg.text_width)
+        ]
+
+    def _title(self, name: str, channel: int) -> str:
+        return svg.clipped_name(name, _NAME) + (f", map {channel}" if len(self.shape) == 3 else "")
+
+    def make_card(self, side: float) -> Box:
         starts = cast(Concat, self.layer).starts
         self.spans = [
-            f"{start + 1}{f'–{end}' if end > start + 1 else ''}: {svg.clipped_name(feed.name, 16)}"
+            f"{start}{f'–{end - 1}' if end > start + 1 else ''}: {svg.clipped_name(feed.name, _NAME)}"
             for feed, start, end in zip(self.layer.feeds, starts, starts[1:], strict=False)
         ]
-        self.card = Card(
-            "One after another", self.spans, widest_of(self.notation), min(len(self.spans), _MOST_LINES)
-        )
+        self.listed = min(len(self.spans), 8, Card.lines_within(self.space.inner_height))
+        self.card = Card("One after another", self.spans, widest_of(self.notation), self.listed)
         return self.card
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         (origin,) = cast(MergeStep, step).operands
         current = sum(start <= step.cell[0] for start in cast(Concat, self.layer).starts) - 1
-        first, value = max(0, current - _MOST_LINES + 1), self.notation(step.value)
+        first, value = max(0, current - self.listed + 1), self.notation(step.value)
         lines = [
             CardLine(span, value, style="c0", result=step.value)
             if place == current
             else CardLine(span, None, style="muted")
-            for place, span in enumerate(self.spans[first : first + _MOST_LINES], first)
+            for place, span in enumerate(self.spans[first : first + self.listed], first)
         ]
         noun = "map" if len(step.cell) == 3 else "entry"
         stacks = "Concat stacks its sources and computes nothing."
-        comes = f"Its {noun} {step.cell[0] + 1} is {noun} {origin.cell[0] + 1} of {origin.name}"
+        comes = f"Its {noun} {step.cell[0]} is {noun} {origin.cell[0]} of {origin.name}"
         says = [f"{stacks} {comes}.", f"{stacks} {comes}, so this cell is still {value.spoken}."]
         return (
-            self.card.card("One after another"),
+            self.card.backdrop(),
             self.to_output(step, "".join(self.card.draw(lines))),
             says,
         )

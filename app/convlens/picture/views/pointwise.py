@@ -7,9 +7,9 @@ import numpy as np
 from convlens.engine.layer import Step
 from convlens.engine.layers.pointwise import Activation, ActivationStep, BatchNormStep
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.card import Card, CardLine, widest_of
 from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.numbers import Printed, printed, relation
-from convlens.picture.drawing.panels import Card, CardLine, widest_of
 from convlens.picture.typeset import Typesetter
 from convlens.picture.views.cellwise import CellwiseView
 
@@ -20,10 +20,10 @@ _FORMULA_HEIGHT = 72
 class ActivationView(CellwiseView):
     types = Activation.types
 
-    def make_card(self) -> Box:
+    def make_card(self, side: float) -> Box:
         self.given = self.notation_of(self.layer.feed.number)
-        longest = self._formula(Printed(self.given.widest, True, -1)) + f" = {self.notation.widest}"
-        self.card = Box(max(340, round(svg.text_width(longest, 28)) + 30), 340)
+        longest = self._formula(Printed(widest_of(self.given), True, -1)) + f" = {widest_of(self.notation)}"
+        self.card = Box(max(300, round(svg.text_width(longest)) + 10), 340 if side > 200 else 250)
         # Wide enough to show the bend, however small this layer's values are.
         self.reach = max(self.given.limit, 1 if "relu" in self.layer.type else 4)
         self.inputs = np.linspace(-1, 1, 81) * self.reach
@@ -68,10 +68,16 @@ class ActivationView(CellwiseView):
         sign = "=" if self.layer.type == "relu" and step.input < 0 else relation(terms)
         formula = f"{self._formula(given)} {sign}"
         level = self.card.bottom - _FORMULA_HEIGHT / 2
-        split = self.card.middle[0] + (svg.text_width(formula, 26, 500) - svg.text_width(value.text, 28)) / 2
-        figure = svg.number((split + 9, level), value, "start bold", 28, 200, value.text)
+        size = min(
+            28, max(svg.DIGITS, int((self.card.width - 30) / svg.text_width(f"{formula} {value.text}", 1)))
+        )
+        split = (
+            self.card.middle[0]
+            + (svg.text_width(formula, size, 500) - svg.text_width(value.text, size) - 9) / 2
+        )
+        figure = svg.number((split + 9, level), value, "start bold", size, self.card.width, value.text)
         working = (
-            svg.number((split, level), given, "end strong", 26, self.card.width, formula)
+            svg.number((split, level), given, "end strong", size, self.card.width, formula)
             + svg.from_beat(1, svg.group("placed", svg.path(guides, "guide"), dot))
             + svg.from_beat(1, self.to_output(step, svg.result(step.value, figure)))
         )
@@ -92,8 +98,10 @@ class BatchNormView(CellwiseView):
     beats = 3
     noun = "After batch norm"
 
-    def make_card(self) -> Box:
-        widest = max(widest_of(self.notation, self.notation_of(self.layer.feed.number)), "≈0.000", key=len)
+    def make_card(self, side: float) -> Box:
+        widest = max(
+            widest_of(self.notation, self.notation_of(self.layer.feed.number)), "−0.0000000", key=len
+        )
         self.card = Card("Normalise, then rescale", ["÷ √(var + ε)"], widest, 7)
         return self.card
 
@@ -121,7 +129,7 @@ class BatchNormView(CellwiseView):
             f"The channel's mean and deviation turn {given.spoken} into {normalised.spoken}, "
             f"and its scale and shift make that {value.spoken}.",
         ]
-        return self.card.card("Normalise, then rescale"), "".join(lines) + self.to_output(step, result), says
+        return self.card.backdrop(), "".join(lines) + self.to_output(step, result), says
 
     def write(self, step: Step, out: Typesetter) -> None:
         step = cast(BatchNormStep, step)

@@ -1,17 +1,20 @@
 """A pooling window, and its winner or its mean."""
 
+from collections.abc import Iterator
 from typing import cast
+from weakref import proxy
 
 from convlens.engine.geometry import EMPTY
 from convlens.engine.layer import Step
 from convlens.engine.layers.pool import MaxStep, MeanStep
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.card import Card, CardLine, widest_of
 from convlens.picture.drawing.grid import CELL
 from convlens.picture.drawing.layout import Box, row
 from convlens.picture.drawing.numbers import printed, relation
-from convlens.picture.drawing.panels import Card, CardLine, MapPanel, Sign, Titled, value_box, widest_of
+from convlens.picture.drawing.panels import Sign, Titled, value_box
 from convlens.picture.typeset import Typesetter
-from convlens.picture.view import Frame
+from convlens.picture.view import MAP_SIDES, Frame
 from convlens.picture.views.sliding import ChannelWindow, SlidingView
 from convlens.words import counted
 
@@ -19,24 +22,18 @@ from convlens.words import counted
 class PoolView(SlidingView):
     types = ("max_pool", "avg_pool", "global_avg_pool")
 
-    def lay_out(self) -> Box:
-        side = 260 if self.tall else 400
-        self.input = ChannelWindow(self, 0, (560, 12 * CELL), side)
+    def layouts(self) -> Iterator[Box]:
         self.takes_max = self.layer.type == "max_pool"
         self.beats = 2 if self.takes_max else 3
-        widest = widest_of(self.notation)
         self.winner = value_box(self.notation)
-        self.card = Card("Mean", ["÷ cells"], f"0{widest}0", 3)
+        self.card = Card("Mean", ["÷ cells"], f"{widest_of(self.notation)}00", 3)
         self.middle = Titled(self.winner, "Largest") if self.takes_max else Titled(self.card)
-        self.arrows = Sign(76), Sign(76)
-        title, room = self.map_title("Pooled map", self.shape[0] - 1), (440, 12 * CELL)
-        self.output = MapPanel(
-            self.shape, self.notation, room, title, heat_side=self.shrunk(side), legend=True
-        )
-        output = row(self.arrows[1], self.output.levelled())
-        return self.across(
-            self.input.panel, self.input.magnifier_box, row(self.arrows[0], self.middle), output
-        )
+        for side in MAP_SIDES:
+            self.input = ChannelWindow(proxy(self), 0, side, (1.5 * side, min(side, 7 * CELL)))
+            self.arrows = Sign(70 if side > 200 else 40), Sign(70 if side > 200 else 40)
+            self.output = self.output_panel("Pooled map", side, self.shrunk(side))
+            middle, output = row(self.arrows[0], self.middle), row(self.arrows[1], self.output.levelled())
+            yield self.space.arrange(self.input.panel, self.input.magnifier, middle, output)
 
     def draw(self, step: Step) -> Frame:
         pooled = cast(MaxStep | MeanStep, step)
@@ -47,7 +44,7 @@ class PoolView(SlidingView):
             fixed += self.middle.title("Largest") + svg.around(self.winner, f"frame solid {colour}", 10)
             working, says = self._largest(pooled, colour)
         else:
-            fixed += self.card.card("Mean")
+            fixed += self.card.backdrop()
             working, says = self._mean(pooled)
         backdrop = [self.input.backdrop(channel, colour), self.output_map(channel, "Pooled map"), fixed]
         window = self.input.window(cell, channel, pooled.window, colour)

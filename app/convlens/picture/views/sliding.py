@@ -1,30 +1,43 @@
 """What convolution and pooling share: a channel on its canvas, with the window and its magnifier."""
 
+from functools import cached_property
 from typing import cast
-from weakref import proxy
 
 import numpy as np
 
 from convlens.engine.geometry import EMPTY, on_canvas
 from convlens.engine.layer import Cell
-from convlens.engine.network import INPUT
 from convlens.engine.sliding import Sliding
 from convlens.picture.drawing import svg
-from convlens.picture.drawing.colour import photo_png
 from convlens.picture.drawing.grid import Grid, Mover
-from convlens.picture.drawing.layout import Box, Point, padded
-from convlens.picture.drawing.panels import Titled
+from convlens.picture.drawing.layout import Point, padded
+from convlens.picture.drawing.panels import LARGEST_HEAT, Titled, digits_room
 from convlens.picture.view import View
 from convlens.scene.tensor import Array
-
-# The largest window that is still shown as digits.
-WINDOW_ROOM = (640, 7 * 44)
+from convlens.words import indexes
 
 
 class SlidingView(View):
     @property
     def layer(self) -> Sliding:
         return cast(Sliding, self.network.layers[self.index])
+
+    @property
+    def kernel(self) -> tuple[int, int]:
+        return self.layer.axes[0].kernel, self.layer.axes[1].kernel
+
+    @cached_property
+    def padding(self) -> Array:
+        """A mask of the canvas."""
+        rows, columns = self.layer.axes
+        return np.asarray((rows.own == EMPTY)[:, None] | (columns.own == EMPTY))
+
+    def window_of(self, cell: Cell) -> tuple[slice, slice]:
+        return self.layer.axes[0].window(cell[1]), self.layer.axes[1].window(cell[2])
+
+    def shrunk(self, side: float) -> float:
+        """The side of the output's heat map, where the input's would be `side`."""
+        return min(side, LARGEST_HEAT) * min(1, max(0.6, max(self.shape[1:]) / max(self.layer.plane)))
 
     def tables(self) -> list[dict[str, list[int]]]:
         return [
@@ -38,103 +51,99 @@ class SlidingView(View):
 
     def covers(self, rows: list[int], columns: list[int]) -> str:
         """Where a window lies, in words."""
+        zeros = "added zeros" if max(axis.spread for axis in self.layer.axes) > 1 else "padding"
         if max(rows) == EMPTY or max(columns) == EMPTY:
-            return "padding alone"
-        where = f"{_indexes('row', rows)}, {_indexes('column', columns)}"
-        is_spread = self.layer.axes[0].spread * self.layer.axes[1].spread > 1
-        if EMPTY in rows + columns:
-            return f"{where} and some {'added zeros' if is_spread else 'padding'}"
-        return where
+            return f"{zeros} alone"
+        where = f"{indexes('row', set(rows) - {EMPTY})}, {indexes('column', set(columns) - {EMPTY})}"
+        return f"{where} and some {zeros}" if EMPTY in rows + columns else where
 
 
 class ChannelWindow:
-    """A lane's input: the whole channel and, if that is a heat map, the window magnified beside it."""
+    """A lane's input: the whole channel and, if that is a heat map, perhaps its window magnified."""
 
-    def __init__(self, view: SlidingView, lane: int, room: Point, heat_side: float) -> None:
-        self._view: SlidingView = proxy(view)
-        self._layer, self._lane = view.layer, lane
-        self._source = self._layer.feed.number
+    def __init__(
+        self, view: SlidingView, lane: int, side: float, magnified_room: Point | None, heat_side: float = 0
+    ) -> None:
+        self._view = view
+        self._layer, self._lane, self._source = view.layer, lane, view.layer.feed.number
         rows, columns = self._layer.axes
-        notation = view.notation_of(self._source)
-        self.canvas = Grid(rows.extent, columns.extent, notation, room, heat_side)
-        self.panel = Titled(self.canvas, self.title(self._layer.channels - 1))
-        self._padding = (rows.own == EMPTY)[:, None] | (columns.own == EMPTY)
-        self.magnifier: Titled | None = None
-        self.magnifier_box: Box | None = None
-        magnified = Grid(rows.kernel, columns.kernel, notation, WINDOW_ROOM, heat_side)
-        if not self.canvas.digits and (rows.kernel, columns.kernel) != (rows.extent, columns.extent):
-            self.magnifier = Titled(magnified, "Window")
-            self.magnifier_box = padded(self.magnifier, left=24)
-        self._magnified = magnified
-
-    def title(self, channel: int) -> str:
-        if self._layer.channels == 1:
-            return "Input"
-        return f"Channel {self._view.channel_name(self._source, channel)}"
+        notation, heat_side = view.notation_of(self._source), heat_side or min(side, LARGEST_HEAT)
+        self.canvas = Grid(rows.extent, columns.extent, notation, digits_room(side), heat_side)
+        self.panel = Titled(self.canvas, view.channel_title(self._source, self._layer.channels - 1))
+        self._magnified = self._heading = self.magnifier = None
+        is_whole = view.kernel == (rows.extent, columns.extent)
+        if magnified_room and not self.canvas.digits:
+            magnified = Grid(*view.kernel, notation, magnified_room, heat_side)
+            if magnified.digits or not is_whole:
+                self._magnified, self._heading = magnified, Titled(magnified, "Window")
+                self.magnifier = padded(self._heading, left=24)
 
     def backdrop(self, channel: int, colour: str) -> str:
-        return self._view.keep(("channel", self._lane, channel), lambda: self._draw_backdrop(channel, colour))
+        return self._view.keep(
+            ("channel", self._lane, channel, colour), lambda: self._draw_backdrop(channel, colour)
+        )
 
     def _draw_backdrop(self, channel: int, colour: str) -> str:
-        run, axes = self._view.run, self._layer.axes
-        blank = np.nan if self._layer.type == "max_pool" else 0
-        (values,) = on_canvas(run.values(self._source)[channel : channel + 1], axes, blank)
-        png, pixels = None, run.network.blueprint.pixels
-        if self._source == INPUT and pixels is not None and not self.canvas.digits:
-            tint = self._view.channel_name(INPUT, channel) if len(pixels) == 3 else ""
-            png = photo_png(on_canvas(pixels[channel : channel + 1], axes)[0], tint)
-        cells = self.canvas.draw(
-            values,
-            "input",
-            limit=self._limit(channel),
-            style="muted",
-            padding=self._padding if self._padding.any() else None,
-            hooks=f" data-lane='{self._lane}' data-channel='{channel}' data-source='{self._source}'",
-            png=png,
+        view, axes = self._view, self._layer.axes
+        (values,) = on_canvas(view.run.values(self._source)[channel : channel + 1], axes, self._blank)
+        png = (
+            None
+            if self.canvas.digits
+            else view.channel_photo(self._source, channel, lambda maps: on_canvas(maps, axes))
         )
-        magnifier = self.magnifier.title("Window") if self.magnifier else ""
-        return self.panel.title(self.title(channel), f"bold {colour}") + cells + magnifier
+        title = self.panel.title(view.channel_title(self._source, channel), f"bold {colour}")
+        return (
+            title
+            + self.draw_canvas(values, channel, png)
+            + (self._heading.title("Window") if self._heading else "")
+        )
 
-    def _limit(self, channel: int) -> float | None:
+    def draw_canvas(self, values: Array, channel: int, png: bytes | None) -> str:
+        padding = self._view.padding if self._view.padding.any() else None
+        hooks = f" data-lane='{self._lane}' data-channel='{channel}' data-source='{self._source}'"
+        return self.canvas.draw(
+            values, "input", limit=self.limit(channel), style="muted", padding=padding, hooks=hooks, png=png
+        )
+
+    @property
+    def _blank(self) -> float:
+        """Padding holds no number where it takes no part."""
+        return np.nan if self._layer.type == "max_pool" else 0
+
+    def limit(self, channel: int) -> float | None:
         return (
             None if self.canvas.digits else float(np.abs(self._view.run.values(self._source)[channel]).max())
         )
 
     def under(self, cell: Cell) -> Grid:
-        rows, columns = self._layer.axes
-        return self.canvas.part(rows.window(cell[1]), columns.window(cell[2]))
+        return self.canvas.part(*self._view.window_of(cell))
 
     def window_grid(self, cell: Cell) -> Grid:
         """Where the window's own numbers are drawn."""
-        return self._magnified if self.magnifier else self.under(cell)
+        return self._magnified or self.under(cell)
 
     def window(self, cell: Cell, channel: int, values: Array, colour: str) -> str:
-        rows, columns = self._layer.axes
-        padding = self._padding[rows.window(cell[1]), columns.window(cell[2])]
-        if self._layer.type == "max_pool":
-            values = np.where(padding, np.nan, values)
-        grid = self.window_grid(cell)
-        if not (grid.digits or self.magnifier):
+        padding, grid = self._view.padding[self._view.window_of(cell)], self.window_grid(cell)
+        if not (grid.digits or self._magnified):
             return ""
-        hooks, limit = f" data-lane='{self._lane}'", self._limit(channel)
-        cells = grid.draw(values, "window", limit=limit, style="bold", padding=padding, hooks=hooks)
-        if not self.magnifier:
+        if np.isnan(self._blank):
+            values = np.where(padding, np.nan, values)
+        hooks = f" data-lane='{self._lane}'"
+        cells = grid.draw(
+            values, "window", limit=self.limit(channel), style="bold", padding=padding, hooks=hooks
+        )
+        if not self._magnified:
             return svg.group("placed", cells)
+        return self.rays(cell, grid, colour) + cells + grid.outline(colour)
+
+    def rays(self, cell: Cell, magnified: Grid, colour: str) -> str:
+        """From the window to its magnified copy, if that lies beside the map."""
         under = self.under(cell)
-        rays = svg.line((under.right, under.y), (grid.x, grid.y))
-        rays += svg.line((under.right, under.bottom), (grid.x, grid.bottom))
-        return svg.path(rays, f"placed ray {colour}") + cells + grid.outline(colour)
+        rays = svg.line((under.right, under.y), (magnified.x, magnified.y))
+        rays += svg.line((under.right, under.bottom), (magnified.x, magnified.bottom))
+        return svg.path(rays, f"placed ray {colour}") if magnified.x > self.canvas.right else ""
 
     def mover(self, colour: str) -> Mover:
         rows, columns = self._layer.axes
         shape = self._view.keep(("window", self._lane, colour), lambda: self.under((0, 0, 0)).outline(colour))
         return Mover(shape, self.canvas.across * columns.stride, self.canvas.down * rows.stride)
-
-
-def _indexes(noun: str, indexes: list[int]) -> str:
-    read = sorted(set(indexes) - {EMPTY})
-    if len(read) == 1:
-        return f"{noun} {read[0]}"
-    if read[-1] - read[0] < len(read) or len(read) > 4:
-        return f"{noun}s {read[0]}–{read[-1]}"
-    return f"{noun}s {', '.join(map(str, read[:-1]))} and {read[-1]}"

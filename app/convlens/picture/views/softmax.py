@@ -1,5 +1,6 @@
 """Softmax: logits, exponentials, their sum, and the shares as bars."""
 
+from collections.abc import Iterator
 from typing import cast
 
 from convlens.engine.layer import Step
@@ -7,15 +8,25 @@ from convlens.engine.layers.head import SoftmaxStep
 from convlens.engine.terms import ShortSum
 from convlens.picture.answers import percent
 from convlens.picture.drawing import svg
-from convlens.picture.drawing.grid import CELL, Grid, Mover
+from convlens.picture.drawing.grid import ANY_ROOM, CELL, Grid, Mover
 from convlens.picture.drawing.layout import Box, column, padded, row
 from convlens.picture.drawing.numbers import Notation, Printed, printed, relation
-from convlens.picture.drawing.panels import LONGEST_COLUMN, TITLE, MapPanel, Sign, Titled
+from convlens.picture.drawing.panels import TITLE, MapPanel, Sign, Titled
 from convlens.picture.typeset import Typesetter
 from convlens.picture.view import Frame, View
 
-_RANKED = 8
-_ROOM = (400, LONGEST_COLUMN * CELL)
+# The most lines, the length of the bars, the letters of a name, and whether the exponents get a column.
+_SIZES = (
+    (12, 440, 22, True),
+    (9, 440, 22, True),
+    (9, 260, 14, True),
+    (6, 260, 14, True),
+    (9, 0, 9, True),
+    (9, 0, 9, False),
+    (4, 260, 14, True),
+    (4, 0, 9, False),
+    (3, 0, 6, False),
+)
 
 
 def _each_alone(value: float, _decimals: int | None, _noise: float) -> Printed:
@@ -28,14 +39,17 @@ class SoftmaxView(View):
     types = ("softmax",)
     beats = 4
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         step = cast(SoftmaxStep, self.run.step(self.index, (0,)))
-        self.ranked = self.shape[0] > LONGEST_COLUMN
-        self.ranking = ShortSum.ranked(step.exponentials, _RANKED + 1).listed
-        lines = _RANKED + 1 if self.ranked else self.shape[0]
+        for lines, bars, self.letters, with_exponents in _SIZES:
+            self.ranked = self.shape[0] > lines
+            self.ranking = ShortSum.ranked(step.exponentials, lines).listed
+            yield self._table_of(step, len(self.ranking), bars, with_exponents)
+
+    def _table_of(self, step: SoftmaxStep, lines: int, bars: int, with_exponents: bool) -> Box:
         source = self.network.layers[self.index].feed.number
         self.parts = [("logits", "Logit", self.notation_of(source))]
-        if step.shift or step.temperature != 1:
+        if with_exponents and (step.shift or step.temperature != 1):
             change = f"− {printed(step.shift).text} " if step.shift else ""
             change += f"÷ {printed(step.temperature).text}" if step.temperature != 1 else ""
             self.parts.append(
@@ -46,32 +60,37 @@ class SoftmaxView(View):
                 )
             )
         self.parts.append(("exponentials", "exp", Notation(step.exponentials, printer=_each_alone)))
-        self.grids = [Grid(lines, 1, notation, _ROOM) for _, _, notation in self.parts]
+        self.grids = [Grid(lines, 1, notation, ANY_ROOM) for _, _, notation in self.parts]
         self.headings = [
             Titled(grid, f"{title} ≈") for grid, (_, title, _) in zip(self.grids, self.parts, strict=True)
         ]
-        self.output = MapPanel((lines,), Notation(self.values, printer=_each_alone), _ROOM, "Share ≈")
-        self.arrows = [Sign(44 if self.tall else 70) for _ in self.grids]
-        self.bars = Box(220 if self.tall else 440, lines * CELL)
-        entries = self.ranking if self.ranked else range(lines)
-        self.name_room = max(svg.text_width(self._name(entry), svg.LABEL) for entry in entries) + 16
-        if self.ranked:
-            self.name_room = max(self.name_room, svg.text_width("other 0000", svg.LABEL))
+        shares = Notation(self.values, printer=_each_alone)
+        self.output = MapPanel(
+            (lines,), shares, lines * CELL, "Probability ≈" if bars else "Share ≈", room=ANY_ROOM
+        )
+        self.arrows = [Sign(70 if bars > 300 else 30) for _ in self.grids]
+        self.bars = Box(bars, lines * CELL)
+        # Any entry may take a ranking's last line.
+        names = [*map(self._name, range(self.shape[0]) if self.class_name(0) else (self.shape[0] - 1,))]
+        name_room = max(*map(svg.text_width, names), svg.text_width(f"other {self.shape[0]:,}") - 70) + 16
         stages = (box for pair in zip(self.headings, self.arrows, strict=True) for box in pair)
-        self.table = padded(row(*stages, self.output, Box(30, 0), Titled(self.bars)), left=self.name_room)
+        table = padded(
+            row(*stages, self.output, Box(30 if bars else 0, 0), Titled(self.bars)), left=name_room
+        )
         # A long table has no height to spare, so its working goes beside the sum.
-        self.beneath = self.tall or lines <= 6
-        self.footer, self.equation = Box(0, CELL * (1 + self.ranked) + 8), Box(0, 64 if self.beneath else 0)
-        return column(self.table, self.footer, self.equation)
+        self.beneath = not bars or (lines <= 6 and self.space.height > 500)
+        self.footer = Box(0, CELL * (1 + self.ranked) + 8)
+        self.equation = Box(500, 52) if self.beneath else Box(0, 0)
+        return column(table, self.footer, self.equation)
 
     def _name(self, entry: int) -> str:
-        return svg.clipped(self.class_name(entry) or f"#{entry}", 9 if self.tall else 22)
+        return svg.clipped(self.class_name(entry) or f"#{entry}", self.letters)
 
     def short_sum(self, step: Step) -> ShortSum:
         """The largest exponentials, and always the entry's own."""
         entries, (own,) = list(range(self.shape[0])), step.cell
         if self.ranked:
-            entries = [*self.ranking[:_RANKED], self.ranking[-1] if own in self.ranking else own]
+            entries = [*self.ranking[:-1], self.ranking[-1] if own in self.ranking else own]
         return ShortSum.of(cast(SoftmaxStep, step).exponentials, entries)
 
     def write(self, step: Step, out: Typesetter) -> None:
@@ -99,22 +118,26 @@ class SoftmaxView(View):
             self.parts[-1][2](float(value)) for value in (step.exponentials[entry], step.value)
         )
         total = printed(step.sum)
-        x, y = self.equation.middle if self.beneath else (self.bars.middle[0] - 30, self.footer.bottom - 34)
         working = f"{exponential.text} ÷ {total.text} {relation([exponential, total, share])}"
-        x += (svg.text_width(working, 30, 500) - svg.text_width(share.text, 32)) / 2
-        figure = svg.result(step.value, svg.number((x + 10, y + 8), share, "start bold", 32, 200, share.text))
-        live = svg.from_beat(3, svg.text(x, y + 8, working, "num end strong", 30), figure)
+        before, after = svg.text_width(working, 26, 500), svg.text_width(share.text, 28) + 10
+        x, y = self.equation.middle[0] + (before - after) / 2, self.equation.middle[1]
+        if not self.beneath:
+            x, y = self.bars.right - after, self.footer.bottom - 26
+        figure = svg.result(step.value, svg.number((x + 10, y), share, "start bold", 28, after, share.text))
+        live = svg.from_beat(3, svg.text(x, y, working, "num end strong", 26), figure)
         # In a ranking, an entry's line does not follow from its index, so the frame cannot glide.
         live += svg.group("placed", frame) if self.ranked else ""
         movers = [] if self.ranked else [Mover(frame, 0, CELL)]
         name = f"“{label}”" if (label := self.class_name(entry)) else f"entry {entry}"
-        shifted = " Taking the largest logit from all of them first changes no share." if step.shift else ""
+        shifted = (
+            " Taking the largest logit from all of them first changes no probability." if step.shift else ""
+        )
         spoken = percent(step.value).replace("≈", "about ")
         says = [
             f"Logits are scores of any size and sign. The one for {name} is {logit.spoken}.",
             f"The exponential makes each one positive: {exponential.spoken} for {name}.{shifted}",
             f"The exponentials add up to {total.spoken}.",
-            f"The share of {name} is its exponential over their sum: {spoken}. All shares add up to 1.",
+            f"The probability of {name} is its exponential's share of the sum: {spoken}. All add up to 1.",
         ]
         return Frame([self.keep(entries[-1], lambda: self._table(step, short))], live, movers, says)
 
@@ -133,22 +156,23 @@ class SoftmaxView(View):
                 grid.blank(),
                 svg.from_beat(min(place, 1), cells),
             )
+        noun = "Probability" if self.bars.width else "Share"
         shares, grid = self.values[entries, None], self.output.grid
-        parts += self.output.heading.title("Share" if grid.exact(shares) else "Share ≈", "bold"), grid.blank()
+        parts += self.output.heading.title(noun if grid.exact(shares) else f"{noun} ≈", "bold"), grid.blank()
         parts.append(svg.from_beat(3, grid.draw(shares, "output", style="bold", mark_rounding=False)))
         parts += (self._line(line, entry) for line, entry in enumerate(entries))
         return "".join(parts) + self._sum(step, short)
 
     def _line(self, line: int, entry: int) -> str:
         start, share = self.grids[0].cell(line, 0), float(self.values[entry])
-        level, length = start.middle[1], share * (self.bars.width - 118)
+        level, length = start.middle[1], share * (self.bars.width - 112)
         bar = svg.rect(self.bars.x, level - 13, max(length, 1.5), 26, "bar", 3)
         figure = svg.text(self.bars.x + length + 10, level, percent(share), "num start strong", svg.DIGITS)
         start.cell_width = start.across = start.width = self.bars.right - start.x
         return "".join(
             (
                 svg.text(start.x - 14, level, self._name(entry), "end muted"),
-                svg.from_beat(3, bar, figure),
+                svg.from_beat(3, bar, figure) if self.bars.width else "",
                 start.tagged("line", "", hooks=f" data-lands='{entry} 0 0'"),
             )
         )
@@ -160,7 +184,7 @@ class SoftmaxView(View):
         if short.left_out:
             lines.insert(0, (f"other {short.left_out:,}", short.others, 1))
         for label, value, beat in lines:
-            parts.append(svg.text(grid.x - 22, y, label, "end muted"))
+            parts.append(svg.text(x - 76, y, label, "end muted"))
             parts.append(svg.from_beat(beat, svg.number((x, y), printed(value), "bold", 26, grid.width + 40)))
             y += CELL
         return "".join(parts)

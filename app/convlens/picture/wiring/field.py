@@ -13,8 +13,9 @@ from convlens.engine.layer import Cell, Layer, Step
 from convlens.engine.network import INPUT
 from convlens.picture.diagrams.base import chain
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import NO_ROOM
 from convlens.picture.drawing.layout import Box, Point, column, padded, row
-from convlens.picture.view import TALL_WIDTH, Frame, View, channel_of
+from convlens.picture.view import Frame, View, channel_of
 from convlens.picture.wiring.layer_maps import LayerMaps, MapSizes
 from convlens.picture.wiring.masks import bounds
 from convlens.scene.tensor import Array
@@ -23,9 +24,8 @@ from convlens.words import counted, dims
 # The colours of what a cell reads, and of what it reaches.
 BEFORE, AFTER = "c0", "c1"
 _GAP = 50
-_ONE_LINE, _LINE = 1750, 1900
-# Past this many lines the picture is too small on one screen, and its page should scroll.
-_MOST_LINES_ON_A_SCREEN = 2
+# The width of a map in digits, the side of a heat map, and the height that a layer's maps share.
+_SIZES = ((440, 400, 660), (340, 300, 620), (340, 300, 0), (270, 230, 0), (180, 170, 0), (140, 130, 0))
 
 
 class _Lit(NamedTuple):
@@ -47,24 +47,19 @@ class WiringView(View):
         """When a layer's wired cells appear."""
         return 0
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.indexes = indexes = self.shown_layers()
         # Each frame marks every cell of every layer.
         cells = sum(self.run.values(index).size for index in indexes)
         self.frames_per_batch = 16 if cells < 250_000 and len(indexes) < 32 else 1
-        if self.tall:
-            lines = self._lines(self._columns(MapSizes((270, 440), 240, 0)), TALL_WIDTH)
-        else:
-            side = min(440, 1500 / len(indexes))
-            columns = self._columns(MapSizes((max(side, 330), 440), side, 660)) if len(indexes) <= 8 else []
-            lines = self._lines(columns, _ONE_LINE)
-            if len(lines) != 1:
-                lines = self._evenly(self._columns(MapSizes((380, 270), 230, 0)))
-        self.columns = {shown.index: shown for line in lines for shown in line}
-        self.line_of = {shown.index: number for number, line in enumerate(lines) for shown in line}
-        self.scrolls = len(lines) > _MOST_LINES_ON_A_SCREEN
-        self.output = self.columns[self.index].panels[0]
-        return padded(column(*(row(*line, gap=_GAP) for line in lines), gap=34), top=8)
+        width = self.space.inner_width
+        for digits, heat, height in _SIZES:
+            columns = self._columns(MapSizes((digits, min(digits * 1.3, 440)), heat, height))
+            lines = self._evenly(columns, width)
+            self.columns = {shown.index: shown for line in lines for shown in line}
+            self.line_of = {shown.index: number for number, line in enumerate(lines) for shown in line}
+            self.output = self.columns[self.index].panels[0]
+            yield padded(column(*(row(*line, gap=_GAP) for line in lines), gap=34), top=20, left=24, right=24)
 
     def _columns(self, room: MapSizes) -> list[LayerMaps]:
         shapes = [self.network.shape(index) for index in self.indexes]
@@ -76,11 +71,12 @@ class WiringView(View):
             for index, scale in zip(self.indexes, scales, strict=True)
         ]
 
-    def _evenly(self, columns: list[LayerMaps]) -> list[list[LayerMaps]]:
+    def _evenly(self, columns: list[LayerMaps], most: int) -> list[list[LayerMaps]]:
         """As few lines as fit, of about one length."""
-        count = len(self._lines(columns, _LINE))
+        most -= 48
+        count = len(self._lines(columns, most))
         least = round(sum(shown.width + _GAP for shown in columns) / count) - _GAP
-        tries = (self._lines(columns, width) for width in (*range(least, _LINE, 60), _LINE))
+        tries = (self._lines(columns, width) for width in (*range(least, most, 60), most))
         return next(lines for lines in tries if len(lines) <= count)
 
     @staticmethod
@@ -169,7 +165,7 @@ class WiringView(View):
         # Too far for a wire, so both ends carry the source's name.
         name = "the input" if source.index == INPUT else self.network.layers[source.index].name
         look = f"strong {'muted' if style == 'idle' else style}"
-        return svg.text(to_x, target.y - 7, f"from {svg.clipped(name, 12)}", look, 15)
+        return svg.text(to_x, target.y - 12, f"from {svg.clipped(name, 12)}", look)
 
     def sentences(self, cell: Cell, masks: dict[int, Array]) -> list[str]:
         layers, parts = self.network.layers, []
@@ -209,6 +205,16 @@ class GrowingField(WiringView):
         self.beats = len(indexes)
         return indexes
 
+    def _columns(self, room: MapSizes) -> list[LayerMaps]:
+        """One map of each layer, with cells of one size, so that the field is seen to grow."""
+        sides = [max(self.network.shape(index)[1:], default=1) for index in self.indexes]
+        return [
+            LayerMaps(
+                self, index, MapSizes(NO_ROOM, max(40, room.heat_side * side / max(sides)), 0), ruled=True
+            )
+            for index, side in zip(self.indexes, sides, strict=True)
+        ]
+
     def beat_of(self, index: int) -> int:
         return self.beats - 1 - self.indexes.index(index)
 
@@ -231,9 +237,9 @@ class GrowingField(WiringView):
 class FieldOnInput(WiringView):
     """The input alone, small, with the part that the cell can see."""
 
-    def lay_out(self) -> Box:
+    def layouts(self) -> Iterator[Box]:
         self.input = LayerMaps(self, INPUT, MapSizes((0, 0), 200, 0))
-        return self.input
+        yield self.input
 
     def figure(self) -> tuple[Markup, str]:
         """The picture, and what the cell sees in words."""

@@ -17,7 +17,7 @@ from convlens.picture.wiring.masks import bounds, spotlight
 from convlens.scene.tensor import Array
 from convlens.words import counted, dims
 
-_HEADING, _CAPTION = 30, 58
+_HEADING, _CAPTION = 32, 66
 _MOST_MAPS = 3
 # Cells smaller than this get a magnifier, when few enough of them are wired.
 _SMALL_CELL = 7
@@ -33,7 +33,8 @@ class MapSizes(NamedTuple):
 
 
 class LayerMaps(Box):
-    def __init__(self, view: View, index: int, room: MapSizes) -> None:
+    def __init__(self, view: View, index: int, room: MapSizes, *, ruled: bool = False) -> None:
+        self._ruled = ruled
         network = view.run.network
         self.view: View = proxy(view)
         self.index, self.values = index, view.run.values(index)
@@ -49,14 +50,21 @@ class LayerMaps(Box):
             self.title += f" “{svg.clipped(network.layers[index].name, 12)}”"
 
         def panel() -> MapPanel:
-            return MapPanel(self.shape, view.notation_of(index), room.digits, "", heat_side=room.heat_side)
+            return MapPanel(
+                self.shape,
+                view.notation_of(index),
+                room.digits[1],
+                self._name(self.maps - 1),
+                heat_side=room.heat_side,
+                room=room.digits,
+            )
 
         self.panels = [panel()]
         fitting = int(room.height // self.panels[0].height)
         self.panels += [panel() for _ in range(min(self.maps, _MOST_MAPS, fitting) - 1)]
         self.body = column(*self.panels, gap=4)
         whole = padded(self.body, top=_HEADING, bottom=_CAPTION)
-        super().__init__(max(whole.width, svg.text_width(self.title, svg.LABEL), 104), whole.height)
+        super().__init__(max(whole.width, svg.text_width(self.title), 120), whole.height)
         self.hold(whole, (self.width - whole.width) / 2, 0)
 
     def channels_for(self, mask: Array | None) -> list[int]:
@@ -76,8 +84,10 @@ class LayerMaps(Box):
                 hooks += panel.lands(channel)
             plane, limit = panel.plane(self.values, channel), panel.limit(self.values, channel)
             png = None if panel.grid.digits else self._png(panel, channel, slice(None), slice(None))
-            parts.append(svg.text(self.middle[0], panel.y + 16, self._name(channel), "muted", svg.SMALL))
+            parts.append(svg.text(self.middle[0], panel.y + 16, self._name(channel), "muted"))
             parts.append(panel.grid.draw(plane, "map", limit=limit, hooks=hooks, png=png))
+            if self._ruled and panel.grid.across >= _SMALL_CELL:
+                parts.append(panel.grid.lattice._replace(digits=True).rules())
         return "".join(parts)
 
     def planes(self, channels: Sequence[int], mask: Array | None) -> list[Array]:
@@ -99,11 +109,16 @@ class LayerMaps(Box):
 
     def caption(self, first: str, second: str, style: str) -> str:
         x, top = self.middle[0], self.body.bottom
-        room = self.width + 36
+        # What does not fit under the maps is left to the sentence.
+        fitting = [
+            words if svg.text_width(words, weight=700) <= self.width + 44 else words.partition(" in ")[0]
+            for words in (first, second)
+        ]
+        lines = zip(fitting, (top + 22, top + 50), (style, "muted"), strict=True)
         return "".join(
-            svg.text(x, y, words, look, min(size, size * room / svg.text_width(words, size)))
-            for y, words, look, size in ((top + 22, first, style, 19), (top + 45, second, "muted", svg.SMALL))
-            if words
+            svg.text(x, y, words, look)
+            for words, y, look in lines
+            if words and svg.text_width(words) <= self.width + 46
         )
 
     def tally(self, mask: Array) -> tuple[str, str]:
@@ -111,21 +126,21 @@ class LayerMaps(Box):
         total = int(np.count_nonzero(mask))
         amount = counted(total, "cell") if mask.ndim == 3 else counted(total, "entry", "entries")
         if total == mask.size > 1:
-            return f"all {amount}", ""
+            return f"all {total:,}", ""
         if mask.ndim == 1 or total == 1:
             return amount, ""
         plane = np.asarray(mask.any(axis=0))
         box, maps = plane[bounds(plane)], int(np.count_nonzero(mask.any(axis=(1, 2))))
         lie = dims(box.shape) if box.all() else f"within {dims(box.shape)}"
         noun = "channel" if self.index == INPUT else "map"
-        return amount, f"{lie} in {counted(maps, noun)}" if len(mask) > 1 else lie
+        return f"{lie} in {counted(maps, noun)}" if len(mask) > 1 else lie, amount
 
     def _name(self, channel: int) -> str:
         if self.maps == 1:
             return dims(self.shape)
         if self.index == INPUT:
             return f"Channel {self.view.channel_name(INPUT, channel)}"
-        return f"Map {channel + 1} of {self.maps}"
+        return f"Map {channel}"
 
     def _png(self, panel: MapPanel, channel: int, rows: slice, columns: slice) -> bytes:
         # More pixels than this would never be seen, and every frame that changes map sends them.
@@ -154,16 +169,11 @@ class LayerMaps(Box):
         )
         hooks = f" data-source='{self.index}' data-channel='{channel}' data-top='{top}' data-left='{left}'"
         cells = lens.draw(plane[near], "magnifier", hooks=hooks, png=self._png(panel, channel, *near))
-        rules = "".join(
-            svg.line((lens.x, lens.y + offset), (lens.right, lens.y + offset))
-            + svg.line((lens.x + offset, lens.y), (lens.x + offset, lens.bottom))
-            for offset in (lens.across * step for step in range(1, reach))
-        )
         return "".join(
             (
                 svg.around(lens, "halo", 1),
                 cells,
-                svg.path(rules, "rule"),
+                lens.lattice._replace(digits=True).rules(),
                 svg.around(lens, "axis", 1),
                 spotlight(lens, plane[near], style),
             )

@@ -8,6 +8,7 @@ from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.picture.catalogue import view_of
+from convlens.picture.drawing.space import LAPTOP, UPRIGHT, WALL, Space
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
 from convlens.scene.examples import HOME
@@ -25,10 +26,13 @@ def read_cursor(request: Request, opened: Opened, **defaults: Any) -> Cursor:
     return Cursor.read(opened.run.network, request.query_params, **defaults)
 
 
-def wants_tall(request: Request) -> bool:
-    """The player says which layout fits. Before it has loaded, a phone is the best guess."""
-    fit = request.query_params.get("fit") or request.headers.get("convlens-fit")
-    return fit == "tall" if fit else "Mobi" in request.headers.get("user-agent", "")
+def space_of(request: Request) -> Space:
+    """The player measures the stage. Before it has loaded, this is a guess, which it may correct."""
+    if measured := Space.read(request.query_params.get("space") or request.headers.get("convlens-space")):
+        return measured
+    if "Mobi" in request.headers.get("user-agent", ""):
+        return UPRIGHT
+    return WALL if "present" in modes(request) else LAPTOP
 
 
 def modes(request: Request) -> dict[str, Any]:
@@ -37,7 +41,7 @@ def modes(request: Request) -> dict[str, Any]:
 
 
 def frames_address(request: Request, **query: Any) -> str:
-    return local(request, "/frames", **query, fit="tall" if wants_tall(request) else "wide")
+    return local(request, "/frames", **query, space=str(space_of(request)))
 
 
 def scene_walk(request: Request, opened: Opened, cursor: Cursor, path: str = "/", **kept: Any) -> Walk:
@@ -54,7 +58,7 @@ def scene_walk(request: Request, opened: Opened, cursor: Cursor, path: str = "/"
 
     last_before = tuple(size - 1 for size in network.shape(max(INPUT, layer - 1)))
     return Walk(
-        view_of(opened.run, cursor, tall=wants_tall(request)),
+        view_of(opened.run, cursor, space_of(request)),
         cursor.cell,
         address,
         frames_address(request, scene=token, **cursor._replace(cell=(), beat=None).query()),

@@ -15,7 +15,7 @@ from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.scene.keeping.links import carried_token
 from convlens.web.addresses import local, scene_address
-from convlens.web.pages.walking import frames_address, modes, read_cursor, wants_tall
+from convlens.web.pages.walking import frames_address, modes, read_cursor, space_of
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -54,7 +54,7 @@ async def page(request: Request, name: str, number: int, pick: int | None = None
     series = [slide.file] if "embed" in kept else lessons.series(slide.file)
     # An edited lesson is another LessonFile, so its pages are drawn again.
     cache, cursor = services(request).store.cache, cursor_fields(request.query_params)
-    key = (slide.file, number, pick, wants_tall(request), *cursor.items(), *kept, *series)
+    key = (slide.file, number, pick, space_of(request), *cursor.items(), *kept, *series)
     if drawn := cache.get(key):
         return HTMLResponse(drawn)
     try:
@@ -121,4 +121,4 @@ async def _show(request: Request, slide: Slide) -> tuple[Opened, LessonPage]:
     scene = slide.scene(shared.store)
     with slide.blaming("scene"):
         opened = await shared.open(slide.token or carried_token(scene), scene)
-    return opened, LessonPage(slide, opened.run, tall=wants_tall(request))
+    return opened, LessonPage(slide, opened.run, space_of(request))

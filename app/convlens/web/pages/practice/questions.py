@@ -15,7 +15,7 @@ from convlens.picture.walk import Walk
 from convlens.scene.keeping.links import scene_token
 from convlens.web.addresses import local, scene_address
 from convlens.web.pages.practice.seeds import with_fresh_seed
-from convlens.web.pages.walking import modes, wants_tall
+from convlens.web.pages.walking import modes, space_of
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -72,7 +72,7 @@ def _replay(request: Request, question: Question, attempt: Attempt) -> Walk:
     here = local(request, "/practice", topic=attempt.topic, seed=attempt.seed, **modes(request))
     here += "&" + urlencode({"reveal": 1} if attempt.reveal else {"answer": attempt.answer}, doseq=True)
     return Walk(
-        view_of(run, replay.cursor, tall=wants_tall(request)),
+        view_of(run, replay.cursor, space_of(request)),
         asked["cell"] if asked.get("cell") in [run.cell_at(layer, at) for at in span] else end,
         lambda _layer, cell: f"{here}&cell={','.join(map(str, cell))}" if cell else here,
         beat=asked.get("beat"),

@@ -1,0 +1,128 @@
+"""A landing with every channel in numbers at once, each in a lane of its own."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from convlens.engine.layers.conv import ConvStep
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.grid import ANY_ROOM, CELL, Grid
+from convlens.picture.drawing.layout import Box, column, row, wrap
+from convlens.picture.drawing.panels import Sign, Titled
+from convlens.picture.view import Frame
+from convlens.picture.views.sliding import ChannelWindow
+
+if TYPE_CHECKING:
+    from convlens.picture.views.conv import ConvView
+
+# More products than this at once are a wall of numbers, however large the screen.
+_MOST_PRODUCTS = 54
+# By the number of lanes: the most rows of digits in a map, and the side of a heat map.
+_MAP_SIZES = {1: (12, 380), 2: (8, 280), 3: (7, 196), 4: (5, 150)}
+
+
+class Lane:
+    """One channel's share of a landing: window ⊙ slice = products → sum."""
+
+    def __init__(self, view: "ConvView", number: int, scale: float) -> None:
+        self._view = view
+        self._number = number
+        most_rows, heat_side = _MAP_SIZES[view.lane_count]
+        self.input = ChannelWindow(
+            view, number, max(0.75, scale) * most_rows * CELL, ANY_ROOM, scale * heat_side
+        )
+        self._kernel, self._products = (
+            Grid(*view.kernel, each, ANY_ROOM) for each in (view.weights, view.products)
+        )
+        self.sum = Box(max(76, round(svg.text_width(view.widest)) + 16), 68)
+        self._titles = (
+            Titled(self._kernel, view.longest_slice_title),
+            Titled(self._products, "Products"),
+            Titled(self.sum),
+        )
+        self._signs = [Sign(58 if view.roomy else 42) for _ in range(3)]
+        stages = (row(sign, titled) for sign, titled in zip(self._signs, self._titles, strict=True))
+        self.box = wrap([self.input.panel, self.input.magnifier, *stages], view.space.inner_width, line_gap=8)
+
+    def backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
+        return self._view.keep(
+            ("slice", self._number, step.cell[0], slot), lambda: self._draw_backdrop(step, slot, colour)
+        )
+
+    def _draw_backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
+        kernel, products, total = self._titles
+        hooks = f" data-lane='{self._number}' data-slice='{slot}'"
+        return "".join(
+            (
+                self._signs[0].draw("⊙"),
+                kernel.title(self._view.slice_title(step, slot), f"bold {colour}"),
+                self._kernel.draw(step.kernels[slot], "kernel", style="bold", hooks=hooks),
+                self._kernel.outline(colour),
+                products.title("Products"),
+                self._products.blank(),
+                self._signs[2].draw("→"),
+                total.title("Sum"),
+                svg.around(self.sum, f"frame solid {colour}", 10),
+            )
+        )
+
+    def live(self, step: ConvStep, slot: int, colour: str) -> tuple[str, str]:
+        """The working, and the subtotal apart from it."""
+        view, products, beat = self._view, step.products[slot], self._number + 1
+        window = self.input.window(step.cell, step.first_channel + slot, step.windows[slot], colour)
+        exact = (
+            self._products.exact(products)
+            and self._kernel.exact(step.kernels[slot])
+            and self.input.window_grid(step.cell).exact(step.windows[slot])
+        )
+        # Among many channels, most products are far below the largest possible.
+        limit = float(np.abs(products).max()) if view.ranked else None
+        cells = self._products.draw(products, "products", limit=limit, hooks=f" data-lane='{self._number}'")
+        working = svg.from_beat(beat, svg.flying(beat, self.sum.middle, cells))
+        total = svg.number(
+            self.sum.middle, view.term(step.sums[slot]), f"bold {colour}", 32, self.sum.width - 16
+        )
+        subtotal = f"<g class='b{beat} late' data-subtotal='{step.first_channel + slot}'>{total}</g>"
+        return window + self._signs[1].draw("=" if exact else "≈") + working, subtotal
+
+
+class Lanes:
+    """It makes the view's card and maps anew for each layout that it tries."""
+
+    def __init__(self, view: "ConvView") -> None:
+        self._view = view
+
+    def layouts(self) -> Iterator[Box]:
+        view = self._view
+        if view.lane_count * view.layer.taps > _MOST_PRODUCTS:
+            return
+        for scale, listed, after in ((1, 6, True), (0.75, 6, True), (0.55, 4, True), (0.55, 0, False)):
+            self.lanes = [Lane(view, number, scale) for number in range(view.lane_count)]
+            lanes = column(*(lane.box for lane in self.lanes), gap=16)
+            card = view.make_card(listed) if view.adds or view.activation else None
+            maps = view.make_maps(scale * (340 if view.activation and after else 500), after=after)
+            wires = Box(84 if view.roomy else 44, 0) if card else None
+            beside = [row(lanes, wires, card, Box(56 if view.roomy else 28, 0), each) for each in maps]
+            whole = view.space.best(
+                *beside, *(column(lanes, row(card, each, gap=32), gap=20) for each in maps)
+            )
+            self._wired = whole in beside
+            yield whole
+
+    def draw(self, step: ConvStep, lanes: list[tuple[int, str]]) -> Frame:
+        view, backdrop, live, movers = self._view, [], [], []
+        for number, (lane, (slot, colour)) in enumerate(zip(self.lanes, lanes, strict=True)):
+            backdrop += [
+                lane.input.backdrop(step.first_channel + slot, colour),
+                lane.backdrop(step, slot, colour),
+            ]
+            working, subtotal = lane.live(step, slot, colour)
+            if not view.card:
+                subtotal = svg.flying(1, view.output.cell(step.cell).middle, svg.result(step.value, subtotal))
+            elif self._wired:
+                wire = svg.curve((lane.sum.right, lane.sum.middle[1]), (view.card.x, view.card.level(number)))
+                subtotal += svg.path(wire, f"wire b{number + 1} {colour}")
+            live += [working, subtotal]
+            movers.append(lane.input.mover(colour))
+        return Frame(backdrop, "".join(live), movers, [])
