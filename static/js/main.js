@@ -1,10 +1,10 @@
 // Starts a served page. Features load their own modules when their markup first appears.
-import "./controls.js";
-import "./images.js";
-import "./navigation.js";
-import "./pointer.js";
-import { dialog, fetchDialog } from "./dialog.js";
-import { player } from "./player.js";
+import "./stage/controls.js";
+import "./page/images.js";
+import "./stage/navigation.js";
+import "./stage/pointer.js";
+import { dialog, fetchDialog } from "./page/dialog.js";
+import { player } from "./stage/player.js";
 
 const mounted = new WeakSet();
 
@@ -24,13 +24,13 @@ document.addEventListener("htmx:before:settle", ({ target }) => {
 });
 
 document.addEventListener("click", (event) => {
-  if (event.target.closest("#present")) import("./room.js").then((room) => room.toggle());
+  if (event.target.closest("#present")) import("./stage/projector.js").then((projector) => projector.toggle());
   const link = event.target.closest("a[data-dialog]");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   fetchDialog(link.getAttribute("href"));
 });
 
-if (document.body.matches(".present")) import("./room.js");
+if (document.body.matches(".present")) import("./stage/projector.js");
 player.mount();
 mountModules();

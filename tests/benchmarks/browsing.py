@@ -16,7 +16,7 @@ window.timeToPaint = (action) => new Promise((done) => requestAnimationFrame(() 
 }));
 window.press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
 window.thePlayer = async () =>
-    (await import(document.querySelector("script[type=module]").src.replace("main.js", "player.js"))).player;
+    (await import(new URL("stage/player.js", document.querySelector("script[type=module]").src))).player;
 window.rest = (ms) => new Promise((done) => setTimeout(done, ms));
 """
 

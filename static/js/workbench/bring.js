@@ -1,5 +1,5 @@
 // Pasted text and dropped or chosen files: matrices, photos and scenes.
-import { bindKeys } from "../keys.js";
+import { bindKeys } from "../page/keys.js";
 import { dropTyping, pasteTarget } from "./cell.js";
 import { dropTarget } from "./grids.js";
 import { bench, byId, edit, numbersAt, report } from "./session.js";

@@ -1,6 +1,6 @@
 // One field that floats over the stage's cells and moves as a spreadsheet's does.
-import { bindKeys } from "../keys.js";
-import { player } from "../player.js";
+import { bindKeys } from "../page/keys.js";
+import { player } from "../stage/player.js";
 import { boxOf, spotAt, spotOf, spotUnder, textOf } from "./grids.js";
 import { beside, beyondRows, endOf, exists, following, hasRows, inColumn, keyOf, nameOf, targetOf } from "./order.js";
 import { flag, listedCell, refusalAt, unflag } from "./refused.js";

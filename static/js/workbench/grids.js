@@ -1,6 +1,6 @@
 // Where the stage draws the cells that can be typed. Nothing else in the workbench reads the stage's markup.
-import { player } from "../player.js";
-import { figureIn, gridsOnStage, isHeatMap } from "../pointer.js";
+import { player } from "../stage/player.js";
+import { figureIn, gridsOnStage, isHeatMap } from "../stage/pointer.js";
 import { targetOf } from "./order.js";
 import { bench, state } from "./session.js";
 

@@ -1,6 +1,6 @@
 // The side panel: each control describes its edit in data attributes, and this sends it.
-import { bindKeys } from "../keys.js";
-import { player } from "../player.js";
+import { bindKeys } from "../page/keys.js";
+import { player } from "../stage/player.js";
 import { openNumbers } from "./bring.js";
 import { isTyping, openFirst } from "./cell.js";
 import { bench, busy, byId, edit, report, restoreBias, session, state, timeline, travel } from "./session.js";

@@ -1,5 +1,5 @@
 // Cells whose text the server refused. Each stays flagged, on the stage and in the panel, until it is put right.
-import { player } from "../player.js";
+import { player } from "../stage/player.js";
 import { boxOf, spotOf } from "./grids.js";
 import { exists, keyOf, nameOf, targetOf } from "./order.js";
 import { bench, byId, numbersAt, session, state } from "./session.js";

@@ -1,8 +1,8 @@
 // Sends edits one at a time, each on top of the one before, and swaps in the page that comes back.
-import { addressWith, painted, writeAddress } from "../address.js";
-import { intercept, persistentFetch } from "../connection.js";
-import { player } from "../player.js";
-import { spaceHeader } from "../space.js";
+import { addressWith, painted, writeAddress } from "../page/address.js";
+import { intercept, persistentFetch } from "../page/connection.js";
+import { player } from "../stage/player.js";
+import { spaceHeader } from "../stage/space.js";
 import { Timeline } from "./undo.js";
 
 export const byId = (id) => document.getElementById(id);

@@ -1,7 +1,7 @@
 // A lesson page: Back and Next move one beat, and an answer is marked before the stage reveals it.
-import { moving } from "./controls.js";
-import { bindKeys } from "./keys.js";
-import { player } from "./player.js";
+import { moving } from "../stage/controls.js";
+import { bindKeys } from "../page/keys.js";
+import { player } from "../stage/player.js";
 
 const byId = (id) => document.getElementById(id);
 const answers = () => document.querySelector(".answers");

@@ -1,5 +1,5 @@
 // The setup form: presets fill its fields, and a dropped file goes to the field that it belongs in.
-import { persistentFetch } from "./connection.js";
+import { persistentFetch } from "../page/connection.js";
 import { onDrop, putFile } from "./dropping.js";
 
 export function mount(form) {

@@ -1,6 +1,6 @@
 // The transport, the sentence and the keys: they move the cursor, and show where it is.
-import { notify } from "./connection.js";
-import { bindKeys } from "./keys.js";
+import { notify } from "../page/connection.js";
+import { bindKeys } from "../page/keys.js";
 import { player } from "./player.js";
 
 const all = (selector) => document.querySelectorAll(selector);

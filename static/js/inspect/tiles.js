@@ -1,5 +1,5 @@
 // The geometry of a mosaic: which map lies where. The server lays it out; this only reads the result.
-import { numbersOf } from "./stage.js";
+import { numbersOf } from "../stage/stage.js";
 
 export class Mosaic {
   constructor(element) {

@@ -1,6 +1,6 @@
 // Keeps the trail's current stop in sight, and the keyboard's place among the terms.
-import { centreInStrip } from "./controls.js";
-import { player } from "./player.js";
+import { centreInStrip } from "../stage/controls.js";
+import { player } from "../stage/player.js";
 
 let followedByKey = false;
 

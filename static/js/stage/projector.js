@@ -1,13 +1,13 @@
 // What projector mode gains from a server: a place in the address, and a QR code for the room. It loads on use.
-import { addressWith, cursorAddress, follow, writeAddress } from "./address.js";
-import { element, fetchDialog } from "./dialog.js";
+import { addressWith, cursorAddress, follow, writeAddress } from "../page/address.js";
+import { element, fetchDialog } from "../page/dialog.js";
 import { player } from "./player.js";
 import { addActions, presenting, setMode, tools } from "./present.js";
 
 const { body } = document;
 const styled = new Promise((resolve) => {
   if (document.getElementById("present-style")) return resolve();
-  const href = new URL("../css/present.css", import.meta.url);
+  const href = new URL("../../css/present.css", import.meta.url);
   document.head.append(element("link", { rel: "stylesheet", href, onload: resolve, onerror: resolve }));
 }).then(() => body.append(tools));
 

@@ -1,7 +1,7 @@
 // Projector mode, served or offline: the stage and its sentence alone, with the keys that a lecture needs.
-import { notify } from "./connection.js";
-import { closeDialog, dialog, element } from "./dialog.js";
-import { bindKeys, showKeys } from "./keys.js";
+import { notify } from "../page/connection.js";
+import { closeDialog, dialog, element } from "../page/dialog.js";
+import { bindKeys, showKeys } from "../page/keys.js";
 import { player } from "./player.js";
 
 const TOOLS_MS = 2500;

@@ -1,6 +1,6 @@
 // Typing an answer, and what happens when a question or its marking arrives. The server marks.
-import { bindKeys } from "./keys.js";
-import { player } from "./player.js";
+import { bindKeys } from "../page/keys.js";
+import { player } from "../stage/player.js";
 import { forget, record, showProgress, stored } from "./progress.js";
 
 const DRAFT = "convlens.practice.draft";

@@ -1,8 +1,8 @@
 // The overview, and the dialog of all of a layer's maps: load what is in view, and choose a map and a cell.
-import { addressWith } from "./address.js";
-import { bindKeys } from "./keys.js";
-import { player } from "./player.js";
-import { shape } from "./stage.js";
+import { addressWith } from "../page/address.js";
+import { bindKeys } from "../page/keys.js";
+import { player } from "../stage/player.js";
+import { shape } from "../stage/stage.js";
 import { Mosaic } from "./tiles.js";
 
 const MOST_WIRES = 24;

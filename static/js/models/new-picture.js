@@ -1,6 +1,6 @@
 // Runs the overview's network on a picture that is chosen, dropped or pasted.
-import { painted } from "./address.js";
-import { notify } from "./connection.js";
+import { painted } from "../page/address.js";
+import { notify } from "../page/connection.js";
 import { onDrop, putFile } from "./dropping.js";
 
 const SLOW_MS = 250;

@@ -1,9 +1,9 @@
 // The receptive field page: a cell of any layer can be chosen, and the arrows move in both directions.
-import { addressWith } from "./address.js";
-import { moving } from "./controls.js";
-import { bindKeys } from "./keys.js";
-import { player } from "./player.js";
-import { cellsUnder } from "./pointer.js";
+import { addressWith } from "../page/address.js";
+import { moving } from "../stage/controls.js";
+import { bindKeys } from "../page/keys.js";
+import { player } from "../stage/player.js";
+import { cellsUnder } from "../stage/pointer.js";
 
 document.addEventListener("click", (event) => {
   if (!player.stage?.element.contains(event.target)) return;

@@ -1,6 +1,6 @@
 // The player's host on a served page: htmx swaps layers in, and the next one is fetched ahead.
-import { addressWith, cursorAddress, flushAddress, forgetAddress } from "./address.js";
-import { intercept, notify, persistentFetch } from "./connection.js";
+import { addressWith, cursorAddress, flushAddress, forgetAddress } from "../page/address.js";
+import { intercept, notify, persistentFetch } from "../page/connection.js";
 import { player } from "./player.js";
 import { measure, spaceHeader } from "./space.js";
 

@@ -1,5 +1,5 @@
 // Sends files from a form that includes models/progress.html, and goes on to the page that the server names.
-import { persistentFetch } from "./connection.js";
+import { persistentFetch } from "../page/connection.js";
 import { onDrop } from "./dropping.js";
 
 // Calls back with files that are chosen in the form or dropped on the page.

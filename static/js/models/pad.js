@@ -1,6 +1,6 @@
 // The drawing pad. It sends its ink as it is drawn, and shows the network's reading as soon as one comes back.
-import { notify, persistentFetch } from "./connection.js";
-import { mount as mountOverview } from "./overview.js";
+import { notify, persistentFetch } from "../page/connection.js";
+import { mount as mountOverview } from "../inspect/overview.js";
 
 // As a share of the pad. A digit that fills it then has strokes about as thick as MNIST's.
 const PEN = 0.085;

@@ -1,5 +1,5 @@
 // Keeps the address bar, and the links that carry the cursor, equal to the cursor.
-import { player } from "./player.js";
+import { player } from "../stage/player.js";
 
 const MODES = ["present", "embed"];
 // Safari allows 100 history changes in 30 seconds.

@@ -1,7 +1,7 @@
 // The Export dialog: keeps the preview true, and fetches each file with its progress.
-import { persistentFetch } from "./connection.js";
-import { element } from "./dialog.js";
-import { player } from "./player.js";
+import { persistentFetch } from "../page/connection.js";
+import { element } from "../page/dialog.js";
+import { player } from "../stage/player.js";
 
 const BROKEN_OFF = "The server stopped answering before the file was whole. Try again.";
 

@@ -1,5 +1,5 @@
 // The page's one dialog. What it shows has a heading with the id dialog-title.
-import { player } from "./player.js";
+import { player } from "../stage/player.js";
 
 export const dialog = document.getElementById("dialog");
 const content = document.getElementById("dialog-body");
