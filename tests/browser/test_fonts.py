@@ -58,6 +58,7 @@ def test_the_first_view_is_set_in_one_small_font(page):
     page.goto("/")
     assert faces_drawing(page, "header a, svg.picture text") == {FAMILY}
     assert [request.sizes()["responseBodySize"] < 25_000 for request in asked] == [True]
+    assert asked[0].response().headers["content-type"] == "font/woff2"
 
 
 @pytest.mark.parametrize("kind", ["html", "svg"])

@@ -16,6 +16,8 @@ from convlens.static_files import STATIC
 
 # Python's own table, since the Windows registry can call a module text/plain, and browsers refuse that.
 _TYPES = mimetypes.MimeTypes()
+_TYPES.add_type("font/woff2", ".woff2")
+_TYPES.add_type("font/ttf", ".ttf")
 
 
 def _content_hash() -> str:
