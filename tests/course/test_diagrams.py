@@ -8,6 +8,7 @@ import pytest
 from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.picture.catalogue import PICTURES
+from convlens.picture.drawing.space import UPRIGHT, WALL
 from convlens.scene.blueprint import resolve
 from convlens.scene.keeping.store import Store
 from convlens.scene.schema import read_scene
@@ -36,8 +37,8 @@ def conv_run(tmp_path):
 @pytest.mark.parametrize("shape", [[6, 9, 11], [6, 300, 200]], ids=["small", "large"])
 def test_any_convolution_draws_with_a_sentence_for_each_beat(conv_run, kind, shape):
     for options in OPTIONS:
-        for tall in (False, True):
-            view = view_at(conv_run(shape, **options), 0, kind, tall=tall)
+        for space in (WALL, UPRIGHT):
+            view = view_at(conv_run(shape, **options), 0, kind, space=space)
             picture = view.svg((0, 0, 0))
             assert len(view.frame((0, 0, 0)).says) == view.beats
             assert ElementTree.fromstring(picture).tag.endswith("svg")

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from convlens.picture.drawing.space import UPRIGHT, WALL
 from convlens.scene.examples import MENU
 from tests.support.scenes import WORKED, random_conv, random_pool, random_transposed, run_of, view_at
 
@@ -57,13 +58,13 @@ SCENES = (
 )
 
 
-@pytest.mark.parametrize("tall", [False, True], ids=["wide", "tall"])
+@pytest.mark.parametrize("space", [WALL, UPRIGHT], ids=["wide", "tall"])
 @pytest.mark.parametrize("name", SCENES)
-def test_every_layer_draws(name, tall):
+def test_every_layer_draws(name, space):
     run = run_of(SCENES[name])
     run.network.require_whole()
     for index in range(-1, len(run.outputs)):
-        view = view_at(run, index, tall=tall)
+        view = view_at(run, index, space=space)
         for position in (0, view.values.size // 2, view.values.size - 1):
             cell = run.cell_at(index, position)
             markup = view.svg(cell)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from convlens.engine.network import INPUT
+from convlens.picture.drawing.space import UPRIGHT, WALL
 from convlens.scene.examples import MENU
 from tests.support.scenes import run_of, view_at
 from tests.support.stacks import random_stack
@@ -18,12 +19,12 @@ SCENES = [name for names in MENU.values() for name in names if name != "tiny-vgg
 ]
 
 
-@pytest.mark.parametrize("tall", [False, True])
+@pytest.mark.parametrize("space", [WALL, UPRIGHT], ids=["wide", "tall"])
 @pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene if isinstance(scene, str) else "")
-def test_any_cell_is_drawn_with_its_value(scene, tall):
+def test_any_cell_is_drawn_with_its_value(scene, space):
     run = run_of(scene)
     for index in {INPUT, len(run.outputs) // 2 - 1, len(run.outputs) - 1}:
-        view, values = view_at(run, index, "wiring", tall=tall), run.values(index)
+        view, values = view_at(run, index, "wiring", space=space), run.values(index)
         for position in (0, values.size - 1):
             picture = ElementTree.fromstring(view.svg(run.cell_at(index, position)))
             (result,) = picture.iterfind(".//*[@data-value]")

@@ -4,6 +4,7 @@ from html import unescape
 import pytest
 
 from convlens.course.practice import TOPICS, ask
+from convlens.picture.drawing.space import UPRIGHT, WALL
 
 pytestmark = pytest.mark.anyio
 
@@ -47,8 +48,10 @@ async def test_the_working_reaches_the_page_only_after_an_answer(client, topic):
         address, working = f"/practice?topic={topic}&seed={seed}", ask(topic, seed).working
         before = unescape((await client.get(address)).text)
         assert not any(each in before for each in (*working, "walk-data", "data-value", "scene=1."))
-        for fit in ("wide", "tall"):
-            after = unescape((await client.get(f"{address}&reveal=1", headers={"Convlens-Fit": fit})).text)
+        for space in (WALL, UPRIGHT):
+            after = unescape(
+                (await client.get(f"{address}&reveal=1", headers={"Convlens-Space": str(space)})).text
+            )
             assert all(each in after for each in (*working, "data-stage"))
 
 

@@ -66,6 +66,6 @@ export class Mosaic {
 
   describe(slot) {
     const map = this.mapAt(slot);
-    return this.shape.length === 3 ? `Map ${map + 1} of ${this.shape[0]}` : `Entry ${map}`;
+    return this.shape.length === 3 ? `Map ${map}` : `Entry ${map}`;
   }
 }

@@ -54,14 +54,14 @@ document.addEventListener("input", ({ target }) => {
     notify(`There is no such ${target.id}. Choose from ${target.min} to ${target.max}.`, 4000);
   } else if (target.id === "map" && target.value) {
     notify("");
-    player.go((target.valueAsNumber - target.min) * player.perMap + (player.position % player.perMap));
+    player.go(target.valueAsNumber * player.perMap + (player.position % player.perMap));
   } else if (target.id === "speed") {
     player.speed = Number(target.value);
   }
 });
 
 // The Map field goes back to saying what is on the stage.
-document.addEventListener("focusout", ({ target }) => target.id === "map" && player.walk && (target.value = player.cell[0] + Number(target.min)));
+document.addEventListener("focusout", ({ target }) => target.id === "map" && player.walk && (target.value = player.cell[0]));
 
 player.addEventListener("playing", showPlaying);
 
@@ -102,8 +102,7 @@ player.addEventListener("show", () => {
   byId("scrubber").value = position;
   byId("scrubber").setAttribute("aria-valuetext", frame?.place ?? "");
   const map = byId("map");
-  const shown = cell[0] + Number(map?.min);
-  if (map && map !== document.activeElement && map.valueAsNumber !== shown) map.value = shown;
+  if (map && map !== document.activeElement && map.valueAsNumber !== cell[0]) map.value = cell[0];
   flag(byId("previous"), "aria-disabled", position === walk.first && !walk.before);
   flag(byId("next"), "aria-disabled", position === walk.last && !walk.after);
 });

@@ -61,5 +61,5 @@ export const reopen = (options) => swapPage(cursorAddress(options), "replace");
 player.addEventListener("move", ({ detail }) => detail.pointing || fetchNextLayer());
 
 document.addEventListener("change", ({ target }) => {
-  if (target.id === "channel" && target.validity.valid) reopen({ channel: target.value ? target.valueAsNumber - target.min : undefined });
+  if (target.id === "channel" && target.validity.valid) reopen({ channel: target.value ? target.valueAsNumber : undefined });
 });

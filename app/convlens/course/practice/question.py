@@ -21,7 +21,6 @@ from convlens.scene.tensor import Array
 
 # A value that two decimals cannot hold may be typed this far off.
 TOLERANCE = 0.01
-CHANNELS = "ABCD"
 
 
 class Given(NamedTuple):

@@ -7,7 +7,6 @@ import numpy as np
 
 from convlens.course.practice.mistakes import Mistake
 from convlens.course.practice.question import (
-    CHANNELS,
     Given,
     Question,
     Replay,
@@ -141,7 +140,7 @@ def _maps(maps: Array, framed: tuple[int, ...] = (-1, 0, 0)) -> list[list[Given]
     return [
         [
             Given(
-                f"Channel {CHANNELS[at]}",
+                f"Channel {at}",
                 each,
                 f"c{at}",
                 window=square(row, column) if at == channel else None,

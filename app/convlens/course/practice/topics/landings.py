@@ -7,7 +7,6 @@ import numpy as np
 
 from convlens.course.practice.mistakes import Mistake
 from convlens.course.practice.question import (
-    CHANNELS,
     Given,
     Question,
     Replay,
@@ -99,14 +98,14 @@ def channels(rng: SeededRandom) -> Iterator[Question]:
             continue
         givens = [
             [
-                Given(f"Channel {name}", image[at], f"c{at}", window=window),
-                Given(f"Slice {name}", kernel[at], f"c{at}", "weights"),
+                Given(f"Channel {at}", image[at], f"c{at}", window=window),
+                Given(f"Slice {at}", kernel[at], f"c{at}", "weights"),
             ]
-            for at, name in enumerate(CHANNELS[:3])
+            for at in range(3)
         ]
         working = [
-            f"{name}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}"
-            for at, name in enumerate(CHANNELS[:3])
+            f"Channel {at}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}"
+            for at in range(3)
         ]
         yield Question(
             "One filter lands on the framed window of a three-channel input. What is its cell after ReLU?",
@@ -156,10 +155,10 @@ def _channel_mistakes(windows: Array, kernel: Array, bias: int, cut_off: bool) -
     return [
         Mistake("relu_before_sum", max(sum(max(each, 0) for each in sums) + bias, 0)),
         Mistake("relu_forgotten", total + bias, planted=cut_off),
-        rectified("one_slice", (windows * kernel[0]).sum() + bias, "slice A is used for all channels"),
+        rectified("one_slice", (windows * kernel[0]).sum() + bias, "slice 0 is used for all channels"),
         *(
-            rectified("channel_left_out", total - own + bias, f"channel {name} is left out")
-            for name, own in zip(CHANNELS, sums, strict=False)
+            rectified("channel_left_out", total - own + bias, f"channel {at} is left out")
+            for at, own in enumerate(sums)
         ),
         rectified("channels_averaged", total / len(sums) + bias),
         rectified("bias_forgotten", total),

@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from convlens.course.practice.mistakes import Mistake, listed
-from convlens.course.practice.question import CHANNELS, Given, Question, Replay, blank, square, work_out
+from convlens.course.practice.question import Given, Question, Replay, blank, square, work_out
 from convlens.course.practice.seeded_random import SeededRandom
 from convlens.engine.counts import count
 from convlens.engine.cursor import Cursor
@@ -155,8 +155,8 @@ def _counts_weights(layer: Conv, asks_parameters: bool) -> Narrator:
     filters, rows, columns = layer.shape
     noun = "weights" if asks_parameters else "connections"
     lanes = [
-        f"Slice {name} has {layer.taps} {noun}, which makes {number * layer.taps} so far."
-        for number, name in enumerate(CHANNELS[: layer.slices], 1)
+        f"Slice {at} has {layer.taps} {noun}, which makes {(at + 1) * layer.taps} so far."
+        for at in range(layer.slices)
     ]
     total = (
         f"A bias makes {layer.fan_in + 1}, for all landings. {filters} filters have {layer.parameters}."
