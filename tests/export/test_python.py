@@ -126,7 +126,7 @@ def test_importing_is_light():
 def test_explaining_imports_no_exporter():
     check = (
         "import sys, convlens.cli; convlens.cli.main(['explain', 'two-channels']); "
-        "assert not {'jinja2', 'resvg_py', 'filelock', 'pi_heif', 'onnx', 'asyncio'} & set(sys.modules)"
+        "assert not {'jinja2', 'resvg_py', 'filelock', 'PIL', 'onnx', 'asyncio'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", check], check=True)
 

@@ -22,7 +22,6 @@ from convlens.scene.examples import DATA
 from convlens.scene.keeping.links import open_token
 from convlens.scene.keeping.store import Kind, Store, identity_of
 from convlens.scene.models import Model, open_model, store_model
-from convlens.scene.photos.images import PICTURE_SUFFIXES, read_picture, store_image
 from convlens.scene.schema import ImageInput, Scene, read_scene
 
 StrPath = str | os.PathLike[str]
@@ -106,7 +105,11 @@ def is_model_file(source: StrPath) -> bool:
 
 
 def is_picture_file(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike) and Path(given).suffix.lower() in PICTURE_SUFFIXES
+    if not isinstance(given, str | os.PathLike):
+        return False
+    from convlens.scene.photos.images import PICTURE_SUFFIXES
+
+    return Path(given).suffix.lower() in PICTURE_SUFFIXES
 
 
 def with_input(
@@ -135,6 +138,8 @@ def with_input(
         declared = as_declared(scene.model_copy(update={"preprocess": None}), store, scene.preprocess)
     picture: Picture
     if is_picture_file(given):
+        from convlens.scene.photos.images import read_picture
+
         picture = read_picture(_read(Path(given).expanduser(), "model_bytes"), size=size)
     elif is_picture:
         picture = ImageInput.model_validate(amended(scene, input=dict(given)).input)
@@ -152,6 +157,8 @@ def read_input(given: Any, store: Store, size: int | None = None) -> Any:
     if isinstance(given, str | os.PathLike):
         path = Path(given).expanduser()
         if is_picture_file(path):
+            from convlens.scene.photos.images import store_image
+
             return {"image": store_image(_read(path, "model_bytes"), store, size=size)[0]}
         from convlens.scene.pasted import parse_matrix
 

@@ -1,19 +1,21 @@
 """Gives a scene a picture: resized once, from the original, and kept at the input's size alone."""
 
-from PIL import Image
+from typing import TYPE_CHECKING, TypeAlias
 
 from convlens.engine.network import Network
 from convlens.errors import SceneError
 from convlens.scene.blueprint import preprocess_of, resolve
 from convlens.scene.keeping.store import Store
 from convlens.scene.models import open_model
-from convlens.scene.photos.images import pixels_of, store_pixels
 from convlens.scene.photos.preprocess import Preprocess
 from convlens.scene.schema import ImageInput, Scene, SeededInput
 from convlens.scene.tensor import Shape
 
+if TYPE_CHECKING:
+    from PIL import Image
+
 # An original, or one that a scene already names.
-Picture = Image.Image | ImageInput
+Picture: TypeAlias = "Image.Image | ImageInput"
 
 _LARGEST_DIGIT = 32
 
@@ -31,7 +33,9 @@ def with_picture(scene: Scene, picture: Picture, shape: Shape, store: Store) -> 
     if len(shape) != 3:
         raise SceneError("the network takes a vector, not a picture; send its numbers as a list")
     preprocess = sized(scene, preprocess_of(scene), shape, store)
-    if isinstance(picture, Image.Image):
+    if not isinstance(picture, ImageInput):
+        from convlens.scene.photos.images import pixels_of, store_pixels
+
         framing = preprocess.spelt_out().framing
         pixels = pixels_of(framing.framed(picture, shape[0], original=True))
         picture = ImageInput(image=store_pixels(pixels, store), framed=framing)

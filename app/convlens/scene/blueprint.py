@@ -1,12 +1,10 @@
 """A scene with its stored picture and model fetched: all that the engine needs."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
-from PIL import Image
 
 from convlens.errors import SceneError
 from convlens.scene.changes import Changes, check_changes, with_changes
@@ -15,9 +13,8 @@ from convlens.scene.keeping.store import Store
 from convlens.scene.layers import LayerSpec, SoftmaxSpec
 from convlens.scene.models import Model, cached_model, open_model
 from convlens.scene.photos.framing import Framing
-from convlens.scene.photos.images import EMBEDDED, embedded_pixels, image_of, pixels_of
 from convlens.scene.photos.preprocess import Preprocess
-from convlens.scene.schema import ImageInput, Scene, SeededInput
+from convlens.scene.schema import EMBEDDED, ImageInput, Scene, SeededInput
 from convlens.scene.tensor import Array
 from convlens.words import dims
 
@@ -87,6 +84,8 @@ def _from_picture(pixels: Array, framed: Framing | None, scene: Scene, model: Mo
         raise SceneError("the model takes a vector, not a picture; send its numbers as a list")
     preprocess = preprocess_of(scene).in_force(wanted, pixels.shape)
     if not framed:
+        from convlens.scene.photos.images import image_of, pixels_of
+
         pixels = pixels_of(preprocess.framed(image_of(pixels), wanted[0] or len(pixels)))
     elif not framed.size or framed.framing != preprocess.framing or framed.plane != pixels.shape[1:]:
         raise SceneError(
@@ -109,9 +108,10 @@ def _colours(pixels: Array, order: str) -> str | None:
 
 def load_pixels(identity: str, store: Store) -> Array:
     """A bundled or stored picture, which is always an 8-bit grey or RGB PNG, as C×H×W bytes."""
+    from convlens.scene.photos.images import embedded_pixels, stored_pixels
+
     if identity.startswith(EMBEDDED):
         return embedded_pixels(identity)
     bundled = DATA / "images" / f"{identity}.png"
     content = bundled.read_bytes() if bundled.is_file() else store.get("image", identity)
-    with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
-        return pixels_of(image)
+    return stored_pixels(content)

@@ -23,6 +23,9 @@ from convlens.scene.photos.framing import Framing
 from convlens.scene.photos.preprocess import Preprocess
 from convlens.scene.tensor import Values
 
+# How a scene file carries a picture, in place of its id.
+EMBEDDED = "data:image/png;base64,"
+
 AssetId = Annotated[str, Field(pattern=r"^[a-z0-9-]{1,64}$")]
 _Index = Annotated[StrictInt, Field(ge=0)]
 

@@ -5,11 +5,14 @@ import io
 import zlib
 from functools import lru_cache
 from math import copysign
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from convlens.scene.tensor import Array
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 POSITIVE = (36, 123, 220)
 NEGATIVE = (240, 124, 24)
@@ -53,6 +56,8 @@ def heat_png(values: Array, limit: float | None = None, side: int = _LARGEST_SID
 
 
 def _levels_png(levels: bytes, size: tuple[int, int]) -> bytes:
+    from PIL import Image
+
     image = Image.frombytes("P", size, levels)
     image.putpalette(_PALETTE, "RGBA")
     return _png(image)
@@ -64,6 +69,8 @@ _small_levels_png = lru_cache(maxsize=2048)(_levels_png)
 
 def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) -> bytes:
     """H×W bytes as a tinted grey picture, or 3×H×W bytes as a colour one."""
+    from PIL import Image
+
     if pixels.ndim == 3:
         return _png(Image.fromarray(np.dstack([_shrink(each, side) for each in pixels])))
     image = Image.fromarray(_shrink(pixels, side) // 4)
@@ -91,7 +98,7 @@ def _shrink(values: Array, side: int) -> Array:
     return values[::down, ::across]
 
 
-def _png(image: Image.Image) -> bytes:
+def _png(image: "Image.Image") -> bytes:
     file = io.BytesIO()
     # Run-length coding alone is several times quicker, and maps have little else to gain from.
     image.save(file, "PNG", compress_type=zlib.Z_RLE)

@@ -5,8 +5,7 @@ import json
 
 from convlens.scene.examples import DATA
 from convlens.scene.keeping.store import Store
-from convlens.scene.photos.images import EMBEDDED
-from convlens.scene.schema import ImageInput, Landing, Scene
+from convlens.scene.schema import EMBEDDED, ImageInput, Landing, Scene
 
 
 def stored_picture(scene: Scene) -> str | None:

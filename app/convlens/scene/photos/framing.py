@@ -1,16 +1,17 @@
 """How a picture is brought to the size of a network's input."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from PIL import Image, ImageOps
 from pydantic import Field
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.layers import Count, Size, Strict
-from convlens.scene.photos.centring import centre_digit, ink_on_any_paper, ink_on_even_paper
 from convlens.words import dims
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _FITS = {
     "crop": "cropped and resized to",
@@ -38,8 +39,12 @@ class Framing(Strict):
         fields = self.model_dump(include=set(Framing.model_fields), exclude_defaults=True)
         return Framing.model_validate({**fields, "size": self.plane})
 
-    def framed(self, image: Image.Image, channels: int, *, original: bool = False) -> Image.Image:
+    def framed(self, image: "Image.Image", channels: int, *, original: bool = False) -> "Image.Image":
         """Grey or RGB, after one resize. An `original` comes straight from its file, not from a link."""
+        from PIL import Image, ImageOps
+
+        from convlens.scene.photos.centring import centre_digit, ink_on_any_paper, ink_on_even_paper
+
         rows, columns = self.plane
         LIMITS.require("side", max(rows, columns), "the preprocessing asks for {} cells on one side")
         if channels not in (1, 3):

@@ -13,12 +13,11 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.keeping.store import Store
+from convlens.scene.schema import EMBEDDED
 from convlens.scene.tensor import Array, Shape
 
 # The longer side of a picture when no size is asked for.
 DEFAULT_SIZE = 256
-# How a scene file carries a picture, in place of its id.
-EMBEDDED = "data:image/png;base64,"
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".webp", ".heic", ".heif", ".gif", ".bmp")
 
@@ -66,6 +65,11 @@ def image_of(pixels: Array) -> Image.Image:
 
 def pixels_of(image: Image.Image) -> Array:
     return np.ascontiguousarray(np.atleast_3d(np.asarray(image)).transpose(2, 0, 1))
+
+
+def stored_pixels(content: bytes) -> Array:
+    with Image.open(io.BytesIO(content), formats=["PNG"]) as image:
+        return pixels_of(image)
 
 
 def embedded_pixels(address: str) -> Array:
