@@ -79,7 +79,7 @@ def test_what_a_file_held_besides_is_said_on_standard_error(convlens):
 
 def test_a_gif_says_what_it_holds(convlens):
     said = convlens("export", "two-filters", "--landings", "4", "--width", "200", "-o", "a.gif")
-    assert said.endswith("with 4 landings of map 1: the first 2, then evenly spaced to the last\n")
+    assert said.endswith("with 4 landings of map 0: the first 2, then evenly spaced to the last\n")
 
 
 @pytest.mark.parametrize(

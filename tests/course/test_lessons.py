@@ -60,7 +60,9 @@ def test_no_figure_is_typed_into_the_prose(file):
         if question := page.question:
             texts += question.ask, question.why, question.answer, *question.choices
         texts += (page.change and page.change.say) or ()
-        assert [text for text in texts if re.search(r"\d", re.sub(r"\{.*?\}", "", text))] == []
+        # A channel's index is its name.
+    braces_or_name = re.compile(r"\{.*?\}|\b(?:[Cc]hannel|[Ss]lice) \d\b")
+    assert [text for text in texts if re.search(r"\d", braces_or_name.sub("", text))] == []
 
 
 @pytest.mark.parametrize(

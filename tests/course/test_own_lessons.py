@@ -155,7 +155,7 @@ async def test_a_long_page_fetches_frames_with_its_own_sentences(client, folder)
     (folder / "mine.toml").write_text(f"{START}to = [-1, -1, -1]\nsay.last = 'Map {{map}}: {{value}}'")
     address = re.search(r'"framesUrl":"(.+?)"', await words(client, "/course/mine/2"))[1]
     frames = (await client.get(f"{address}&start=30&count=9")).json()["frames"]
-    assert [frame["says"][-1] for frame in frames] == ["Map 2: −4", "Map 2: 3"]
+    assert [frame["says"][-1] for frame in frames] == ["Map 1: −4", "Map 1: 3"]
 
 
 async def test_a_large_scene_is_never_written_to_the_store(client, folder, tmp_path):

@@ -132,9 +132,9 @@ def test_a_long_layer_is_sampled_as_stated():
     assert list(sample(small, Cursor(0, (0, 0, 0)))) == list(range(32))
     second = (small, Cursor(0, (1, 2, 2)))
     assert list(sample(*second, 20)) == list(range(16, 32))
-    assert describe_sample(*second, 20) == "all 16 landings of map 2"
+    assert describe_sample(*second, 20) == "all 16 landings of map 1"
     subject = (large, Cursor(0, (2, 0, 0)))
-    assert describe_sample(*subject) == "48 landings of map 3: the first 6, then evenly spaced to the last"
+    assert describe_sample(*subject) == "48 landings of map 2: the first 6, then evenly spaced to the last"
     chosen = np.array(sample(*subject)) - 2 * 62 * 62
     assert chosen[:6].tolist() == [0, 1, 2, 3, 4, 5] and chosen[-1] == 62 * 62 - 1
     assert np.ptp(np.diff(chosen[5:])) <= 1

@@ -51,7 +51,7 @@ def parser() -> argparse.ArgumentParser:
         "start the server",
         """
         convlens serve
-        convlens serve model.onnx --input cat.jpg --preprocess imagenet
+        convlens serve model.onnx --input cat.jpg --preprocess unit
         convlens serve --host 0.0.0.0 --workers 2
         CONVLENS_PORT=9000 convlens serve
         """,
