@@ -1,9 +1,11 @@
 // Starts a served page. Features load their own modules when their markup first appears.
 import "./stage/controls.js";
 import "./page/images.js";
+import "./page/menu.js";
 import "./stage/navigation.js";
 import "./stage/pointer.js";
 import { dialog, fetchDialog } from "./page/dialog.js";
+import { showKeys } from "./page/keys.js";
 import { player } from "./stage/player.js";
 
 const mounted = new WeakSet();
@@ -25,6 +27,7 @@ document.addEventListener("htmx:before:settle", ({ target }) => {
 
 document.addEventListener("click", (event) => {
   if (event.target.closest("#present")) import("./stage/projector.js").then((projector) => projector.toggle());
+  if (event.target.closest("#show-keys")) showKeys();
   const link = event.target.closest("a[data-dialog]");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();

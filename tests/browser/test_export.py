@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 import convlens
 from tests.support.axe import scrolls_sideways, violations
+from tests.support.header import menu_item
 from tests.support.stage import at
 
 
@@ -55,7 +56,7 @@ def test_the_comparison_sees_one_wrong_digit():
 
 def open_dialog(page, address):
     page.goto(address)
-    page.get_by_role("link", name="Export").click()
+    menu_item(page, "Export").click()
     expect(page.locator(".export img")).to_have_js_property("complete", True)
     return page.get_by_role("dialog")
 
@@ -71,7 +72,7 @@ def test_the_dialog_exports_the_stage_as_it_stands(new_page):
     page.goto("/?scene=two-channels&cell=0,1,1")
     at(page, 0, (0, 1, 1))
     page.keyboard.press("PageDown")
-    page.get_by_role("link", name="Export").click()
+    menu_item(page, "Export").click()
     expect(page.get_by_label("Dark", exact=True)).to_be_checked()
     scene, cell = convlens.load("two-channels"), (0, 1, 2)
     assert downloaded(page, "This step as SVG") == scene.figure("svg", 0, cell, beat=0, theme="dark")
@@ -118,9 +119,9 @@ def test_exporting_needs_no_javascript(new_page):
 def test_share_and_export_offer_what_is_on_show(page, address, words):
     page.goto(address)
     expect(page.locator("[data-stage]")).to_contain_text(words)
-    page.get_by_role("link", name="Export").click()
+    menu_item(page, "Export").click()
     assert words in page.request.get(page.locator("dialog img").get_attribute("src")).text()
     page.keyboard.press("Escape")
-    page.get_by_role("link", name="Share", exact=True).click()
+    menu_item(page, "Share").click()
     page.goto(page.locator("#share-link").input_value())
     expect(page.locator("[data-stage]")).to_contain_text(words)

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import scrolls_sideways, violations
+from tests.support.header import menu_item
 from tests.support.server import running_server
 from tests.support.stage import at, centre_of
 
@@ -35,8 +36,7 @@ def wired(page, layer):
 
 def test_the_menu_leads_to_the_same_cell_and_the_keys_move_its_holes(page):
     page.goto("/?scene=dilated&layer=0&cell=0,0,1")
-    page.get_by_role("button", name="Inspect").click()
-    page.get_by_role("link", name="Receptive field").click()
+    menu_item(page, "Receptive field").click()
     expect(page.get_by_role("heading", name="Receptive field")).to_be_visible()
     at(page, 0, (0, 0, 1))
     assert wired(page, -1) == set(product((0, 2, 4), (1, 3, 5)))
@@ -68,8 +68,7 @@ def test_a_click_on_any_layer_chooses_its_cell(page):
 
 def test_counts_show_their_working(page):
     page.goto("/?scene=stride-two")
-    page.get_by_role("button", name="Inspect").click()
-    page.get_by_role("link", name="Shapes and counts").click()
+    menu_item(page, "Shapes and counts").click()
     expect(page.locator("[data-count=size]")).to_contain_text("⌊(6 + 2 × 0 − 3) ÷ 2⌋ + 1 = 2")
     expect(page.get_by_text("No window reads row 5 or column 5.")).to_be_visible()
 
@@ -89,7 +88,7 @@ def test_share_copies_this_very_landing(new_page, server, has_clipboard):
     page.goto("/?scene=two-filters&layer=0&cell=1,2,0")
     page.keyboard.press("ArrowRight")
     value = at(page, 0, (1, 2, 1)).locator("[data-value]").get_attribute("data-value")
-    page.get_by_role("link", name="Share").click()
+    menu_item(page, "Share").click()
     page.wait_for_load_state("networkidle")
     page.get_by_role("button", name="Copy link").click()
     expect(page.get_by_role("button", name="Copied")).to_be_visible()
@@ -107,7 +106,7 @@ def test_the_dialog_with_a_qr_code_is_accessible(new_page):
     with running_server(environment={"CONVLENS_PUBLIC_URL": "https://example.org"}) as server:
         page = new_page(viewport={"width": 390, "height": 844})
         page.goto(server.url)
-        page.get_by_role("link", name="Share").click()
+        menu_item(page, "Share").click()
         page.locator("summary", has_text="Keras").click()
         expect(page.get_by_label("Keras code")).to_be_visible()
         expect(page.get_by_role("img", name="QR code of the link")).to_be_visible()

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import violations
+from tests.support.header import menu_item
 from tests.support.server import running_server
 from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cells, wait_for
 
@@ -91,7 +92,7 @@ def test_back_closes_the_dialog_and_stops_play(page, opened):
     page.keyboard.press("]")
     at(page, 1, (0, 0, 0))
     if opened == "dialog":
-        page.get_by_role("link", name="Export").click()
+        menu_item(page, "Export").click()
         expect(page.get_by_role("dialog")).to_be_visible()
     else:
         page.keyboard.press("Space")
@@ -158,12 +159,12 @@ def test_pointing_previews_and_only_a_click_or_a_key_commits(page):
     stepped = re.compile(r"cell=1,1,1&beat=\d$")
     expect(page).to_have_url(stepped)
     beat = page.locator("[data-stage]").get_attribute("data-beat")
-    output, export = grid(page, "output"), page.get_by_role("link", name="Export")
+    output, edit = grid(page, "output"), page.get_by_role("link", name="Edit")
     page.mouse.move(*centre_of(output, 3, 2))
     at(page, 0, (1, 3, 2))
-    export.hover()
+    edit.hover()
     expect(at(page, 0, (1, 1, 1))).to_have_attribute("data-beat", beat)
-    expect(export).to_have_attribute("href", re.compile("cell=1,1,1"))
+    expect(edit).to_have_attribute("href", re.compile("cell=1,1,1"))
     expect(page).to_have_url(stepped)
     page.mouse.click(*centre_of(output, 0, 3))
     page.mouse.move(*centre_of(output, 2, 2))
@@ -172,7 +173,7 @@ def test_pointing_previews_and_only_a_click_or_a_key_commits(page):
     at(page, 0, (1, 0, 3))
     page.mouse.move(*centre_of(output, 2, 1))
     page.keyboard.press("ArrowRight")
-    export.hover()
+    edit.hover()
     expect(page).to_have_url(re.compile("cell=1,2,2$"))
     at(page, 0, (1, 2, 2))
 

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import violations
+from tests.support.header import menu_item
 from tests.support.projector import projector_faults
 from tests.support.server import running_server
 from tests.support.stage import at
@@ -132,7 +133,7 @@ def test_there_is_a_way_on_and_out_without_keys(new_page, touch):
 
 def test_the_workbench_presents_its_scene(page):
     page.goto(LANDING.replace("/", "/workbench"))
-    page.get_by_role("button", name="Present").click()
+    menu_item(page, "Present").click()
     expect(page).to_have_url(re.compile(r"/\?scene=two-filters.*present=1"))
     at(page, 0, [0, 1, 2])
 

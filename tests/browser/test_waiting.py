@@ -6,6 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.header import menu_item
 from tests.support.networks import deep_scene, photo
 from tests.support.stage import at, wait_for
 
@@ -62,7 +63,7 @@ def test_the_stage_waits_its_turn(page, pattern, key, layer, cell):
 def test_an_export_waits_in_its_dialog_and_can_be_given_up(page):
     page.goto("/")
     server = Refusals(page, "**/export/step.png*")
-    page.get_by_role("link", name="Export").click()
+    menu_item(page, "Export").click()
     expect(page.locator(".export img")).to_have_attribute("src", re.compile("theme="))
     status, png = page.get_by_role("dialog").get_by_role("status"), page.get_by_label("This step as PNG")
     png.click()

@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import expect
 
+from tests.support.header import menu_item
 from tests.support.main_job import do_main_job
 from tests.support.server import chromium, free_port, running_server
 from tests.support.stage import at, centre_of, grid
@@ -45,7 +46,7 @@ def browse(page, url):
     page.goto(f"{url}/?scene=whole-network&cell=1,3,3")
     page.keyboard.press("ArrowRight")
     at(page, 1, (0, 0, 0))
-    page.get_by_role("link", name="Share").click()
+    menu_item(page, "Share").click()
     expect(page.locator("dialog input").first).to_have_value(re.compile(f"^{url}/"))
     page.goto(f"{url}/workbench?scene=channels-add")
     page.mouse.click(*centre_of(grid(page, "kernel", 0), 0, 0))

@@ -19,7 +19,9 @@ def render(request: Request, template: str, context: Mapping[str, Any], *, statu
     shared = {
         "root": root,
         "static": root + STATIC_PATH,
+        "page_path": request.url.path.removeprefix(root),
         "examples": EXAMPLE_MENU,
+        "presents": "opened" in context or "shown" in context,
         # Projector mode shows only a stage, so a page without one stays as it is.
         "present": request.query_params.get("present") == "1" and "walk" in context,
         "embed": request.query_params.get("embed") == "1",

@@ -52,7 +52,7 @@ export function setMode(on) {
   fillScreen(on);
   body.dispatchEvent(new Event("mode"));
   if (on) showTools();
-  else document.getElementById("present")?.focus();
+  else document.querySelector("#menu summary, #present")?.focus();
 }
 
 function leave({ key }) {

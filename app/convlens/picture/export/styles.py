@@ -16,10 +16,10 @@ def stylesheet(name: str) -> str:
 
 @cache
 def theme_values(theme: Theme) -> dict[str, str]:
-    """Each variable of theme.css. resvg reads neither var() nor light-dark()."""
+    """Each variable of theme.css, since resvg does not read var()."""
     pick = r"\1" if theme == "light" else r"\2"
-    settled = re.sub(r"light-dark\((.+?),\s*(.+?)\)", pick, stylesheet("theme"))
-    return dict(re.findall(r"--([\w-]+):\s*([^;]+);", settled))
+    settled = re.sub(r"var\(--light, (.+?)\) var\(--dark, (.+?)\)", pick, stylesheet("theme"))
+    return dict(re.findall(r"^  --([\w-]+): ([^;]+);", settled, flags=re.MULTILINE))
 
 
 @cache
