@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run check test lint benchmark browser lock
 
-run: .venv/installed
+run: .venv/installed .venv/fetched
 	$(BIN)/convlens serve $(ARGS)
 
 check: lint
@@ -42,6 +42,11 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml $(LOCK) | $(BIN)/python
 	$(INSTALL) --editable .
+	@touch $@
+
+# Tried once, so that a computer with no way to the model hub does not wait at every start.
+.venv/fetched: | .venv/installed
+	@$(BIN)/convlens fetch resnet18 || echo "Carrying on without ResNet-18."
 	@touch $@
 
 .venv/installed-for-tests: pyproject.toml $(LOCK) | $(BIN)/python

@@ -13,6 +13,14 @@ class UndecidedError(SceneError):
     """Input that could mean several things. The message lists them, one a line."""
 
 
+class NotFetchedError(SceneError):
+    """A trained model that the data folder lacks."""
+
+    def __init__(self, message: str, model: str) -> None:
+        super().__init__(message)
+        self.model = model
+
+
 class StoreFullError(Exception):
     """The data folder takes no more."""
 

@@ -49,7 +49,7 @@ def _module_of(command: str) -> ModuleType:
     # What imports create lives until the end, so the collector need never look at it.
     gc.disable()
     try:
-        return import_module("convlens.cli.store" if command == "store" else "convlens.cli.commands")
+        return import_module(f"convlens.cli.{command if command in ('store', 'fetch') else 'commands'}")
     finally:
         gc.freeze()
         gc.enable()

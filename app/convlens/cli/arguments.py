@@ -102,6 +102,17 @@ def parser() -> argparse.ArgumentParser:
             """,
         )
     )
+    fetch = command(
+        "fetch",
+        "put a trained model into the data folder",
+        """
+        convlens fetch resnet18
+        convlens fetch resnet18 --file model.safetensors
+        """,
+    )
+    fetch.add_argument("model", choices=("resnet18",))
+    fetch.add_argument("--file", help="its weights, saved beforehand, in place of the model hub")
+    fetch.add_argument("--data-dir", metavar="DIR", help="in place of CONVLENS_DATA_DIR")
     _add_store(
         command(
             "store",

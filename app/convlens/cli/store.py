@@ -10,6 +10,7 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS, MEGABYTE
 from convlens.scene.keeping.links import open_token, stored_files
 from convlens.scene.keeping.store import Store, Stored
+from convlens.scene.trained import TRAINED
 from convlens.settings import Settings
 from convlens.words import counted
 
@@ -64,6 +65,7 @@ def _prunable(options: Namespace, kept: Store, files: list[Stored]) -> list[Stor
         old = {each for each in files if each.stored_at < before and options.kind in (None, each.kind)}
         scenes = [each for each in set(files) - going - old if each.kind == "scene"]
         needed = {file for each in scenes for file in _needs(each, kept)}
+        needed |= {("model", kept.named(name) or "") for name in TRAINED}
         going |= {each for each in old if (each.kind, each.identity) not in needed}
     return [each for each in files if each in going]
 

@@ -40,7 +40,7 @@ PRESETS = {
     "Sobel y": np.array([[-1, -2, -1], [0, 0, 0], [1, 2, 1]]),
     "Laplacian": np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]]),
 }
-_GENERATORS = ("filters", "kernel", "units", "seed", "changes")
+_GENERATORS = ("filters", "kernel", "units", "seed", "seeded_bias", "changes")
 OWN_FIELDS = ("weights", "bias", *_GENERATORS)
 
 
@@ -88,7 +88,7 @@ class Weights:
 
     @property
     def has_bias(self) -> bool:
-        return self.seeded or "bias" in self.fields
+        return (self.seeded and self.fields.get("seeded_bias", True)) or "bias" in self.fields
 
     @property
     def shape(self) -> Shape:
@@ -112,7 +112,7 @@ class Weights:
 
     def write(self, values: Array) -> None:
         require_editable(values.shape)
-        if self.seeded and self.built:
+        if self.seeded and self.built and self.built.has_bias:
             self.fields["bias"] = self.built.bias
         for field in _GENERATORS:
             self.fields.pop(field, None)

@@ -77,6 +77,10 @@ class Network:
             found.append(layer.feed.number)
         return found
 
+    @property
+    def classes(self) -> int | None:
+        return self.layers[-1].shape[0] if self.class_layers else None
+
     def class_name(self, index: int, entry: int) -> str | None:
         """An entry's label, if its layer holds the classes and the scene names them all."""
         labels = self.blueprint.labels

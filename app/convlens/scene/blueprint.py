@@ -14,8 +14,10 @@ from convlens.scene.layers import LayerSpec, SoftmaxSpec
 from convlens.scene.models import Model, cached_model, open_model
 from convlens.scene.photos.framing import Framing
 from convlens.scene.photos.preprocess import Preprocess
+from convlens.scene.samples import imagenet_names
 from convlens.scene.schema import EMBEDDED, ImageInput, Scene, SeededInput
 from convlens.scene.tensor import Array
+from convlens.scene.trained import TRAINED
 from convlens.words import dims
 
 
@@ -46,7 +48,7 @@ def resolve(scene: Scene, store: Store) -> Blueprint:
         blueprint = _from_picture(load_pixels(scene.input.image, store), scene.input.framed, scene, model)
     else:
         blueprint = Blueprint(scene.input, scene.layers)
-    blueprint.title, blueprint.labels, blueprint.changes = scene.title, scene.labels, scene.changes
+    blueprint.title, blueprint.labels, blueprint.changes = scene.title, labels_of(scene), scene.changes
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32
@@ -69,7 +71,17 @@ def resolves_quickly(scene: Scene, store: Store) -> bool:
 
 
 def preprocess_of(scene: Scene) -> Preprocess:
-    return scene.preprocess or (Preprocess(preset="digits") if scene.model == "digits" else Preprocess())
+    if scene.preprocess:
+        return scene.preprocess
+    if scene.model in TRAINED:
+        return Preprocess(preset="imagenet")
+    return Preprocess(preset="digits") if scene.model == "digits" else Preprocess()
+
+
+def labels_of(scene: Scene) -> Sequence[str] | None:
+    if scene.labels == "imagenet" or (scene.model in TRAINED and not scene.labels):
+        return imagenet_names()
+    return scene.labels
 
 
 def _from_picture(pixels: Array, framed: Framing | None, scene: Scene, model: Model | None) -> Blueprint:

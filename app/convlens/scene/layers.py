@@ -56,6 +56,7 @@ class FilterOptions(Strict):
     filters: Count | None = None
     kernel: Size | None = None
     seed: Seed | None = None
+    seeded_bias: StrictBool = Field(True, description="Whether generated weights come with a bias.")
     changes: Changes | None = None
     stride: Size = 1
     dilation: Size = 1

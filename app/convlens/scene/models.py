@@ -1,4 +1,4 @@
-"""Stored and bundled models. Each is kept as one ONNX file, so it gains from every fix to the importer."""
+"""Stored, fetched and bundled models. Each is one ONNX file, so it gains from every fix to the importer."""
 
 import re
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from convlens.limits import LIMITS
 from convlens.scene.examples import DATA
 from convlens.scene.keeping.store import Store
 from convlens.scene.tensor import Shape
+from convlens.scene.trained import TRAINED, fetched_model
 from convlens.words import counted
 
 if TYPE_CHECKING:
@@ -98,9 +99,13 @@ def open_model(identity: str, store: Store) -> Model:
     from convlens.scene.onnx_import.files import parse
     from convlens.scene.onnx_import.graph import read_graph
 
-    bundled = DATA / "models" / f"{identity}.onnx"
-    model = Model(
-        read_graph(parse(bundled.read_bytes() if bundled.is_file() else store.get("model", identity)))
-    )
+    model = Model(read_graph(parse(_content(identity, store))))
     keep_model(identity, model, store)
     return model
+
+
+def _content(identity: str, store: Store) -> bytes:
+    if identity in TRAINED:
+        return fetched_model(identity, store)
+    bundled = DATA / "models" / f"{identity}.onnx"
+    return bundled.read_bytes() if bundled.is_file() else store.get("model", identity)

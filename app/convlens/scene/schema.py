@@ -56,6 +56,13 @@ Input = Annotated[
 ]
 
 
+Labels = Annotated[
+    Annotated[list[Name], Field(fail_fast=True), Tag("(names)")]
+    | Annotated[Literal["imagenet"], Tag("(known)")],
+    Discriminator(lambda given: "(known)" if given == "imagenet" else "(names)"),
+]
+
+
 def _preset_by_name(value: Any) -> Any:
     return {"preset": value} if isinstance(value, str) else value
 
@@ -80,7 +87,9 @@ class Scene(Strict):
         None, description="How a picture becomes the input. Numbers that are sent as lists are never changed."
     )
     softmax: StrictBool = Field(False, description="Add a softmax to a model that ends in logits.")
-    labels: list[Name] | None = Field(None, fail_fast=True, description="A name for each final output.")
+    labels: Labels | None = Field(
+        None, description='A name for each final output, or "imagenet" for its 1,000.'
+    )
     # It is no part of the scene's JSON, so that a scene has one token wherever it was saved.
     landing: Landing | None = Field(
         None, exclude=True, description="Where a scene file opens. Requests name their own layer and cell."

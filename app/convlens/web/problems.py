@@ -8,8 +8,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from convlens.errors import BusyError, SceneError, StoreFullError
+from convlens.errors import BusyError, NotFetchedError, SceneError, StoreFullError
 from convlens.scene.messages import describe
+from convlens.scene.trained import TRAINED
 from convlens.web.render import render
 
 _LOG = logging.getLogger("convlens")
@@ -53,15 +54,22 @@ async def _answer(request: Request, error: Exception) -> Response:
                 # No script can repeat the request for a whole page, so the browser is asked to.
                 headers["Refresh"] = _RETRY_SECONDS
             return refuse(request, 503, str(error), headers)
+        case NotFetchedError() if not _wants_json(request):
+            context = {"name": error.model, "trained": TRAINED[error.model]}
+            return render(request, "models/absent.html", context, status=422)
         case StoreFullError():
             _LOG.warning("%s. `convlens store list` shows what takes the room.", error)
             return refuse(request, 507, str(error))
     return refuse(request, 422, str(error))
 
 
+def _wants_json(request: Request) -> bool:
+    return "/api/" in request.url.path or request.headers.get("accept") == "application/json"
+
+
 def refuse(request: Request, status: int, message: str, headers: dict[str, str] | None = None) -> Response:
     message = message.encode(errors="replace").decode()
-    if "/api/" in request.url.path or request.headers.get("accept") == "application/json":
+    if _wants_json(request):
         return JSONResponse({"detail": message}, status, headers)
     waiting = "Refresh" in (headers or {})
     response = render(request, "problem.html", {"message": message, "waiting": waiting}, status=status)

@@ -22,7 +22,8 @@ class Weighted(Layer):
             raise SceneError("has both weights and a seed; a seed only generates missing weights")
         check_changes(self.spec.changes, self.weight_shape)
         check_per_channel(self.spec.bias, self.shape[0], "bias", noun)
-        self.has_bias = self.spec.bias is not None or self.spec.weights is None
+        generated = self.spec.weights is None and getattr(self.spec, "seeded_bias", True)
+        self.has_bias = self.spec.bias is not None or generated
         self.parameters = prod(self.weight_shape) + self.shape[0] * self.has_bias
 
     @property

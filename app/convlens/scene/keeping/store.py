@@ -89,6 +89,20 @@ class Store:
                 f"this server has no {kind} {identity[:64]}; it was removed, or is stored on another one"
             )
 
+    def give_name(self, name: str, model: str) -> None:
+        """Lets scenes ask for a stored model by a name."""
+        with self._lock():
+            (self._root / "named").mkdir(exist_ok=True)
+            self._write(self._root / "named" / name, model.encode())
+
+    def named(self, name: str) -> str | None:
+        """The id of the model that has this name, if it is still here."""
+        with suppress(OSError, ValueError):
+            model = (self._root / "named" / name).read_text("ascii")
+            if is_identity(model) and (self._root / "model" / model).is_file():
+                return model
+        return None
+
     def files(self) -> list[Stored]:
         """The largest first."""
         found = []

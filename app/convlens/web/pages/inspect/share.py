@@ -10,6 +10,7 @@ from convlens.picture.code.script import Script
 from convlens.picture.export.files import slug
 from convlens.scene.keeping.files import scene_file, stored_picture
 from convlens.scene.keeping.links import is_stored
+from convlens.scene.keeping.store import is_identity
 from convlens.scene.schema import Landing
 from convlens.web.addresses import local, public
 from convlens.web.downloads import attachment
@@ -19,8 +20,6 @@ from convlens.web.render import render
 from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
-
-_BUNDLED_MODELS = (None, "digits")
 
 
 # The lesson, trail or other page that is on show: an address on this server, and never on another.
@@ -35,7 +34,7 @@ async def share(request: Request, page: _OwnAddress = None) -> Response:
     if page and page.startswith((local(request, "/course/"), local(request, "/wiring?"))):
         embedded = f"{page}{'&' if '?' in page else '?'}embed=1"
     scene, shared = opened.scene, services(request)
-    has_stored_model = scene.model not in _BUNDLED_MODELS
+    has_stored_model = is_identity(scene.model or "")
     context = {
         "opened": opened,
         "in_dialog": "hx-request" in request.headers,

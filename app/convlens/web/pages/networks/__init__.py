@@ -2,6 +2,13 @@
 
 from fastapi import APIRouter
 
-from convlens.web.pages.networks import draw, models, overview, setup, why
+from convlens.web.pages.networks import draw, models, overview, photos, setup, why
 
-ROUTERS: tuple[APIRouter, ...] = (overview.router, why.router, draw.router, models.router, setup.router)
+ROUTERS: tuple[APIRouter, ...] = (
+    overview.router,
+    photos.router,
+    why.router,
+    draw.router,
+    models.router,
+    setup.router,
+)

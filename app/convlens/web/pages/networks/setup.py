@@ -17,6 +17,7 @@ from convlens.scene.messages import describe
 from convlens.scene.models import open_model
 from convlens.scene.pasted import parse_matrix, parse_number
 from convlens.scene.photos.preprocess import PRESETS, Preprocess
+from convlens.scene.samples import imagenet_names
 from convlens.scene.schema import ImageInput, Scene
 from convlens.web.addresses import local
 from convlens.web.pages.networks import pictures, uploads
@@ -98,8 +99,12 @@ def _set_up(opened: Opened, typed: Setup, store: Store) -> Scene:
     if typed.labels_file and typed.labels_file.filename:
         # Shown again after a refusal, where it can be mended.
         typed.labels = uploads.labels_text(typed.labels_file)
-    labels = uploads.fitting_labels(typed.labels, _class_count(opened))
-    scene = opened.scene.model_copy(update={"labels": labels, "softmax": typed.softmax})
+    labels = uploads.fitting_labels(typed.labels, opened.run.network.classes)
+    # By that name, a link can still carry them.
+    is_imagenet = labels == list(imagenet_names())
+    scene = opened.scene.model_copy(
+        update={"labels": "imagenet" if is_imagenet else labels, "softmax": typed.softmax}
+    )
     if not pictures.takes_pictures(opened):
         return scene
     adjusted = scene.model_copy(update={"preprocess": typed.preprocess()})
@@ -135,7 +140,7 @@ async def _page(request: Request, opened: Opened, typed: Setup, refusal: str | N
         "presets": presets,
         "takes_pictures": pictures.takes_pictures(opened),
         "fixed_size": model.input_shape[1:],
-        "classes": _class_count(opened),
+        "classes": opened.run.network.classes,
     }
     return render(request, "models/setup.html", context, status=422 if refusal else 200)
 
@@ -149,7 +154,7 @@ async def _opened_model(request: Request, token: str) -> Opened:
 
 def setup_of(opened: Opened) -> Setup:
     scene, network = opened.scene, opened.run.network
-    setup = Setup(labels="\n".join(scene.labels or []), softmax=scene.softmax)
+    setup = Setup(labels="\n".join(network.blueprint.labels or []), softmax=scene.softmax)
     if len(shape := network.input_shape) != 3:
         return setup
     in_force = network.blueprint.preprocess or preprocess_of(scene).in_force(shape, shape)
@@ -171,10 +176,6 @@ def _fields(preprocess: Preprocess) -> dict[str, str]:
         rows, columns = preprocess.plane
         fields |= {"rows": str(rows), "columns": str(columns)}
     return fields
-
-
-def _class_count(opened: Opened) -> int | None:
-    return opened.run.outputs[-1].size if opened.run.network.class_layers else None
 
 
 def _written(numbers: Iterable[float]) -> str:
