@@ -37,8 +37,12 @@ def layer_errors(identity, store, image, *, channels_last=False):
     run.network.require_whole()
     model = parse(store.get("model", identity))
     origins = open_model(identity, store).translation(image.shape).origins
-    batch = read_graph(model, keep_weights=False).entry.sizes[0] or 1
+    sizes = read_graph(model, keep_weights=False).entry.sizes
+    batch = sizes[0] or 1
     feed = np.stack([image.transpose(1, 2, 0) if channels_last else image] * batch)
+    if image.ndim == 3 and image.shape[1] == 1 and len(sizes) < 4:
+        signals = feed[:, 0] if channels_last else feed[:, :, 0]
+        feed = signals if len(sizes) == 3 else signals[:, 0]
     final = model.graph.output[0].name
     feed = feed.astype(onnx.helper.tensor_dtype_to_np_dtype(model.graph.input[0].type.tensor_type.elem_type))
     expected = runtime_values(model, feed, list({final, *(name for name, _ in origins.values())}))

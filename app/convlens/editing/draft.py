@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from convlens.engine.layers.weighted import Weighted
 from convlens.engine.network import INPUT, Network, layer_names
 from convlens.engine.run import Run
+from convlens.engine.signals import along_signal
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import Blueprint
@@ -36,6 +37,10 @@ class Draft:
         self.layers = [_given(spec) for spec in scene.layers]
         # The layer that the edit is about, and afterwards the one to show.
         self.selected = selected
+        if not scene.model and len(run.network.blueprint.input.shape) == 1 < run.input.ndim:
+            # A vector's sizes run along it, and must still do so once an edit has made it 1×1×L.
+            for fields, spec in zip(self.layers, scene.layers, strict=True):
+                fields |= _given(along_signal(spec))
         for fields, built in zip(self.layers, run.network.layers, strict=False):
             # What shorthand means depends on the input, which the edit may change.
             if isinstance(built, Weighted) and "weights" in fields:

@@ -223,6 +223,8 @@ def _margins(padding: Padding, direction: int, size: int, span: int, stride: int
         return padding[direction], padding[direction - 2]
     if padding in ("valid", "full"):
         return (0, 0) if padding == "valid" else (span - 1, span - 1)
+    if padding == "causal":
+        return (span - 1 if direction else 0), 0
     total = max((-(-size // stride) - 1) * stride + span - size, 0)
     less, more = total // 2, total - total // 2
     return (less, more) if padding == "same" else (more, less)

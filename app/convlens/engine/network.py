@@ -5,6 +5,7 @@ from math import prod
 
 from convlens.engine.catalogue import LAYER_TYPES
 from convlens.engine.layer import MOVE_COST, Cell, Feed, Layer, Site
+from convlens.engine.signals import along_signal, slides_first
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import Blueprint
@@ -22,7 +23,10 @@ class Network:
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
-        self.input_shape = _input_shape(tuple(blueprint.input.shape))
+        shape, specs = tuple(blueprint.input.shape), blueprint.layers
+        if len(shape) == 1 and slides_first(specs):
+            shape, specs = (1, *shape), [along_signal(spec) for spec in specs]
+        self.input_shape = _input_shape(shape)
         check_changes(blueprint.changes, self.input_shape, "the input")
         self.layers: list[Layer] = []
         self.fault = blueprint.fault
@@ -30,9 +34,7 @@ class Network:
         self._work_so_far = [MOVE_COST * prod(self.input_shape)]
         previous = Feed(INPUT, "input", self.input_shape)
         feeds = {"input": previous}
-        for index, (spec, name) in enumerate(
-            zip(blueprint.layers, layer_names(blueprint.layers), strict=True)
-        ):
+        for index, (spec, name) in enumerate(zip(specs, layer_names(specs), strict=True)):
             try:
                 if name in feeds:
                     raise SceneError("has a name that is already taken")

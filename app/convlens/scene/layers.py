@@ -18,7 +18,7 @@ Name = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f
 Size = Count | tuple[Count, Count]
 _Factor = Annotated[float, Field(strict=True, gt=0, le=LARGEST)]
 NumericPadding = Margin | tuple[Margin, Margin] | tuple[Margin, Margin, Margin, Margin]
-Padding = NumericPadding | Literal["valid", "full", "same", "same_lower"]
+Padding = NumericPadding | Literal["valid", "full", "same", "same_lower", "causal"]
 PaddingMode = Literal["zeros", "reflect", "replicate", "circular"]
 Order = Literal["chw", "hwc"]
 

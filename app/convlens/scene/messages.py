@@ -13,7 +13,7 @@ _FORMS = {
     "dilation": _SIZE,
     "output_padding": "a whole number of at least 0, or [rows, columns]",
     "padding": "a whole number of at least 0, [rows, columns] or [top, left, bottom, right]; "
-    'except on a transposed convolution, also "valid", "full", "same" or "same_lower"',
+    'except on a transposed convolution, also "valid", "full", "same", "same_lower" or "causal"',
 }
 
 

@@ -111,7 +111,7 @@ def _schema(*depths: int) -> WithJsonSchema:
 # What a user sends.
 _Read = Annotated[Array, PlainValidator(to_array), PlainSerializer(to_lists)]
 Values = Annotated[_Read, _schema(1, 2, 3)]
-Weights = Annotated[_Read, _schema(2, 3, 4)]
+Weights = Annotated[_Read, _schema(1, 2, 3, 4)]
 PerChannel = Annotated[_Read, _schema(0, 1)]
 
 

@@ -87,6 +87,52 @@ WORDINGS = {
     "temperature_ignored": Wording(
         "the temperature is ignored", "Divide each logit by the temperature first."
     ),
+    "sides_swapped": Wording(
+        "rows and columns are swapped", "Rows come first: a shape is channels × rows × columns."
+    ),
+    "kernel_transposed": Wording(
+        "the kernel's rows and columns are swapped", "The weight in row i, column j lies on that same cell."
+    ),
+    "last_channel_only": Wording(
+        "each channel overwrites the one before", "Add each channel's sum to the cell, with += and not =."
+    ),
+    "fractions_dropped": Wording(
+        "the output holds only whole numbers",
+        "Make the output an array of floats, or it cuts each sum short.",
+    ),
+    "max_from_zero": Wording(
+        "the largest value starts at 0", "Start from −∞, since every value in a window can be negative."
+    ),
+    "biases_as_connections": Wording(
+        "biases are counted as connections",
+        "A bias joins no two cells, so only the weights make connections.",
+    ),
+    "update_reversed": Wording(
+        "the step is added to the weight", "The gradient points uphill, so take weight − rate × gradient."
+    ),
+    "rate_left_out": Wording("the rate is left out", "Multiply the gradient by the rate, and then subtract."),
+    "one_position": Wording(
+        "only one position is counted",
+        "A weight is used at every position, so its gradient is a sum over them all.",
+    ),
+    "positions_averaged": Wording("the positions are averaged", "Positions are added. Nothing is divided."),
+    "kernel_not_flipped": Wording(
+        "the kernel is not flipped", "The input's gradient is the output's gradient under the flipped kernel."
+    ),
+    "gradient_overwritten": Wording(
+        "each window overwrites the one before",
+        "Where windows overlap, their gradients add up, with += and not =.",
+    ),
+    "relu_block_forgotten": Wording(
+        "ReLU lets every gradient through", "Where ReLU's input was 0 or less, the gradient is 0."
+    ),
+    "max_gradient_spread": Wording(
+        "the gradient is spread over the window", "Max pooling sends all of it to the winner."
+    ),
+    "share_reversed": Wording(
+        "1 − probability is used",
+        "The right class's gradient is its probability − 1, which is never above 0.",
+    ),
 }
 
 

@@ -184,7 +184,7 @@ class Conv(Convolution):
         if spec.weights is None:
             return (spec.filters or 1, self.slices, *pair(spec.kernel or 1))
         given: Shape = spec.weights.shape
-        if len(given) < 2:
+        if len(given) < (1 if self.plane[0] == 1 else 2):
             raise SceneError("needs weights with rows and columns, such as [[1, 0], [0, 1]]")
         if len(given) == 3 and self.channels == 1:
             return (given[0], 1, *given[1:])

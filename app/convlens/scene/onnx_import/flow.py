@@ -9,6 +9,7 @@ from convlens.scene.onnx_import.graph import BATCH, Axes
 from convlens.scene.tensor import Shape
 
 MAPS: Axes = (BATCH, 0, 1, 2)
+SIGNAL: Axes = (BATCH, 0, 2)
 VECTOR: Axes = (BATCH, 0)
 UNPADDED = (0, 0, 0, 0)
 # In `axes`, a dimension of copies, which waits for the reshape that makes an upsampling of it.

@@ -12,6 +12,7 @@ from convlens.errors import SceneError
 from convlens.scene.onnx_import.declared import declared_preprocessing
 from convlens.scene.onnx_import.edition import is_second_edition, rescales_batch_norms
 from convlens.scene.onnx_import.files import REEXPORT, is_external
+from convlens.scene.onnx_import.signals import signal_channels
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 
@@ -23,6 +24,7 @@ Axes = tuple[int | None, ...]
 Sizes = tuple[int | None, ...]
 
 _TO_CHANNELS_FIRST = [0, 3, 1, 2]
+_SIGNALS: dict[str, Axes] = {"first": (BATCH, 0, 2), "last": (BATCH, 2, 0), "one": (BATCH, 2)}
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     )
     constants = {name: array for name, array in arrays if keep_weights}
     declared = declared_preprocessing(model, inputs[0])
-    entry, notes = _entry(inputs[0], nodes), tuple(_notes(model, nodes[-1]))
+    entry, notes = _entry(inputs[0], nodes, tensors), tuple(_notes(model, nodes[-1]))
     return Graph(entry, nodes, outputs, constants, opset, declared, notes, second_edition)
 
 
@@ -156,11 +158,13 @@ def _array(tensor: TensorProto) -> Array:
     raise SceneError(f'the model is damaged: its weights "{tensor.name[:100]}" cannot be read; {REEXPORT}')
 
 
-def _entry(given: ValueInfoProto, nodes: list[NodeProto]) -> Entry:
+def _entry(given: ValueInfoProto, nodes: list[NodeProto], tensors: dict[str, TensorProto]) -> Entry:
     declared = given.type.tensor_type
     sizes: Sizes = tuple(each.dim_value if each.dim_value > 0 else None for each in declared.shape.dim)
     if not declared.HasField("shape"):
         sizes = (None,) * 4
+    if len(sizes) in (2, 3) and (channels := signal_channels(given.name, sizes, nodes, tensors)):
+        return Entry(given.name, sizes, _SIGNALS[channels][-len(sizes) :])
     axes: Axes
     match sizes:
         case (_, _, _, _):
@@ -171,7 +175,9 @@ def _entry(given: ValueInfoProto, nodes: list[NodeProto]) -> Entry:
             axes = (BATCH, 0)
         case _:
             shape = dims(size or 1 for size in sizes[:8]) or "a single number"
-            raise SceneError(f"this model's input is {shape}; convlens opens models of 2-D images")
+            raise SceneError(
+                f"this model's input is {shape}; convlens opens models of pictures and of 1-D signals"
+            )
     return Entry(given.name, sizes, axes)
 
 

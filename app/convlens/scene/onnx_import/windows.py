@@ -12,8 +12,8 @@ from convlens.limits import LIMITS
 from convlens.scene.layers import PaddingMode
 from convlens.scene.onnx_import.builder import Call, Value
 from convlens.scene.onnx_import.constants import output_shapes
-from convlens.scene.onnx_import.flow import MAPS, UNPADDED, Flow, UnsupportedError
-from convlens.scene.onnx_import.graph import BATCH
+from convlens.scene.onnx_import.flow import MAPS, SIGNAL, UNPADDED, Flow, UnsupportedError
+from convlens.scene.onnx_import.graph import BATCH, Axes
 from convlens.words import dims
 
 _AUTO_PADDING = {"VALID": UNPADDED, "SAME_UPPER": "same", "SAME_LOWER": "same_lower"}
@@ -38,7 +38,8 @@ def conv_transpose(call: Call) -> Flow:
     maps, options = call.layers.padded(_maps(call)), _filters(call)
     if not _is_numeric(options):
         raise UnsupportedError("has an auto_pad, which convlens does not implement here")
-    return _slide(call, "conv_transpose", maps, {**options, "output_padding": call.take("output_padding", 0)})
+    extra = _sizes(call, "output_padding", 0)
+    return _slide(call, "conv_transpose", maps, {**options, "output_padding": extra})
 
 
 def max_pool(call: Call) -> Flow:
@@ -47,7 +48,8 @@ def max_pool(call: Call) -> Flow:
     # Zeros and the pool's own padding, which never wins, agree when no cell is negative.
     source = call.layers.fields(maps.layer)
     never_negative = source.get("type") == "relu" or source.get("min") == 0
-    touches_data = max(maps.padding) < min(options["kernel"]) and options["dilation"] in (1, [1, 1])
+    kernel = options["kernel"][-1:] if _is_1d(call) else options["kernel"]
+    touches_data = max(maps.padding) < min(kernel) and options["dilation"] in (1, [1, 1])
     return _pooled(call, "max_pool", maps, options, takes_zeros=never_negative and touches_data)
 
 
@@ -67,7 +69,7 @@ def max_of_map(call: Call, maps: Flow) -> Flow:
 
 def global_pool(summary: Callable[[Call, Flow], Flow], call: Call) -> Flow:
     maps = call.layers.padded(_maps(call))
-    return replace(summary(call, maps), shape=(*maps.shape[:2], 1, 1), axes=MAPS)
+    return replace(summary(call, maps), shape=(*maps.shape[:2], 1, 1)[: len(maps.shape)], axes=_axes(call))
 
 
 def reduce(summary: Callable[[Call, Flow], Flow], call: Call) -> Flow:
@@ -103,36 +105,54 @@ def pad(call: Call) -> Flow:
     return replace(flow, shape=tuple(shape), padding=tuple(padding), padding_mode=mode, private=False)
 
 
+def _is_1d(call: Call) -> bool:
+    return len(call.unpadded().shape) == len(SIGNAL)
+
+
+def _axes(call: Call) -> Axes:
+    return SIGNAL if _is_1d(call) else MAPS
+
+
+def _sizes(call: Call, attribute: str, neutral: int) -> Any:
+    """For rows and columns. A signal has one row, across which the window does nothing."""
+    sizes = call.take(attribute, neutral)
+    return [neutral, *sizes] if _is_1d(call) and isinstance(sizes, list) else sizes
+
+
 def _maps(call: Call) -> Flow:
     flow = call.unpadded()
-    if not (flow.is_maps and flow.lies_as(MAPS)):
+    if not (flow.is_maps and flow.lies_as(_axes(call))):
         raise UnsupportedError(f"slides over {dims(flow.shape)}, which is not channels × rows × columns")
     return flow
 
 
 def _window(call: Call) -> dict[str, Any]:
     automatic, padding = call.expect("auto_pad", "NOTSET", *_AUTO_PADDING), tuple(call.take("pads", UNPADDED))
+    if _is_1d(call) and len(padding) == 2:
+        padding = (0, padding[0], 0, padding[1])
     if len(padding) != len(UNPADDED) or (automatic != "NOTSET" and any(padding)):
         raise SceneError("is damaged: its pads are not four numbers, or contradict its auto_pad")
     return {
-        "stride": call.take("strides", 1),
-        "dilation": call.take("dilations", 1),
+        "stride": _sizes(call, "strides", 1),
+        "dilation": _sizes(call, "dilations", 1),
         "padding": _AUTO_PADDING.get(automatic, padding),
     }
 
 
 def _filters(call: Call) -> dict[str, Any]:
     weights = call.weights(1)
-    if weights.ndim != len(MAPS):
+    if weights.ndim != len(_axes(call)):
         raise SceneError(f"is damaged: its weights are {dims(weights.shape)}")
     call.expect("kernel_shape", list(weights.shape[2:]))
-    bias = call.weights(2, required=False)
+    weights, bias = weights[:, :, None] if _is_1d(call) else weights, call.weights(2, required=False)
     return {**_window(call), "weights": weights, "bias": bias, "groups": call.take("group", 1)}
 
 
 def _pool(call: Call) -> dict[str, Any]:
     options, ceil_mode = _window(call), bool(call.expect("ceil_mode", 0, 1))
-    return {**options, "kernel": call.take("kernel_shape"), "ceil_mode": ceil_mode}
+    if "kernel_shape" not in call.attributes:
+        raise SceneError("is damaged: it has no kernel_shape")
+    return {**options, "kernel": _sizes(call, "kernel_shape", 1), "ceil_mode": ceil_mode}
 
 
 def _is_numeric(options: dict[str, Any]) -> bool:
@@ -154,11 +174,11 @@ def _slide(call: Call, kind: str, maps: Flow, options: dict[str, Any]) -> Flow:
     # The layer comes first, since making it checks the numbers that inference divides by.
     flow = call.emit(kind, maps, **options)
     LIMITS.require("side", max(maps.shape[2:]), "reads maps of {} cells on one side")
-    inputs: list[Value | None] = [maps, options["weights"]] if "weights" in options else [maps]
+    inputs: list[Value | None] = [maps, call.weights(1)] if "weights" in options else [maps]
     node = helper.make_node(call.node.op_type, ["maps", "weights"][: len(inputs)], ["output"])
     node.attribute.extend(call.node.attribute)
     # Only the latest opsets drop a last window that starts in the padding, as runtimes do.
     (shape,) = output_shapes(node, inputs, defs.onnx_opset_version())
     if not all(shape):
         raise SceneError(f"has a kernel that is larger than its {dims(maps.shape[2:])} input")
-    return replace(flow, shape=shape, axes=MAPS)
+    return replace(flow, shape=shape, axes=_axes(call))

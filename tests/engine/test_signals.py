@@ -1,0 +1,43 @@
+"""Vectors that windows read, and causal padding."""
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from convlens.editing import inputs
+from convlens.editing.draft import Draft
+from convlens.scene.schema import read_scene
+from tests.support.scenes import run_of
+
+SIGNAL = [1, 3, -2, 0, 5, -1, 2, 4]
+
+
+def test_a_vector_is_convolved_and_pooled_along_its_length():
+    layers = [{"type": "conv", "weights": [2, 0, -1], "padding": 1}, {"type": "max_pool", "kernel": 2}]
+    convolved, pooled = run_of({"input": SIGNAL, "layers": layers}).outputs
+    expected = np.correlate(SIGNAL, [2, 0, -1], "same")
+    assert convolved.tolist() == [[expected.tolist()]]
+    assert pooled.tolist() == [[expected.reshape(-1, 2).max(axis=1).tolist()]]
+
+
+def test_a_vector_that_a_dense_layer_reads_stays_a_vector():
+    layers = [{"type": "relu"}, {"type": "dense", "units": 2}]
+    assert run_of({"input": SIGNAL, "layers": layers}).input.shape == (8,)
+
+
+@pytest.mark.parametrize(("dilation", "stride"), [(1, 1), (2, 1), (3, 2)])
+def test_causal_padding_is_a_filter_that_reads_only_the_past(dilation, stride):
+    layer = {"type": "conv", "weights": [2, 1, -3], "dilation": dilation, "stride": stride}
+    taps = np.zeros(2 * dilation + 1)
+    taps[::dilation] = [-3, 1, 2]
+    (output,) = run_of({"input": SIGNAL, "layers": [layer | {"padding": "causal"}]}).outputs
+    assert output.tolist() == [[lfilter(taps, 1, SIGNAL)[::stride].tolist()]]
+
+
+def test_editing_a_vector_keeps_what_its_sizes_mean():
+    fields = {"input": SIGNAL, "layers": [{"type": "conv", "filters": 2, "kernel": 3, "padding": 1}]}
+    before = run_of(fields)
+    draft = Draft(read_scene(fields), before)
+    inputs.set_cell(draft, (0, 0, 0), 1)
+    after = run_of(draft.fields | {"layers": draft.layers})
+    assert after.outputs[0].tolist() == before.outputs[0].tolist()
