@@ -5,8 +5,17 @@ from pathlib import Path
 _MEASURE = Path(__file__).with_suffix(".js").read_text()
 
 
+def fitted(page):
+    """Waits until the stage has settled on the layout for its size."""
+    page.wait_for_function(
+        "document.fonts.status === 'loaded' && document.querySelector('[data-stage] svg')?.style.minWidth"
+    )
+
+
 def projector_faults(page, least_pixels):
     """Arithmetic that is too small, and anything that is clipped, overlaps or scrolls."""
     measured = page.evaluate(_MEASURE)
-    small = [f"arithmetic of {measured['smallest']:.1f} px"] * (measured["smallest"] < least_pixels)
+    # A browser's scale has seven figures, so the least size itself may come back a hair short.
+    smallest = round(measured["smallest"], 3)
+    small = [f"arithmetic of {smallest:.1f} px"] if smallest < least_pixels else []
     return measured["faults"] + small

@@ -55,11 +55,12 @@ function landingOf(hit, { viaInput }) {
 // Each tie is a grid with the rows and columns to mark in it.
 function tiesOf(hit, grids) {
   const { axes } = player.walk;
-  const spot = [hit.row, hit.column];
+  // A grid may show just a block of a large window or kernel.
+  const spot = [hit.row + Number(hit.top ?? 0), hit.column + Number(hit.left ?? 0)];
   const lane = grids.filter((grid) => grid.lane === hit.lane);
-  if (TERMS.includes(hit.role)) {
+  if (TERMS.includes(hit.role) && hit.lane) {
     const ties = lane.filter((grid) => TERMS.includes(grid.role)).map((grid) => [grid, [hit.row], [hit.column]]);
-    if (!axes || !hit.lane) return ties;
+    if (!axes) return ties;
     const places = axes.map(({ starts, offsets, source }, axis) =>
       hit.role === "kernel"
         ? starts.map((start) => start + offsets[spot[axis]]).filter((place) => source[place] !== PADDING)

@@ -18,14 +18,16 @@ function ownIndexes(source, size) {
 const within = (prefix, rows, columns) => (row, column) =>
   rows[row] == null || columns[column] == null ? null : [...prefix, rows[row], columns[column]];
 const upTo = (count) => [...Array(count).keys()];
+// A grid may show just a block of a large window or kernel.
+const blockOf = ({ top = 0, left = 0, rows, columns }) => [[top, rows], [left, columns]].map(([first, count]) => upTo(count).map((step) => Number(first) + step));
 
 function inputCells(grid, grids, shape) {
   const { axes } = player.walk;
   const lane = grids.find((each) => each.role === "input" && each.lane === grid.lane);
-  if (lane?.source === INPUT && (grid === lane || (grid.role === "window" && lane.heat))) {
+  if (lane?.source === INPUT && (grid === lane || grid.role === "window")) {
     const own = axes.map(({ source }, axis) => ownIndexes(source, shape[axis + 1]));
-    const magnified = axes.map(({ starts, offsets }, axis) => offsets.map((offset) => own[axis][starts[player.cell[axis + 1]] + offset]));
-    return within([Number(lane.channel)], ...(grid === lane ? own : magnified));
+    const magnified = axes.map(({ starts, offsets }, axis) => blockOf(grid)[axis].map((tap) => own[axis][starts[player.cell[axis + 1]] + offsets[tap]]));
+    return within([Number(grid.channel ?? lane.channel)], ...(grid === lane ? own : magnified));
   }
   if (grid.role === "around") {
     const [channel, ...middle] = player.cell;
@@ -42,7 +44,7 @@ function inputCells(grid, grids, shape) {
 
 function weightCells(grid) {
   if (grid.entries) return (row) => [player.cell[0], Number(grid.entries.split(",")[row])];
-  return within([player.cell[0], Number(grid.slice)], upTo(grid.rows), upTo(grid.columns));
+  return within([player.cell[0], Number(grid.slice)], ...blockOf(grid));
 }
 
 // A dense layer's weights drawn as maps: `votes` is the first cell's entry, and the step per row and per column.

@@ -8,7 +8,7 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.numbers import Notation, Printed, relation
 
-_LINE, _BIG = 42, 28
+_LINE, _BIG, _MARK = 42, 28, 23
 _HEAD, _FOOT, _INSET = 54, 10, 18
 
 
@@ -53,20 +53,37 @@ class Card(Box):
         return svg.around(self, "card", 12) + svg.text(self.middle[0], self.y + 29, self._title, "muted")
 
     def draw(self, lines: Sequence[CardLine]) -> list[str]:
-        return [self._line(index, line) for index, line in enumerate(lines)]
+        """The numbers share one size, and the signs of those that are rounded stand in a column."""
+        marks = [bool(line.number and not line.number.exact and not _is_relation(line)) for line in lines]
+        ems = max((svg.text_width(line.number.text, 1) for line in lines if line.number), default=1)
+        size = max(svg.DIGITS, min(_BIG, int((self._room - _MARK * any(marks)) / ems)))
+        # A long exact number, which needs no sign, may reach past the column.
+        rounded = (line.number for line, mark in zip(lines, marks, strict=True) if mark)
+        inset = max((svg.text_width(each.text, size) for each in rounded if each), default=0)
+        return [
+            self._line(index, line, size, inset if mark else None)
+            for index, (line, mark) in enumerate(zip(lines, marks, strict=True))
+        ]
 
-    def _line(self, index: int, line: CardLine) -> str:
+    def _line(self, index: int, line: CardLine, size: int, mark_inset: float | None) -> str:
         left, right, y = self.x + _INSET, self.right - _INSET, self.level(index)
         label = svg.text(left, y, line.label, f"start strong {line.style}")
         if line.total:
             label += svg.path(svg.line((left - 4, y - _LINE / 2), (right + 4, y - _LINE / 2)), "sign")
         if line.number is None:
             return label
-        words = line.number.text if line.label[:1] in "=≈" and line.total else line.number.marked
-        figure = svg.number((right, y), line.number, f"end bold {line.style}", _BIG, self._room, words)
+        figure = svg.number(
+            (right, y), line.number, f"end bold {line.style}", size, self.width, line.number.text
+        )
         if line.result is not None:
             figure = svg.result(line.result, figure)
+        if mark_inset is not None:
+            figure += svg.text(right - mark_inset - 7, y, "≈", "end muted")
         return f"{label}<g class='b{line.beat}'{line.hooks}>{figure}</g>"
+
+
+def _is_relation(line: CardLine) -> bool:
+    return line.total and line.label[:1] in "=≈"
 
 
 def closing_lines(
@@ -90,4 +107,4 @@ def widest_of(*notations: Notation) -> str:
     """Room at the least size for any sum of such values. One that is shorter is drawn larger."""
     widest = max((each(value).marked for each in notations for value in each.sample), key=len)
     # Any decimal may happen to be exact, and is then printed in full.
-    return max(f"−{widest}0", "" if all(each.is_whole for each in notations) else "−0.0000000", key=len)
+    return max(f"−{widest}0", "" if all(each.is_whole for each in notations) else "−0.000000", key=len)

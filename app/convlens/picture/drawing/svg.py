@@ -43,7 +43,7 @@ def text(x: float, y: float, words: str, style: str = "", size: float = DIGITS, 
 @lru_cache(maxsize=4096)
 def number(point: Point, value: Printed, style: str, size: float, room: float, words: str = "") -> str:
     """Shrinks towards the least size to fit its room and, if rounded, carries its full value."""
-    words = words or value.marked
+    words = words or value.marked.replace("≈", "≈\N{THIN SPACE}")
     size = max(DIGITS, min(size, int(size * room / text_width(words, size))))
     return text(*point, words, f"num {style}", size, extra=full_value(value))
 

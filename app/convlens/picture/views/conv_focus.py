@@ -27,6 +27,8 @@ Part = tuple[slice, slice]
 # The rows and columns of a kernel that may be opened, from the most detail to the least.
 _PARTS = ((5, 7), (3, 4), (3, 3), (3, 2), (2, 2), (2, 1), (1, 1))
 _LINE = 34
+# In a space this many times wider than it is high, the numbers go beside the card rather than under it.
+_WIDE = 2.4
 
 
 class _Sizes(NamedTuple):
@@ -104,8 +106,11 @@ class _Opened(Box):
         return slice(top, top + rows), slice(left, left + columns)
 
     def draw(self, step: ConvStep, slot: int, part: Part, colour: str, beat: int) -> str:
-        view, hooks = self._view, f" data-lane='0' data-slice='{slot}'"
-        roles = ("window", "kernel", "products") if self.is_whole else ("part",) * 3
+        view, roles = self._view, ("window", "kernel", "products")
+        hooks = (
+            f" data-lane='0' data-slice='{slot}' data-channel='{step.first_channel + slot}'"
+            f" data-top='{part[0].start}' data-left='{part[1].start}'"
+        )
         parts = [each[slot] for each in (step.windows, step.kernels, step.products)]
         paddings = view.padding[view.window_of(step.cell)][part], None, None
         window, kernel, products = (
@@ -203,11 +208,12 @@ class Focus:
         )
 
     def _arranged(self, opened: Box) -> Box:
-        where, card = self._where, self._card
-        return self._view.space.best(
-            *(column(row(where, card, maps, gap=36), opened, gap=20) for maps in self._maps),
+        space, where, card = self._view.space, self._where, self._card
+        above = [column(row(where, card, maps, gap=36), opened, gap=20) for maps in self._maps]
+        beside = [row(column(where, opened, gap=16), card, self._maps[0], gap=30)]
+        return space.best(
+            *(beside + above if space.width > _WIDE * space.height else above + beside),
             row(where, opened, card, self._maps[0], gap=26),
-            row(column(where, opened, gap=16), card, self._maps[0], gap=30),
             column(row(where, self._maps[-1], gap=20), card, opened, gap=14),
             column(where, opened, row(card, self._maps[0], gap=20), gap=14),
             column(row(where, self._maps[-1], gap=20), row(card, opened, gap=24), gap=14),

@@ -43,7 +43,8 @@ class Lane:
         )
         self._signs = [Sign(58 if view.roomy else 42) for _ in range(3)]
         stages = (row(sign, titled) for sign, titled in zip(self._signs, self._titles, strict=True))
-        self.box = wrap([self.input.panel, self.input.magnifier, *stages], view.space.inner_width, line_gap=8)
+        boxes = [self.input.panel, self.input.magnifier, *stages]
+        self.box = wrap(boxes, view.space.inner_width, line_gap=8) if view.space.tall else row(*boxes)
 
     def backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
         return self._view.keep(

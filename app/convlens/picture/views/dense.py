@@ -51,7 +51,7 @@ class DenseView(View):
                 self.class_name(unit) for unit in range(self.shape[0]) if self.output.grid.columns == 1
             ]
             name_room = max(
-                (svg.text_width(svg.clipped(name, 10)) + 30 for name in self.names if name), default=0
+                (svg.text_width(svg.clipped(name, 10)) + 48 for name in self.names if name), default=0
             )
             wiring = row(
                 self.inputs, Box(70 if self.ranked else 130, 0), padded(self.output, right=name_room)

@@ -50,20 +50,23 @@ class FlattenView(View):
                 right=side_room,
             )
             self.top = row(maps, sums, gap=30)
-            whole = self.space.best(
-                column(self.top, vector, gap=8),
-                row(column(maps, vector), sums, gap=30),
-                column(sums, maps, vector, gap=12),
+            under_card = column(self.top, vector, gap=24)
+            other = (
+                column(sums, maps, vector, gap=20)
+                if self.space.tall
+                else row(column(maps, vector, gap=20), sums, gap=30)
             )
-            self._under_card = (
-                whole.width >= self.top.width and whole.height == self.top.height + 8 + vector.height
-            )
+            whole = self.space.best(under_card, other)
+            self._under_card = whole is under_card
             yield whole
 
     def _vector_panel(self, width: float, lines: int) -> MapPanel:
         length, room = self.values.size, (width, lines * CELL)
         rows = ceil(length / max(1, int(width // Grid(1, 1, self.notation, room).width)))
         columns = ceil(length / rows) if rows <= lines else ceil(sqrt(length * room[0] / room[1]))
+        # Rows that hold whole maps keep the maps' pattern in sight.
+        if rows > lines and columns > self.strides[0] > 1:
+            columns -= columns % self.strides[0]
         self._caption = f"One vector of {length:,}, in rows of {columns}"
         self._caption_width = svg.text_width(self._caption) if columns < length or rows > 1 else 0
         heat_side = min(width, room[1] * columns / ceil(length / columns))
@@ -86,10 +89,7 @@ class FlattenView(View):
             )
             for rank, (axis, stride) in enumerate(self.strides.items())
         ]
-        # The wire runs only between the map and the vector, so that it crosses no digit.
-        start = origin.middle[0], self.panels[channel - first].grid.bottom
-        turn = start[0], self.top.bottom if self._under_card else start[1]
-        wire = svg.line(start, turn) + svg.curve(turn, (target.middle[0], self.output.grid.y), downward=True)
+        wire = self._wire(self.panels[channel - first].grid, origin, target)
         traveller = svg.text(*origin.middle, value.text, "num bold unseen", svg.DIGITS)
         figure = svg.number(self.carried.middle, value, f"bold {colour}", 32, self.carried.width - 14)
         live = "".join(self.card.draw([*lines, CardLine("= place", printed(place), 1, total=True)]))
@@ -115,6 +115,16 @@ class FlattenView(View):
         backdrop = [self.keep(first, lambda: self._maps(first)), self.keep("vector", self._vector)]
         cursor = self.output.cursor()
         return Frame(backdrop, live, [cursor._replace(shape=svg.from_beat(1, cursor.shape))], says)
+
+    def _wire(self, source: Grid, origin: Grid, target: Grid) -> str:
+        """It stops at the edge of a grid of numbers, so that it crosses no digit."""
+        x, to_x, vector = origin.middle[0], target.middle[0], self.output.grid
+        turn = x, self.top.bottom if self._under_card else source.bottom
+        return (
+            svg.line((x, source.bottom if source.digits else origin.bottom), turn)
+            + svg.curve(turn, (to_x, vector.y), downward=True)
+            + ("" if vector.digits else svg.line((to_x, vector.y), (to_x, target.y)))
+        )
 
     def _maps(self, first: int) -> str:
         values, parts = self.run.values(self.source), []

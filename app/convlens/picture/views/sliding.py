@@ -16,6 +16,9 @@ from convlens.picture.view import View
 from convlens.scene.tensor import Array
 from convlens.words import indexes
 
+# A map that is narrower than its title saves no room.
+_TITLE_WIDTH = 175
+
 
 class SlidingView(View):
     @property
@@ -37,7 +40,8 @@ class SlidingView(View):
 
     def shrunk(self, side: float) -> float:
         """The side of the output's heat map, where the input's would be `side`."""
-        return min(side, LARGEST_HEAT) * min(1, max(0.6, max(self.shape[1:]) / max(self.layer.plane)))
+        share = min(1, max(0.6, max(self.shape[1:]) / max(self.layer.plane)))
+        return max(min(side, LARGEST_HEAT) * share, min(side, _TITLE_WIDTH))
 
     def tables(self) -> list[dict[str, list[int]]]:
         return [

@@ -1,0 +1,45 @@
+"""Random scenes on real screens: no digit is under the least size, and nothing is clipped or overlaps."""
+
+import numpy as np
+import pytest
+
+from convlens.scene.keeping.links import carried_token
+from convlens.scene.layers import KINDS
+from convlens.scene.schema import read_scene
+from tests.support.projector import fitted, projector_faults
+from tests.support.scenes import random_network, run_of, view_at
+
+pytestmark = pytest.mark.live
+
+PHONE = {"is_mobile": True, "has_touch": True, "user_agent": "Mozilla/5.0 (Linux; Android 14) Mobile"}
+# A window's size, its device, its mode, and the least size of a digit in pixels.
+SCREENS = {
+    "wall": (1920, 1080, {}, "&present=1", 28),
+    "old projector": (1024, 768, {}, "", 15),
+    "laptop": (1366, 650, {}, "", 12),
+    "phone upright": (390, 844, PHONE, "", 12),
+    "phone sideways": (844, 390, PHONE, "", 12),
+    "laptop at 200%": (683, 325, {"device_scale_factor": 2}, "", 12),
+}
+
+
+def random_address(rng, kind):
+    scene, layer = random_network(rng, kind)
+    run = run_of(scene)
+    cell = ",".join(map(str, run.cell_at(layer, int(rng.integers(run.values(layer).size)))))
+    last = view_at(run, layer).beats - 1
+    beat = last if rng.integers(3) else rng.integers(last + 1)
+    return scene, f"/?scene={carried_token(read_scene(scene))}&layer={layer}&cell={cell}&beat={beat}"
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_random_scenes_fit(new_page, screen):
+    width, height, device, mode, least = SCREENS[screen]
+    page = new_page(viewport={"width": width, "height": height}, reduced_motion="reduce", **device)
+    rng, found = np.random.default_rng([width, height]), []
+    for kind in (*KINDS, *["conv"] * 5):
+        scene, address = random_address(rng, kind)
+        page.goto(address + mode)
+        fitted(page)
+        found += [(scene, fault) for fault in projector_faults(page, least)]
+    assert found == []
