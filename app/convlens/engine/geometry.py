@@ -86,6 +86,18 @@ class Axis:
         indexes: Array = self.source[self.places()]
         return indexes
 
+    def readers(self, index: int) -> tuple[Array, Array]:
+        """For each tap, last first: the output that has it on this input, or EMPTY; and the tap.
+
+        Padding that copies the input gives the taps again for each copy.
+        """
+        places = np.flatnonzero(self.source == index)
+        taps = np.tile(np.arange(self.kernel)[::-1], max(1, len(places)))
+        if not len(places):
+            return np.full(self.kernel, EMPTY), taps
+        outputs, missed = np.divmod(places.repeat(self.kernel) - taps * self.dilation, self.stride)
+        return np.where((missed == 0) & (outputs >= 0) & (outputs < self.outputs), outputs, EMPTY), taps
+
     @cached_property
     def unread(self) -> tuple[int, ...] | None:
         """The input indexes that no window reads; None if there are too many to tell."""
@@ -181,6 +193,36 @@ def on_canvas(maps: Array, axes: Axes, fill: float = 0) -> Array:
         canvas[:, rows.before :, columns.before :][:, : rows.size, : columns.size] = maps
         return canvas
     return gather(maps, rows.source, columns.source, fill)
+
+
+def off_canvas(canvas: Array, axes: Axes) -> Array:
+    """The gradient of maps, from that of their canvas: padding that copies a cell hands its share back."""
+    for direction, axis in enumerate(axes, 1):
+        if axis.is_bare:
+            continue
+        lines = canvas.swapaxes(0, direction)
+        if axis.mode == "zeros" and axis.spread == 1 and min(axis.before, axis.after) >= 0:
+            kept = lines[axis.before : axis.before + axis.size]
+        else:
+            # EMPTY lands in the spare last place.
+            kept = np.zeros((axis.size + 1, *lines.shape[1:]), canvas.dtype)
+            np.add.at(kept, axis.source, lines)
+            kept = kept[:-1]
+        canvas = kept.swapaxes(0, direction)
+    return np.ascontiguousarray(canvas)
+
+
+def add_windows(canvas: Array, windows: Array, axes: Axes, top: int) -> None:
+    """Undoes `window_view` for the output rows from `top` on, adding where windows overlap."""
+    rows, columns = axes
+    band = windows.shape[3]
+    # Across and then down takes kh + kw passes, not kh × kw.
+    lines = np.zeros((len(canvas), rows.kernel, band, columns.extent), canvas.dtype)
+    for tap in range(columns.kernel):
+        lines[..., columns.tap(tap)] += windows[:, :, tap]
+    below = canvas[:, top * rows.stride :]
+    for tap in range(rows.kernel):
+        below[:, rows.tap(tap)][:, :band] += lines[:, tap]
 
 
 def gather(maps: Array, rows: Array, columns: Array, fill: float = 0) -> Array:

@@ -13,13 +13,19 @@ from pydantic import Field, GetPydanticSchema
 
 from convlens.engine.extent import Extent, Extents
 from convlens.engine.formula import Formulas
+from convlens.engine.geometry import EMPTY
 from convlens.engine.terms import Rule, Terms
 from convlens.errors import SceneError
 from convlens.scene.layers import KINDS
 from convlens.scene.tensor import Array, Shape
 from convlens.words import counted, dims
 
+# The index that stands for the input wherever a layer's index is expected.
+INPUT = -1
+
 Cell = tuple[int, ...]
+# A layer's "weights" and "bias", or their gradients, shaped as PyTorch's.
+Learnable = dict[str, Array]
 # The rows, and the columns, of its input that a layer never reads.
 Unread = tuple[tuple[int, ...], tuple[int, ...]]
 # Keeps a step's field out of the REST API's replies.
@@ -64,6 +70,26 @@ class Fan(NamedTuple):
     def reads(self, own_map: int, source_maps: int) -> range:
         start = (own_map - self.first) // self.per * self.span % source_maps
         return range(start, start + self.span if 0 <= own_map - self.first < self.maps else start)
+
+
+class Slopes(NamedTuple):
+    """The outputs that one number touches, and how far each moves with it, as maps × rows × columns.
+
+    `positions` are in C×H×W order, and EMPTY where a window has a place that no output fills.
+    """
+
+    positions: Array
+    values: Array
+
+    @classmethod
+    def at(cls, shape: Shape, outputs: Sequence[Any], values: Any) -> "Slopes":
+        """`outputs` has an index or a list of them for each axis of `shape`; all their crossings count."""
+        crossed = np.ix_(*map(np.atleast_1d, outputs))
+        positions = np.ravel_multi_index(crossed, shape, mode="clip")
+        positions = np.where(reduce(np.minimum, crossed) < 0, EMPTY, positions)
+        values = np.broadcast_to(values, positions.shape)
+        drawn = (*positions.shape, 1, 1)[:3]
+        return cls(positions.reshape(drawn), values.reshape(drawn))
 
 
 @dataclass(slots=True)
@@ -120,6 +146,37 @@ class Layer(ABC):
     @abstractmethod
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> Step:
         """The terms behind one cell, whose value `forward` gave."""
+
+    @abstractmethod
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        """The gradient of each feed, given that of the output. It changes none of its arguments."""
+
+    @abstractmethod
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        """The terms behind one cell of a feed's gradient."""
+
+    @property
+    def learnable(self) -> Learnable:
+        """A layer with `parameters` gives them here, and has the four methods below."""
+        return {}
+
+    def learnable_gradients(self, inputs: Sequence[Array], gradient: Array) -> Learnable:
+        raise NotImplementedError
+
+    def learnable_slopes(self, inputs: Sequence[Array], name: str, cell: Cell) -> Slopes:
+        raise NotImplementedError
+
+    def learn(self, values: Learnable) -> None:
+        """Take these in place of its own, whose arrays stay as they were."""
+        raise NotImplementedError
+
+    def learned_spec(self) -> Any:
+        """Its spec, with what it has learned written in."""
+        return self.spec
+
+    def whole_map(self, number: int, slopes: Any) -> Slopes:
+        """For a number that touches every cell of one map."""
+        return Slopes.at(self.shape, (number, *map(np.arange, self.shape[1:])), slopes)
 
     @abstractmethod
     def reads(self, outputs: Array) -> list[Array]:

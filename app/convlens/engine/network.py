@@ -1,10 +1,11 @@
 """The graph of a scene, worked out from shapes alone."""
 
 from collections.abc import Sequence
+from copy import copy
 from math import prod
 
 from convlens.engine.catalogue import LAYER_TYPES
-from convlens.engine.layer import MOVE_COST, Cell, Feed, Layer, Site
+from convlens.engine.layer import INPUT, MOVE_COST, Cell, Feed, Layer, Site
 from convlens.engine.signals import along_signal, slides_first
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -14,8 +15,10 @@ from convlens.scene.layers import LayerSpec
 from convlens.scene.tensor import Shape, is_vector
 from convlens.words import counted, dims, layer_label
 
-# The index that stands for the input wherever a layer's index is expected.
-INPUT = -1
+__all__ = ["INPUT", "Network", "layer_names"]
+
+# The backward pass costs about two forward ones.
+_WITH_BACKWARD = 3
 
 
 class Network:
@@ -107,7 +110,13 @@ class Network:
 
     @property
     def work(self) -> int:
-        return self._work_so_far[len(self.layers)]
+        return self._work_so_far[len(self.layers)] * (1 if self.blueprint.target is None else _WITH_BACKWARD)
+
+    def copy(self) -> "Network":
+        """One whose layers can learn, and leave these as they are."""
+        twin = copy(self)
+        twin.layers = [copy(layer) for layer in self.layers]
+        return twin
 
     def trim_to_limits(self) -> None:
         """Stop at the first layer that would take a run past a limit, before anything is allocated."""

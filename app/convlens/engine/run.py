@@ -1,8 +1,10 @@
-"""A forward pass that keeps every layer's output."""
+"""A forward pass that keeps every layer's output, and the backward pass if its scene has a target."""
 
 import numpy as np
 
+from convlens.engine.backward import Backward
 from convlens.engine.layer import Cell, Step
+from convlens.engine.loss import Loss, Target, check_target, loss_of
 from convlens.engine.network import INPUT, Network
 from convlens.engine.seeded import seeded_input
 from convlens.engine.terms import Terms
@@ -13,20 +15,17 @@ from convlens.scene.tensor import Array
 
 
 class Run:
-    """Runs as far as it can. A layer that fails ends the network there, as `network.fault`."""
+    """Runs as far as it can. A layer that fails ends the network there, as `network.fault`.
 
-    def __init__(self, network: Network) -> None:
+    With `given`, it runs that input in place of the scene's, and forwards only.
+    """
+
+    def __init__(self, network: Network, given: Array | None = None) -> None:
         network.trim_to_limits()
-        self.network = network
-        given = network.blueprint.input
-        if isinstance(given, SeededInput):
-            given = seeded_input(network.input_shape, given.seed)
-        self.outputs: list[Array] = []
+        self.network, self.outputs = network, list[Array]()
+        self.backward: Backward | None = None
         with np.errstate(all="ignore"):
-            changed = with_changes(given.reshape(network.input_shape), network.blueprint.changes)
-            self.input: Array = changed.astype(network.blueprint.dtype, copy=False)
-            if self.input.dtype != given.dtype or network.blueprint.preprocess:
-                require_finite(self.input, "the input overflows")
+            self.input: Array = self._own_input() if given is None else given
             for layer in network.layers:
                 try:
                     output = layer.forward(self.inputs(layer.index))
@@ -34,6 +33,44 @@ class Run:
                 except SceneError as error:
                     network.stop_at(layer.index, error)
                     break
+            if given is None and network.blueprint.target is not None and not network.fault:
+                try:
+                    self.backward = self._back_from(network.blueprint.target)
+                except SceneError as error:
+                    network.fault = error
+
+    def _own_input(self) -> Array:
+        blueprint, shape = self.network.blueprint, self.network.input_shape
+        given = blueprint.input
+        if isinstance(given, SeededInput):
+            given = seeded_input(shape, given.seed)
+        values = with_changes(given.reshape(shape), blueprint.changes).astype(blueprint.dtype, copy=False)
+        if values.dtype != given.dtype or blueprint.preprocess:
+            require_finite(values, "the input overflows")
+        return values
+
+    def _back_from(self, target: Target) -> Backward:
+        check_target(target, self.network.shape(len(self.outputs) - 1))
+        loss = self.loss(target)
+        require_finite(np.array(loss.value), "the loss overflows")
+        backward = Backward.of_loss(self.network, self.tensors, loss)
+        for gradient in backward.arrays():
+            require_finite(gradient, "a gradient overflows")
+        return backward
+
+    @property
+    def tensors(self) -> list[Array]:
+        """Each layer's output and then the input, so that a layer's index, or INPUT, finds its own."""
+        return [*self.outputs, self.input]
+
+    def loss(self, target: Target) -> Loss:
+        return loss_of(self.network, self.tensors, target)
+
+    def require_backward(self) -> Backward:
+        if not self.backward:
+            self.network.require_whole()
+            raise SceneError('gradients need a "target": a class, or numbers for the last layer to match')
+        return self.backward
 
     def values(self, index: int) -> Array:
         """A layer's output, or the input for INPUT."""
@@ -63,7 +100,8 @@ class Run:
     def nbytes(self) -> int:
         """The memory that keeping this run holds on to, weights included."""
         weights = sum(layer.parameters for layer in self.network.layers) * self.input.itemsize
-        return weights + self.input.nbytes + sum(output.nbytes for output in self.outputs)
+        gradients = self.backward.arrays() if self.backward else []
+        return weights + sum(each.nbytes for each in self.tensors + gradients)
 
 
 def require_finite(values: Array, complaint: str = "overflows") -> Array:

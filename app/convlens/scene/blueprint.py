@@ -15,7 +15,7 @@ from convlens.scene.models import Model, cached_model, open_model
 from convlens.scene.photos.framing import Framing
 from convlens.scene.photos.preprocess import Preprocess
 from convlens.scene.samples import imagenet_names
-from convlens.scene.schema import EMBEDDED, ImageInput, Scene, SeededInput
+from convlens.scene.schema import DEFAULT_RATE, EMBEDDED, ImageInput, Scene, SeededInput
 from convlens.scene.tensor import Array
 from convlens.scene.trained import TRAINED
 from convlens.words import dims
@@ -40,6 +40,8 @@ class Blueprint:
     changes: Changes | None = None
     # Sentences on where a model's layers differ from what its maker would expect.
     notes: Sequence[str] = ()
+    target: int | Array | None = None
+    rate: float = DEFAULT_RATE
 
 
 def resolve(scene: Scene, store: Store) -> Blueprint:
@@ -49,6 +51,7 @@ def resolve(scene: Scene, store: Store) -> Blueprint:
     else:
         blueprint = Blueprint(scene.input, scene.layers)
     blueprint.title, blueprint.labels, blueprint.changes = scene.title, labels_of(scene), scene.changes
+    blueprint.target, blueprint.rate = scene.target, DEFAULT_RATE if scene.rate is None else scene.rate
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32

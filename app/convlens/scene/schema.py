@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import (
     BeforeValidator,
     Discriminator,
@@ -17,7 +18,7 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.changes import Changes
 from convlens.scene.json_text import read_json
-from convlens.scene.layers import Count, LayerSpec, Name, Seed, Strict
+from convlens.scene.layers import LARGEST, Count, LayerSpec, Name, Seed, Strict
 from convlens.scene.messages import describe
 from convlens.scene.photos.framing import Framing
 from convlens.scene.photos.preprocess import Preprocess
@@ -61,6 +62,14 @@ Labels = Annotated[
     | Annotated[Literal["imagenet"], Tag("(known)")],
     Discriminator(lambda given: "(known)" if given == "imagenet" else "(names)"),
 ]
+Target = Annotated[
+    Annotated[_Index, Field(le=LARGEST), Tag("(class)")] | Annotated[Values, Tag("(values)")],
+    Discriminator(
+        lambda value: "(values)" if isinstance(value, list | tuple) or np.ndim(value) else "(class)"
+    ),
+]
+Rate = Annotated[float, Field(strict=True, ge=0, le=LARGEST)]
+DEFAULT_RATE = 0.01
 
 
 def _preset_by_name(value: Any) -> Any:
@@ -90,6 +99,10 @@ class Scene(Strict):
     labels: Labels | None = Field(
         None, description='A name for each final output, or "imagenet" for its 1,000.'
     )
+    target: Target | None = Field(
+        None, description="For the loss: the right class, or numbers in the last layer's shape."
+    )
+    rate: Rate | None = Field(None, description=f"The learning rate of an update; by default {DEFAULT_RATE}.")
     # It is no part of the scene's JSON, so that a scene has one token wherever it was saved.
     landing: Landing | None = Field(
         None, exclude=True, description="Where a scene file opens. Requests name their own layer and cell."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from math import prod
 from typing import Annotated, Literal
 
@@ -11,8 +11,18 @@ from pydantic import computed_field
 from typing_extensions import TypedDict
 
 from convlens.engine.formula import Formula, Formulas, padding_term, span_term
-from convlens.engine.geometry import on_canvas, pair, sliding_axes, transposed_axes, window_view
-from convlens.engine.layer import MOVE_COST, UNSENT, Cell, Site, Step
+from convlens.engine.geometry import (
+    Axis,
+    add_windows,
+    gather,
+    off_canvas,
+    on_canvas,
+    pair,
+    sliding_axes,
+    transposed_axes,
+    window_view,
+)
+from convlens.engine.layer import MOVE_COST, UNSENT, Cell, Learnable, Site, Slopes, Step
 from convlens.engine.layers.weighted import Weighted
 from convlens.engine.sliding import Sliding
 from convlens.errors import SceneError
@@ -93,7 +103,21 @@ class Convolution(Sliding, Weighted):
     @cached_property
     def kernels(self) -> Array:
         """F × C/groups × kh × kw, as they lie on the window."""
-        return self.weights[:, :, ::-1, ::-1] if self.turned else self.weights
+        return self.relaid(self.weights)
+
+    def relaid(self, weights: Array) -> Array:
+        """Weights as kernels, or kernels as weights."""
+        return weights[:, :, ::-1, ::-1] if self.turned else weights
+
+    def kernel_cell(self, weight: Cell) -> Cell:
+        """Where a weight lies among the kernels."""
+        if not self.turned:
+            return weight
+        return (*weight[:2], self.axes[0].kernel - 1 - weight[2], self.axes[1].kernel - 1 - weight[3])
+
+    def learn(self, values: Learnable) -> None:
+        super().learn(values)
+        self.kernels = self.relaid(self.weights)
 
     @property
     def work(self) -> int:
@@ -126,13 +150,12 @@ class Convolution(Sliding, Weighted):
         groups, filters, terms = matrices.shape
         _, height, width = self.shape
         windows = window_view(on_canvas(maps, self.axes), self.axes)
-        band = max(1, _BAND_CELLS // (groups * terms * width))
-        if band >= height:
+        if len(bands := self._bands(groups * terms * width)) == 1:
             return matrices @ windows.reshape(groups, terms, -1)
         output = np.empty((groups, filters, height * width), maps.dtype)
-        for top in range(0, height, band):
-            columns = windows[:, :, :, top : top + band].reshape(groups, terms, -1)
-            np.matmul(matrices, columns, out=output[:, :, top * width : (top + band) * width])
+        for band in bands:
+            columns = windows[:, :, :, band].reshape(groups, terms, -1)
+            np.matmul(matrices, columns, out=output[:, :, band.start * width : band.stop * width])
         return output
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ConvStep:
@@ -143,6 +166,45 @@ class Convolution(Sliding, Weighted):
         products = terms.amounts
         parts = terms.inputs, terms.weights, products, products.sum(axis=(1, 2))
         return ConvStep(cell, value, terms, terms.bias or 0.0, rows, columns, first, *parts)
+
+    def _bands(self, cells_per_row: int) -> list[slice]:
+        band = max(1, _BAND_CELLS // cells_per_row)
+        return [slice(top, top + band) for top in range(0, self.shape[1], band)]
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        rows, columns = self.axes
+        canvas = np.zeros((self.channels, rows.extent, columns.extent), gradient.dtype)
+        matrices = self.kernels.reshape(self.groups, -1, self.fan_in).swapaxes(1, 2)
+        per_row = self.channels * rows.kernel * max(columns.kernel * columns.outputs, columns.extent)
+        for band in self._bands(per_row):
+            windows = matrices @ gradient[:, band].reshape(self.groups, matrices.shape[2], -1)
+            by_tap = windows.reshape(self.channels, rows.kernel, columns.kernel, -1, columns.outputs)
+            add_windows(canvas, by_tap, self.axes, band.start)
+        return [off_canvas(canvas, self.axes)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        group, own_slice = divmod(cell[0], self.slices)
+        filters = np.arange(self.shape[0]).reshape(self.groups, -1)[group]
+        (rows, down), (columns, across) = map(Axis.readers, self.axes, cell[1:])
+        flipped = self.kernels[filters, own_slice][:, down[:, None], across]
+        return Slopes.at(self.shape, (filters, rows, columns), flipped)
+
+    def learnable_gradients(self, inputs: Sequence[Array], gradient: Array) -> Learnable:
+        windows = window_view(on_canvas(inputs[0], self.axes), self.axes)
+        parts = (
+            gradient[:, band].reshape(self.groups, self.shape[0] // self.groups, -1)
+            @ windows[:, :, :, band].reshape(self.groups, self.fan_in, -1).swapaxes(1, 2)
+            for band in self._bands(self.channels * self.taps * self.shape[2])
+        )
+        return self.with_bias(self.relaid(reduce(np.add, parts).reshape(self.kernels.shape)), gradient)
+
+    def learnable_slopes(self, inputs: Sequence[Array], name: str, cell: Cell) -> Slopes:
+        if name == "bias":
+            return self.whole_map(cell[0], 1)
+        filter_index, own_slice, *taps = self.kernel_cell(cell)
+        rows, columns = (axis.source[axis.tap(tap)] for axis, tap in zip(self.axes, taps, strict=True))
+        channel = self.first_channel(filter_index) + own_slice
+        return self.whole_map(filter_index, gather(inputs[0][channel : channel + 1], rows, columns))
 
     def costs(self) -> Formulas:
         channels = "channels" if self.groups == 1 else "channels per group"
@@ -215,11 +277,14 @@ class ConvTranspose(Convolution):
         self.connections = prod(self.feed.shape) * per_group * self.taps
         self.title = f"Transposed {height}×{width}"
 
-    @cached_property
-    def kernels(self) -> Array:
-        kernel = self.weight_shape[2:]
-        by_filter = self.weights.reshape(self.groups, self.slices, -1, *kernel).swapaxes(1, 2)
-        return by_filter.reshape(-1, self.slices, *kernel)[:, :, ::-1, ::-1]
+    def relaid(self, weights: Array) -> Array:
+        """Within each group, the first two axes change places."""
+        swapped = weights.reshape(self.groups, -1, *weights.shape[1:]).swapaxes(1, 2)
+        return super().relaid(swapped.reshape(-1, *swapped.shape[2:]))
+
+    def kernel_cell(self, weight: Cell) -> Cell:
+        group, own_slice = divmod(weight[0], self.slices)
+        return super().kernel_cell((group * self.weight_shape[1] + weight[1], own_slice, *weight[2:]))
 
     def size_rule(self, direction: int) -> tuple[str, str, int]:
         axis, extra = self.axes[direction], pair(self.spec.output_padding)[direction]

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from convlens.engine.formula import Formulas
-from convlens.engine.layer import MOVE_COST, Cell, Cellwise, Fan, SeesAll, Site, Step
+from convlens.engine.layer import MOVE_COST, Cell, Cellwise, Fan, Learnable, SeesAll, Site, Slopes, Step
 from convlens.engine.layers.weighted import Weighted
 from convlens.engine.terms import Terms
 from convlens.errors import SceneError
@@ -78,6 +78,12 @@ class Flatten(Cellwise):
         return FlattenStep(
             cell, value, self.cells_as_terms("copy", inputs, (0, source)), source, self.spec.order
         )
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        return [self.fold(gradient)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        return Slopes.at(self.shape, [sum(cell[axis] * step for axis, step in self.strides.items())], 1)
 
     def reads(self, outputs: Array) -> list[Array]:
         return [self.fold(outputs)]
@@ -149,6 +155,18 @@ class Dense(AllToAll, Weighted):
         products = terms.amounts
         return DenseStep(cell, value, terms, vector, weights, products, float(products.sum()), bias or 0.0)
 
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        return [(gradient @ self.weights).reshape(self.feed.shape)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        return Slopes.at(self.shape, [np.arange(self.shape[0])], self.weights[:, cell[0]])
+
+    def learnable_gradients(self, inputs: Sequence[Array], gradient: Array) -> Learnable:
+        return self.with_bias(gradient[:, None] * inputs[0].reshape(-1), gradient)
+
+    def learnable_slopes(self, inputs: Sequence[Array], name: str, cell: Cell) -> Slopes:
+        return self.whole_map(cell[0], 1 if name == "bias" else inputs[0].item(cell[1]))
+
     def costs(self) -> Formulas:
         return self.weight_costs("outputs", "inputs", (self.entries,))
 
@@ -187,3 +205,12 @@ class Softmax(AllToAll):
         return SoftmaxStep(
             cell, value, terms, logits, self.spec.temperature, shift, exponents, exponentials, total
         )
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        sent = output * (gradient - gradient @ output) / self.spec.temperature
+        return [sent.reshape(self.feed.shape).astype(inputs[0].dtype, copy=False)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        entries = np.arange(self.entries)
+        slopes = output * ((entries == cell[0]) - output[cell[0]]) / self.spec.temperature
+        return Slopes.at(self.shape, [entries], slopes)

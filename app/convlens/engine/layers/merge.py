@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from convlens.engine.layer import Cell, Cellwise, Fan, Site, Step
+from convlens.engine.layer import Cell, Cellwise, Fan, Site, Slopes, Step
 from convlens.engine.terms import Rule
 from convlens.errors import SceneError
 from convlens.scene.layers import MergeSpec
@@ -74,12 +74,33 @@ class Combine(Merge):
         cells = (tuple(at % size for at, size in zip(cell, feed.shape, strict=False)) for feed in self.feeds)
         return self.merged("sum" if self.type == "add" else "product", inputs, cell, value, *enumerate(cells))
 
-    def reads(self, outputs: Array) -> list[Array]:
-        stretched = [tuple(axis for axis, size in enumerate(shape) if size == 1) for shape in self._shapes]
+    def _others(self, inputs: Sequence[Array], feed: int) -> Array:
+        """How far each output moves with one feed: 1, or the other factors."""
+        factors = [each for number, each in enumerate(self._aligned(inputs)) if number != feed]
+        return np.broadcast_to(1 if self.type == "add" else reduce(np.multiply, factors), self.shape)
+
+    def _shrunk(self, whole: Array, feed: int, combine: np.ufunc) -> Array:
+        """Combine the cells that a feed was stretched over."""
+        if self.feeds[feed].shape == self.shape:
+            return whole
+        stretched = tuple(axis for axis, size in enumerate(self._shapes[feed]) if size == 1)
+        return np.reshape(combine.reduce(whole, stretched), self.feeds[feed].shape)
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
         return [
-            outputs if feed.shape == self.shape else np.reshape(outputs.any(axis=axes), feed.shape)
-            for feed, axes in zip(self.feeds, stretched, strict=True)
+            self._shrunk(
+                gradient if self.type == "add" else gradient * self._others(inputs, feed), feed, np.add
+            )
+            for feed in range(len(inputs))
         ]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        sizes = zip((*cell, 0, 0), self._shapes[feed], self.shape, strict=False)
+        touched = [np.arange(whole) if own == 1 else [at] for at, own, whole in sizes]
+        return Slopes.at(self.shape, touched, self._others(inputs, feed)[np.ix_(*touched)])
+
+    def reads(self, outputs: Array) -> list[Array]:
+        return [self._shrunk(outputs, feed, np.logical_or) for feed in range(len(self.feeds))]
 
     def reaches(self, inputs: Sequence[Array]) -> Array:
         return reduce(np.logical_or, self._aligned(inputs))
@@ -103,6 +124,12 @@ class Concat(Merge):
         position = sum(start <= cell[0] for start in self.starts) - 1
         origin = (cell[0] - self.starts[position], *cell[1:])
         return self.merged("copy", inputs, cell, value, (position, origin))
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        return self.reads(gradient)
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        return Slopes.at(self.shape, (self.starts[feed] + cell[0], *cell[1:]), 1)
 
     def reads(self, outputs: Array) -> list[Array]:
         return np.split(outputs, self.starts[1:-1])

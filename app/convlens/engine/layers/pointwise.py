@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from convlens.engine.formula import Formula, Formulas
-from convlens.engine.layer import Cell, Cellwise, Site, Step, check_per_channel
+from convlens.engine.layer import Cell, Cellwise, Learnable, Site, Slopes, Step, check_per_channel
 from convlens.errors import SceneError
 from convlens.scene.layers import BatchNormSpec, ClipSpec
 from convlens.scene.tensor import Array
@@ -24,16 +24,36 @@ def _log(x: Array) -> Array:
     return np.log(x)
 
 
-_FUNCTIONS: dict[str, Callable[[Array, Any], Array]] = {
-    "relu": lambda x, _: np.maximum(x, 0),
-    "leaky_relu": lambda x, spec: np.where(x >= 0, x, x * spec.slope),
-    "sigmoid": lambda x, _: _sigmoid(x),
-    "tanh": lambda x, _: np.tanh(x),
-    "silu": lambda x, _: x * _sigmoid(x),
-    "hard_swish": lambda x, _: x * (np.clip(x + 3, 0, 6) / 6),
-    "hard_sigmoid": lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1),
-    "log": lambda x, _: _log(x),
-    "clip": lambda x, spec: np.clip(x, spec.min, spec.max),
+def _clip_slope(x: Array, y: Array, spec: Any) -> Array:
+    low, high = -np.inf if spec.min is None else spec.min, np.inf if spec.max is None else spec.max
+    inside: Array = (x >= low) & (x <= high)
+    return inside
+
+
+class _Function(NamedTuple):
+    """`slope` takes the input, the output and the spec. At a corner it is what PyTorch takes."""
+
+    of: Callable[[Array, Any], Array]
+    slope: Callable[[Array, Array, Any], Array]
+
+
+_FUNCTIONS = {
+    "relu": _Function(lambda x, _: np.maximum(x, 0), lambda x, y, _: x > 0),
+    "leaky_relu": _Function(
+        lambda x, spec: np.where(x >= 0, x, x * spec.slope), lambda x, y, spec: np.where(x > 0, 1, spec.slope)
+    ),
+    "sigmoid": _Function(lambda x, _: _sigmoid(x), lambda x, y, _: y * _sigmoid(-x)),
+    "tanh": _Function(lambda x, _: np.tanh(x), lambda x, y, _: 1 - y * y),
+    "silu": _Function(lambda x, _: x * _sigmoid(x), lambda x, y, _: y + _sigmoid(x) * (1 - y)),
+    "hard_swish": _Function(
+        lambda x, _: x * (np.clip(x + 3, 0, 6) / 6), lambda x, y, _: np.where(abs(x) < 3, x / 3 + 0.5, x > 0)
+    ),
+    "hard_sigmoid": _Function(
+        lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1),
+        lambda x, y, spec: ((y > 0) & (y < 1)) * spec.slope,
+    ),
+    "log": _Function(lambda x, _: _log(x), lambda x, y, _: 1 / x),
+    "clip": _Function(lambda x, spec: np.clip(x, spec.min, spec.max), _clip_slope),
 }
 
 
@@ -76,11 +96,20 @@ class Activation(Cellwise):
         self.is_never_zero = spec.type == "sigmoid"
 
     def forward(self, inputs: Sequence[Array]) -> Array:
-        return _FUNCTIONS[self.type](inputs[0], self.spec).astype(self.dtype, copy=False)
+        return _FUNCTIONS[self.type].of(inputs[0], self.spec).astype(self.dtype, copy=False)
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> ActivationStep:
         terms = self.cells_as_terms("function", inputs, (0, cell))
         return ActivationStep(cell, value, terms, self.type, terms.inputs.item())
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        sent = gradient * _FUNCTIONS[self.type].slope(inputs[0], output, self.spec)
+        return [sent.astype(inputs[0].dtype, copy=False)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        return Slopes.at(
+            self.shape, cell, _FUNCTIONS[self.type].slope(inputs[0][cell], output[cell], self.spec)
+        )
 
 
 class BatchNorm(Cellwise):
@@ -105,11 +134,16 @@ class BatchNorm(Cellwise):
             for given, default in ((spec.mean, 0), (spec.variance, 1), (spec.scale, 1), (spec.shift, 0))
         ]
 
-    def forward(self, inputs: Sequence[Array]) -> Array:
+    def _by_channel(self) -> list[Array]:
+        """Mean, deviation, scale and shift, shaped to meet the maps."""
         column = (-1,) + (1,) * (len(self.shape) - 1)
         mean, variance, scale, shift = (each.reshape(column) for each in self.statistics())
+        return [mean, np.sqrt(variance + self.spec.epsilon), scale, shift]
+
+    def forward(self, inputs: Sequence[Array]) -> Array:
+        mean, deviation, scale, shift = self._by_channel()
         output: Array = inputs[0] - mean
-        output /= np.sqrt(variance + self.spec.epsilon)
+        output /= deviation
         output *= scale
         output += shift
         return output
@@ -123,6 +157,31 @@ class BatchNorm(Cellwise):
         return BatchNormStep(
             cell, value, terms, given, mean, variance, epsilon, deviation, normalised, scale, shift
         )
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        """The mean and the variance are fixed, as in PyTorch's eval mode."""
+        _, deviation, scale, _ = self._by_channel()
+        return [gradient * (scale / deviation)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        _, deviation, scale, _ = (each.item(cell[0]) for each in self._by_channel())
+        return Slopes.at(self.shape, cell, scale / deviation)
+
+    @property
+    def learnable(self) -> Learnable:
+        return dict(zip(("weights", "bias"), self.statistics()[2:], strict=True))
+
+    def learnable_gradients(self, inputs: Sequence[Array], gradient: Array) -> Learnable:
+        mean, deviation, *_ = self._by_channel()
+        arrived, centred = (each.reshape(self.shape[0], -1) for each in (gradient, inputs[0] - mean))
+        return {"weights": np.vecdot(arrived, centred) / deviation.reshape(-1), "bias": arrived.sum(axis=1)}
+
+    def learnable_slopes(self, inputs: Sequence[Array], name: str, cell: Cell) -> Slopes:
+        mean, deviation, *_ = (each.item(cell[0]) for each in self._by_channel())
+        return self.whole_map(cell[0], 1 if name == "bias" else (inputs[0][cell[0]] - mean) / deviation)
+
+    def learn(self, values: Learnable) -> None:
+        self.spec = self.spec.model_copy(update={"scale": values["weights"], "shift": values["bias"]})
 
     def costs(self) -> Formulas:
         return {

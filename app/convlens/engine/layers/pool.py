@@ -7,8 +7,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from convlens.engine.geometry import EMPTY, Axis, on_canvas, sliding_axes
-from convlens.engine.layer import MOVE_COST, Cell, SeesAll, Site, Step
+from convlens.engine.geometry import EMPTY, Axis, off_canvas, on_canvas, sliding_axes
+from convlens.engine.layer import MOVE_COST, Cell, SeesAll, Site, Slopes, Step
 from convlens.engine.sliding import Sliding
 from convlens.errors import SceneError
 from convlens.scene.layers import AvgPoolSpec, GlobalAvgPoolSpec, MaxPoolSpec
@@ -65,13 +65,30 @@ class Pool(Sliding):
 
     def reduce(self, canvas: Array, combine: np.ufunc) -> Array:
         """Combine each window's cells, down the rows and then across: kh + kw passes, not kh × kw."""
-        for direction, axis in enumerate(self.axes, 1):
-            lead = (slice(None),) * direction
-            reduced = canvas[(*lead, axis.tap(0))].copy()
-            for tap in range(1, axis.kernel):
-                combine(reduced, canvas[(*lead, axis.tap(tap))], out=reduced)
-            canvas = reduced
-        return canvas
+        return self.reduce_along(2, self.reduce_along(1, canvas, combine), combine)
+
+    def taps_along(self, direction: int) -> list[tuple[slice, ...]]:
+        """For each tap, the rows (direction 1) or the columns (2) of a canvas that it visits."""
+        axis = self.axes[direction - 1]
+        return [(*(slice(None),) * direction, axis.tap(tap)) for tap in range(axis.kernel)]
+
+    def reduce_along(self, direction: int, canvas: Array, combine: np.ufunc) -> Array:
+        first, *others = self.taps_along(direction)
+        reduced = canvas[first].copy()
+        for tap in others:
+            combine(reduced, canvas[tap], out=reduced)
+        return reduced
+
+    def widened(self, direction: int, gradient: Array) -> Array:
+        """Zeros, as long as the canvas in one direction."""
+        shape = list(gradient.shape)
+        shape[direction] = self.axes[direction - 1].extent
+        return np.zeros(shape, gradient.dtype)
+
+    def windows_over(self, cell: Cell) -> list[Array]:
+        """The output rows and columns whose windows hold an input cell; EMPTY alone if none does."""
+        found = (axis.readers(at)[0] for axis, at in zip(self.axes, cell[1:], strict=True))
+        return [each[each != EMPTY] if each.max() != EMPTY else each[:1] for each in found]
 
     def count_data(self, axis: Axis) -> Array:
         """How many input cells each window covers along an axis, which must never be none."""
@@ -95,6 +112,27 @@ class MaxPool(Pool):
         winner = divmod(int(np.where(terms.positions == EMPTY, -np.inf, terms.inputs).argmax()), len(columns))
         return MaxStep(cell, value, terms, terms.inputs[0], rows, columns, winner)
 
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        """To the first row that holds a window's maximum, and then to the first such cell of that row."""
+        canvas = on_canvas(inputs[0], self.axes, -np.inf)
+        across = self.reduce_along(2, canvas, np.maximum)
+        for direction, before, after in ((1, across, output), (2, canvas, across)):
+            unsent, gradient = gradient, self.widened(direction, gradient)
+            for tap in self.taps_along(direction):
+                sent = unsent * (before[tap] == after)
+                gradient[tap] += sent
+                unsent = unsent - sent
+        return [off_canvas(gradient, self.axes)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        channel, (rows, columns) = cell[0], self.windows_over(cell)
+        won = np.zeros((len(rows), len(columns)))
+        if EMPTY not in (rows[0], columns[0]):
+            for row, column in np.argwhere(output[channel][rows[:, None], columns] == inputs[0][cell]):
+                step = self.step(inputs, (channel, rows[row], columns[column]), 0)
+                won[row, column] = (step.rows[step.winner[0]], step.columns[step.winner[1]]) == cell[1:]
+        return Slopes.at(self.shape, (channel, rows, columns), won)
+
 
 class AvgPool(Pool):
     types: ClassVar[tuple[str, ...]] = ("avg_pool",)
@@ -116,6 +154,18 @@ class AvgPool(Pool):
         (window,), count = terms.inputs, int(down[cell[1]] * across[cell[2]])
         terms.weights = np.full(terms.inputs.shape, 1 / count)
         return MeanStep(cell, value, terms, window, rows, columns, float(window.sum()), count)
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        gradient = gradient / np.outer(*self._divisors()).astype(gradient.dtype)
+        for direction in (2, 1):
+            shared, gradient = gradient, self.widened(direction, gradient)
+            for tap in self.taps_along(direction):
+                gradient[tap] += shared
+        return [off_canvas(gradient, self.axes)]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        (rows, columns), (down, across) = self.windows_over(cell), self._divisors()
+        return Slopes.at(self.shape, (cell[0], rows, columns), 1 / np.outer(down[rows], across[columns]))
 
 
 class GlobalAvgPool(SeesAll, AvgPool):

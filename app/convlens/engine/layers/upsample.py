@@ -11,7 +11,7 @@ import numpy as np
 from convlens.engine.extent import Extent
 from convlens.engine.formula import Formulas, size_formulas
 from convlens.engine.geometry import EMPTY, LARGEST_TABLE, pair
-from convlens.engine.layer import MOVE_COST, Cell, Fan, Layer, Site, Step, Unread
+from convlens.engine.layer import MOVE_COST, Cell, Fan, Layer, Site, Slopes, Step, Unread
 from convlens.engine.terms import Terms
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -58,6 +58,13 @@ class Sampling:
     def taps(self, output: int) -> tuple[list[int], list[float]]:
         before, after, share = (each.item(output) for each in self.table)
         return ([before, after], [1 - share, share]) if share else ([before], [1.0])
+
+    def readers(self, index: int) -> tuple[Array, Array]:
+        """The outputs that take a share of one input, and those shares; EMPTY alone if none does."""
+        before, after, share = self.table
+        shares = (before == index) * (1 - share) + (after == index) * share
+        outputs = np.flatnonzero(shares)
+        return (outputs, shares[outputs]) if len(outputs) else (np.array([EMPTY]), np.zeros(1))
 
 
 class Upsample(Layer):
@@ -108,6 +115,20 @@ class Upsample(Layer):
         if window.size > 1:
             terms.rule, terms.weights = "sum", weights
         return UpsampleStep(cell, value, terms, rows, columns, window, weights)
+
+    def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
+        for axis, sampling in self._shrinking_first()[::-1]:
+            lines, (before, after, share) = np.moveaxis(gradient, axis, 0), sampling.table
+            sent = np.zeros((sampling.size, *lines.shape[1:]), lines.dtype)
+            for indexes, shares in ((before, 1 - share), (after, share))[: 1 + sampling.blends]:
+                starts = np.flatnonzero(np.diff(indexes, prepend=EMPTY))
+                sent[indexes[starts]] += np.add.reduceat(lines * shares[:, None, None], starts)
+            gradient = np.moveaxis(sent, 0, axis)
+        return [gradient]
+
+    def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
+        (rows, down), (columns, across) = map(Sampling.readers, self.samplings, cell[1:])
+        return Slopes.at(self.shape, (cell[0], rows, columns), np.outer(down, across))
 
     def reads(self, outputs: Array) -> list[Array]:
         for axis, sampling in self._shrinking_first()[::-1]:

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 from math import prod
+from typing import Any
 
 from convlens.engine.formula import Formula, Formulas, joined
-from convlens.engine.layer import Layer, check_per_channel
+from convlens.engine.layer import Layer, Learnable, check_per_channel
 from convlens.engine.seeded import seeded_bias, seeded_weights
 from convlens.errors import SceneError
 from convlens.scene.changes import check_changes, with_changes
@@ -49,6 +50,21 @@ class Weighted(Layer):
         if given is None:
             given = seeded_bias(self.shape[0], self.spec.seed or 0)
         return given.reshape(-1).astype(self.dtype, copy=False)
+
+    @property
+    def learnable(self) -> Learnable:
+        return {"weights": self.weights} | ({} if self.bias is None else {"bias": self.bias})
+
+    def learn(self, values: Learnable) -> None:
+        self.weights, self.bias = values["weights"], values.get("bias")
+
+    def learned_spec(self) -> Any:
+        return self.spec.model_copy(update=self.learnable | {"seed": None, "changes": None})
+
+    def with_bias(self, of_weights: Array, gradient: Array) -> Learnable:
+        """A bias is added to every cell of its map, so its gradient is that map's sum."""
+        of_bias = {"bias": gradient.reshape(self.shape[0], -1).sum(axis=1)} if self.has_bias else {}
+        return {"weights": of_weights} | of_bias
 
     def bias_of(self, output: int) -> float | None:
         return None if self.bias is None else float(self.bias[output])
