@@ -99,6 +99,13 @@ def test_every_layer_of_an_example_fits(name):
     ] == []
 
 
+@pytest.mark.parametrize("picture", ["maps", "size", "counts", "sharing", "field"])
+def test_every_diagram_fits(picture):
+    runs = map(run_of, ("two-channels", "padded", "dilated", "digits", "tiny-vgg", RESNET_STEM))
+    views = [view_at(run, 0, picture, space) for run in runs for space in SPACES]
+    assert [(view.shape, view.space, fault) for view in views for fault in faults(view, (0, 1, 1))] == []
+
+
 def test_a_large_colour_filter_is_a_picture_first_and_its_sum_closes():
     run = run_of(RESNET_STEM)
     view, cell = view_at(run, 0), (3, 9, 11)

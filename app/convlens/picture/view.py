@@ -195,7 +195,9 @@ class View(ABC):
         return MapPanel(self.shape, self.notation, side, title, heat_side=heat_side, legend=side >= 200)
 
     def map_title(self, noun: str, channel: int) -> str:
-        return f"{noun} {channel}" if len(self.shape) == 3 and self.shape[0] > 1 else noun
+        if len(self.shape) < 3 or self.shape[0] == 1:
+            return noun
+        return f"{noun} {channel}" if noun.endswith("map") else f"{noun}, map {channel}"
 
     def output_map(self, channel: int, noun: str) -> str:
         """The output panel's backdrop."""

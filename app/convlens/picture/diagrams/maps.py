@@ -15,7 +15,7 @@ from convlens.picture.drawing.colour import photo_png
 from convlens.picture.drawing.grid import CELL, Grid
 from convlens.picture.drawing.layout import Box, column, padded, row
 from convlens.picture.drawing.numbers import Notation
-from convlens.picture.drawing.panels import Sign, Titled
+from convlens.picture.drawing.panels import Flow, Sign, Titled
 from convlens.picture.view import Frame
 from convlens.scene.tensor import Array
 from convlens.words import dims
@@ -33,9 +33,7 @@ class MapsDiagram(Diagram):
         for self.most, self.side in _SIZES:
             self.columns = [self._maps(index) for index in self.indexes]
             self.kernels = self._kernels()
-            self.lands, *self.arrows = (
-                Sign(44 if self.space.tall or self.beats > 4 else 76) for _ in self.indexes
-            )
+            self.lands = Sign(44 if self.space.tall or self.beats > 4 else 76)
             last = self.columns[-1].grids[0]
             names = (self.class_name(entry) for entry in range(self.shape[0]) if last.digits)
             self.names = [svg.clipped(name, 10) for name in names if name]
@@ -43,8 +41,10 @@ class MapsDiagram(Diagram):
             boxes[-1] = padded(
                 boxes[-1], right=max((svg.text_width(each) + 22 for each in self.names), default=0)
             )
-            kernels = row(self.lands, self.kernels.box) if self.kernels else None
-            yield self.space.arrange(boxes[0], kernels, *map(row, self.arrows, boxes[1:]))
+            if self.kernels:
+                boxes[0] = row(boxes[0], self.lands, self.kernels.box)
+            self.flow = Flow(self.space, *boxes, arrow=self.lands.width)
+            yield self.flow
 
     def _maps(self, index: int) -> "_Maps":
         values = self.run.values(index)
@@ -74,7 +74,7 @@ class MapsDiagram(Diagram):
 
     def draw(self, step: Step) -> Frame:
         parts = [each.draw(beat) for beat, each in enumerate(self.columns)]
-        parts += (arrow.draw("→") for arrow in self.arrows)
+        parts.append(self.flow.arrows())
         parts += (self._pooling_windows(beat) for beat in range(1, self.beats))
         if self.kernels:
             parts += self.lands.draw("⊙"), self.kernels.draw(0)

@@ -89,8 +89,8 @@ class SharingDiagram(Diagram):
                 svg.from_beat(
                     number + 1,
                     square,
-                    svg.text(x, figures.y + 20, counted(weights, "weight"), "num bold", 32),
-                    svg.text(x, figures.bottom - 14, working, "num muted", svg.DIGITS),
+                    svg.text(figures.middle[0], figures.y + 20, counted(weights, "weight"), "num bold", 32),
+                    svg.text(figures.middle[0], figures.bottom - 14, working, "num muted", svg.DIGITS),
                 ),
             )
         )

@@ -9,14 +9,16 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import widest_of
 from convlens.picture.drawing.colour import BEHIND_DIGITS, strength
 from convlens.picture.drawing.grid import CELL, Grid, Mover
-from convlens.picture.drawing.layout import Box, Point, padded
+from convlens.picture.drawing.layout import Box, Point, column, padded, row
 from convlens.picture.drawing.numbers import Notation, printed, shortened
+from convlens.picture.drawing.space import Space
 from convlens.scene.tensor import Array, Shape
 
 TITLE = 36
 LEGEND = 34
 LARGEST_HEAT = 420
 _SWATCH, _SWATCHES = 10, 4
+_DROP = 44
 
 
 def digits_room(side: float) -> Point:
@@ -44,6 +46,28 @@ class Sign(Box):
 
     def draw(self, symbol: str) -> str:
         return svg.sign((self.middle[0], self.middle[1] + TITLE / 2), symbol)
+
+
+class Flow(Box):
+    """Boxes with an arrow from each to the next, in as many rows as draws them largest."""
+
+    def __init__(self, space: Space, *boxes: Box, arrow: float = 46) -> None:
+        self._across: list[Sign] = []
+        self._down: list[Box] = []
+        lines: list[Box] = []
+        for first, *rest in space.rows_of([*boxes], arrow, _DROP):
+            signs = [Sign(arrow) for _ in rest]
+            self._across += signs
+            self._down.append(Box(0, _DROP))
+            lines += row(first, *map(row, signs, rest)), self._down[-1]
+        self._down.pop()
+        whole = column(*lines[:-1])
+        super().__init__(whole.width, whole.height)
+        self.hold(whole, 0, 0)
+
+    def arrows(self) -> str:
+        across = "".join(sign.draw("→") for sign in self._across)
+        return across + "".join(svg.sign(gap.middle, "↓") for gap in self._down)
 
 
 class MapPanel(Box):

@@ -2,7 +2,7 @@
 
 import re
 from itertools import pairwise, product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from convlens.picture.drawing.layout import Box, column, row
 
@@ -11,6 +11,8 @@ MARGIN = (18, 8)
 # An arrangement that is harder to read must be this much larger to be chosen.
 _PLAINER = 1.15
 _SIDES = range(300, 4001)
+
+Arrangement = TypeVar("Arrangement", bound=Box)
 
 
 class Space(NamedTuple):
@@ -48,7 +50,7 @@ class Space(NamedTuple):
     def holds(self, box: Box) -> bool:
         return box.width <= self.inner_width and box.height <= self.inner_height
 
-    def best(self, *arrangements: Box) -> Box:
+    def best(self, *arrangements: Arrangement) -> Arrangement:
         """The one that would be drawn largest. List the plainest first."""
         scores = [
             self._score(each.width, each.height, min(rank, 1)) for rank, each in enumerate(arrangements)
@@ -57,19 +59,20 @@ class Space(NamedTuple):
 
     def arrange(self, *boxes: Box | None, gap: float = 0, line_gap: float = 20) -> Box:
         """In order, in as many rows as draws them largest."""
-        present = [box for box in boxes if box]
+        rows = self.rows_of([box for box in boxes if box], gap, line_gap)
+        return column(*(row(*each, gap=gap) for each in rows), gap=line_gap)
 
+    def rows_of(self, boxes: list[Box], gap: float, line_gap: float) -> list[list[Box]]:
         def lines(breaks: tuple[bool, ...]) -> list[list[Box]]:
-            starts = [0, *(place for place, on in enumerate(breaks, 1) if on), len(present)]
-            return [present[start:end] for start, end in pairwise(starts)]
+            starts = [0, *(place for place, on in enumerate(breaks, 1) if on), len(boxes)]
+            return [boxes[start:end] for start, end in pairwise(starts)]
 
         def score(rows: list[list[Box]]) -> tuple[bool, float]:
             width = max(sum(box.width + gap for box in each) - gap for each in rows)
             height = sum(max(box.height for box in each) + line_gap for each in rows) - line_gap
             return self._score(width, height, len(rows) - 1)
 
-        rows = max(map(lines, product((False, True), repeat=len(present) - 1)), key=score)
-        return column(*(row(*each, gap=gap) for each in rows), gap=line_gap)
+        return max(map(lines, product((False, True), repeat=len(boxes) - 1)), key=score)
 
     def _score(self, width: float, height: float, awkwardness: int) -> tuple[bool, float]:
         across, down = self.size_of(width, height)

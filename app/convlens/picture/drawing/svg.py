@@ -104,7 +104,7 @@ def result(value: float, part: str) -> str:
 
 
 def sign(point: Point, symbol: str) -> str:
-    """⊙ and → are drawn, to match the weight of the wires."""
+    """⊙ and the arrows are drawn, to match the weight of the wires."""
     x, y = (round(each) for each in point)
     if symbol == "⊙":
         return (
@@ -112,4 +112,6 @@ def sign(point: Point, symbol: str) -> str:
         )
     if symbol == "→":
         return path(f"M{x - 11} {y}h22m-8-8l8 8l-8 8", "sign faint")
+    if symbol == "↓":
+        return path(f"M{x} {y - 11}v22m-8-8l8 8l8-8", "sign faint")
     return text(x, y, symbol, "", 30)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from convlens.engine.layer import Layer, Step
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.layout import Box, column, padded, row
-from convlens.picture.drawing.panels import TITLE, Sign
+from convlens.picture.drawing.panels import TITLE, Flow
 from convlens.picture.view import MAP_SIDES, Frame, View, channel_of
 
 
@@ -56,12 +56,13 @@ class CellwiseView(View):
             self.panels = [
                 self.map_panel(*each, side) for each in zip(layers, self.source_titles(), strict=True)
             ]
-            self.arrows = Sign(60 if side > 200 else 36), Sign(60 if side > 200 else 36)
             self.output = self.output_panel(self.noun, side)
-            card = row(self.arrows[0], padded(self.make_card(side), top=TITLE if side > 200 else 0))
-            output = row(self.arrows[1], self.output.levelled())
+            card = padded(self.make_card(side), top=TITLE if side > 200 and not space.tall else 0)
+            output = self.output if space.tall else self.output.levelled()
             lefts = (column(*self.panels, gap=12), row(*self.panels, gap=24))[: len(layers)]
-            yield space.best(*(space.arrange(left, card, output) for left in lefts))
+            flows = (Flow(space, left, card, output, arrow=60 if side > 200 else 44) for left in lefts)
+            self.flow = space.best(*flows)
+            yield self.flow
 
     @property
     def noun(self) -> str:
@@ -71,7 +72,7 @@ class CellwiseView(View):
         card, working, says = self.explain(step)
         channel, sources = channel_of(step.cell), self.sources(step)
         backdrop = [
-            card + "".join(arrow.draw("→") for arrow in self.arrows),
+            card + self.flow.arrows(),
             self.output_map(channel, self.noun),
         ]
         backdrop += [self._source_map(place, source, channel) for place, source in enumerate(sources)]

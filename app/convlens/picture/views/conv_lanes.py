@@ -9,7 +9,8 @@ from convlens.engine.layers.conv import ConvStep
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import ANY_ROOM, CELL, Grid
 from convlens.picture.drawing.layout import Box, column, row, wrap
-from convlens.picture.drawing.panels import Sign, Titled
+from convlens.picture.drawing.panels import Flow, Sign, Titled
+from convlens.picture.drawing.space import Space
 from convlens.picture.view import Frame
 from convlens.picture.views.sliding import ChannelWindow
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 _MOST_PRODUCTS = 54
 # By the number of lanes: the most rows of digits in a map, and the side of a heat map.
 _MAP_SIZES = {1: (12, 380), 2: (8, 280), 3: (7, 196), 4: (5, 150)}
+# A space so wide that a lane never breaks.
+_ONE_ROW = Space(10_000, 300)
 
 
 class Lane:
@@ -41,10 +44,18 @@ class Lane:
             Titled(self._products, "Products"),
             Titled(self.sum),
         )
-        self._signs = [Sign(58 if view.roomy else 42) for _ in range(3)]
-        stages = (row(sign, titled) for sign, titled in zip(self._signs, self._titles, strict=True))
-        boxes = [self.input.panel, self.input.magnifier, *stages]
+        # Upright there is no width for a sum that the card shows anyway.
+        self.has_sum = not (view.space.tall and view.adds)
+        self._signs = [Sign(58 if view.roomy else 42) for _ in range(2)]
+        boxes = [self.input.panel, self.input.magnifier, *map(row, self._signs, self._titles)]
         self.box = wrap(boxes, view.space.inner_width, line_gap=8) if view.space.tall else row(*boxes)
+        if self.has_sum:
+            self.box = self._flow = Flow(
+                view.space if view.space.tall else _ONE_ROW,
+                self.box,
+                self._titles[2],
+                arrow=self._signs[0].width,
+            )
 
     def backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
         return self._view.keep(
@@ -54,7 +65,7 @@ class Lane:
     def _draw_backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
         kernel, products, total = self._titles
         hooks = f" data-lane='{self._number}' data-slice='{slot}'"
-        return "".join(
+        working = "".join(
             (
                 self._signs[0].draw("⊙"),
                 kernel.title(self._view.slice_title(step, slot), f"bold {colour}"),
@@ -62,11 +73,12 @@ class Lane:
                 self._kernel.outline(colour),
                 products.title("Products"),
                 self._products.blank(),
-                self._signs[2].draw("→"),
-                total.title("Sum"),
-                svg.around(self.sum, f"frame solid {colour}", 10),
             )
         )
+        if not self.has_sum:
+            return working
+        frame = svg.around(self.sum, f"frame solid {colour}", 10)
+        return working + self._flow.arrows() + total.title("Sum") + frame
 
     def live(self, step: ConvStep, slot: int, colour: str) -> tuple[str, str]:
         """The working, and the subtotal apart from it."""
@@ -80,12 +92,16 @@ class Lane:
         # Among many channels, most products are far below the largest possible.
         limit = float(np.abs(products).max()) if view.ranked else None
         cells = self._products.draw(products, "products", limit=limit, hooks=f" data-lane='{self._number}'")
-        working = svg.from_beat(beat, svg.flying(beat, self.sum.middle, cells))
+        target = view.card.figure(self._number) if view.card and not self.has_sum else self.sum.middle
+        working = window + self._signs[1].draw("=" if exact else "≈")
+        working += svg.from_beat(beat, svg.flying(beat, target, cells))
+        if not self.has_sum:
+            return working, ""
         total = svg.number(
             self.sum.middle, view.term(step.sums[slot]), f"bold {colour}", 32, self.sum.width - 16
         )
         subtotal = f"<g class='b{beat} late' data-subtotal='{step.first_channel + slot}'>{total}</g>"
-        return window + self._signs[1].draw("=" if exact else "≈") + working, subtotal
+        return working, subtotal
 
 
 class Lanes:
@@ -108,7 +124,7 @@ class Lanes:
             whole = view.space.best(
                 *beside, *(column(lanes, row(card, each, gap=32), gap=20) for each in maps)
             )
-            self._wired = whole in beside
+            self._wired = whole in beside and self.lanes[0].has_sum
             yield whole
 
     def draw(self, step: ConvStep, lanes: list[tuple[int, str]]) -> Frame:

@@ -12,7 +12,7 @@ from convlens.picture.drawing.card import Card, CardLine, widest_of
 from convlens.picture.drawing.grid import CELL
 from convlens.picture.drawing.layout import Box, row
 from convlens.picture.drawing.numbers import printed, relation
-from convlens.picture.drawing.panels import Sign, Titled, value_box
+from convlens.picture.drawing.panels import Flow, Titled, value_box
 from convlens.picture.typeset import Typesetter
 from convlens.picture.view import MAP_SIDES, Frame
 from convlens.picture.views.sliding import ChannelWindow, SlidingView
@@ -30,16 +30,16 @@ class PoolView(SlidingView):
         self.middle = Titled(self.winner, "Largest") if self.takes_max else Titled(self.card)
         for side in MAP_SIDES:
             self.input = ChannelWindow(proxy(self), 0, side, (1.5 * side, min(side, 7 * CELL)))
-            self.arrows = Sign(70 if side > 200 else 40), Sign(70 if side > 200 else 40)
             self.output = self.output_panel("Pooled map", side, self.shrunk(side))
-            middle, output = row(self.arrows[0], self.middle), row(self.arrows[1], self.output.levelled())
-            yield self.space.arrange(self.input.panel, self.input.magnifier, middle, output)
+            boxes = row(self.input.panel, self.input.magnifier), self.middle, self.output.levelled()
+            self.flow = Flow(self.space, *boxes, arrow=70 if side > 200 else 44)
+            yield self.flow
 
     def draw(self, step: Step) -> Frame:
         pooled = cast(MaxStep | MeanStep, step)
         cell, channel = step.cell, step.cell[0]
         colour = self.channel_colour(self.layer.feed.number, channel)
-        fixed = "".join(arrow.draw("→") for arrow in self.arrows)
+        fixed = self.flow.arrows()
         if isinstance(pooled, MaxStep):
             fixed += self.middle.title("Largest") + svg.around(self.winner, f"frame solid {colour}", 10)
             working, says = self._largest(pooled, colour)

@@ -21,6 +21,8 @@ _SIZES = (
     (9, 440, 22, True),
     (9, 260, 14, True),
     (6, 260, 14, True),
+    (12, 0, 9, True),
+    (12, 0, 9, False),
     (9, 0, 9, True),
     (9, 0, 9, False),
     (4, 260, 14, True),
@@ -65,10 +67,8 @@ class SoftmaxView(View):
             Titled(grid, f"{title} ≈") for grid, (_, title, _) in zip(self.grids, self.parts, strict=True)
         ]
         shares = Notation(self.values, printer=_each_alone)
-        self.output = MapPanel(
-            (lines,), shares, lines * CELL, "Probability ≈" if bars else "Share ≈", room=ANY_ROOM
-        )
-        self.arrows = [Sign(70 if bars > 300 else 30) for _ in self.grids]
+        self.output = MapPanel((lines,), shares, lines * CELL, "Probability ≈", room=ANY_ROOM)
+        self.arrows = [Sign(70 if bars > 300 else 44) for _ in self.grids]
         self.bars = Box(bars, lines * CELL)
         # Any entry may take a ranking's last line.
         names = [*map(self._name, range(self.shape[0]) if self.class_name(0) else (self.shape[0] - 1,))]
@@ -156,9 +156,9 @@ class SoftmaxView(View):
                 grid.blank(),
                 svg.from_beat(min(place, 1), cells),
             )
-        noun = "Probability" if self.bars.width else "Share"
         shares, grid = self.values[entries, None], self.output.grid
-        parts += self.output.heading.title(noun if grid.exact(shares) else f"{noun} ≈", "bold"), grid.blank()
+        title = "Probability" if grid.exact(shares) else "Probability ≈"
+        parts += self.output.heading.title(title, "bold"), grid.blank()
         parts.append(svg.from_beat(3, grid.draw(shares, "output", style="bold", mark_rounding=False)))
         parts += (self._line(line, entry) for line, entry in enumerate(entries))
         return "".join(parts) + self._sum(step, short)
