@@ -93,7 +93,7 @@ def test_a_gif_shows_its_progress_and_can_be_cancelled(new_page):
     page = new_page(viewport={"width": 390, "height": 844})
     dialog = open_dialog(page, "/?scene=tiny-vgg")
     assert not scrolls_sideways(page)
-    expect(dialog).to_contain_text("48 landings of map 1: the first 6, then evenly spaced")
+    expect(dialog).to_contain_text("48 landings of map 0: the first 6, then evenly spaced")
     expect(dialog).to_contain_text("This scene has 202,768 landings")
     page.get_by_role("button", name="as GIF").click()
     page.wait_for_function(

@@ -117,6 +117,6 @@ def test_many_channels_become_a_ranking_that_still_closes(page, server):
     assert len(terms) == 8
     assert sum(terms) == pytest.approx(total) == pytest.approx(step["value"])
     assert np.abs(terms[:6]) == pytest.approx(sorted(abs(each["sum"]) for each in step["channels"])[:-7:-1])
-    page.get_by_label("Channel", exact=True).fill("17")
+    page.get_by_label("Channel", exact=True).fill("16")
     page.keyboard.press("Enter")
     expect(grid(page, "input", 0)).to_have_attribute("data-channel", "16")

@@ -51,7 +51,7 @@ def test_it_plays_points_presents_and_keeps_its_place(from_disk, tmp_path):
     page.get_by_role("button", name="Play").click()
     expect(page.locator("[data-stage]")).not_to_have_attribute("data-layer", "0")
     page.get_by_role("button", name="Pause").click()
-    page.get_by_role("link", name="Conv 3×3, map 2").click()
+    page.get_by_role("link", name="Conv 3×3, map 1").click()
     at(page, 0, (1, 0, 0))
     page.mouse.click(*centre_of(grid(page, "output"), 2, 1))
     at(page, 0, (1, 2, 1))

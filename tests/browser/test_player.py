@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.axe import violations
 from tests.support.header import menu_item
+from tests.support.projector import fitted
 from tests.support.server import running_server
 from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cells, wait_for
 
@@ -15,7 +16,7 @@ from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cell
 def test_the_home_page_already_shows_a_landing(page):
     page.goto("/")
     expect(at(page, 0, (0, 1, 2)).locator("[data-value]")).to_have_text("5")
-    page.get_by_role("button", name="Channels add before ReLU").click()
+    page.get_by_title("Choose an example").click()
     page.get_by_role("link", name="Two filters on one image").click()
     expect(at(page, 0, (0, 0, 0)).locator("[data-value]")).to_have_text("3")
 
@@ -40,9 +41,9 @@ def test_arrows_cross_maps_and_layers_and_the_address_follows(page):
 def test_the_strip_chooses_any_layer_and_map(page):
     page.goto("/?scene=whole-network")
     page.keyboard.press("ArrowRight")
-    page.get_by_role("link", name="Max pool, map 2").click()
+    page.get_by_role("link", name="Max pool, map 1").click()
     at(page, 2, (1, 0, 0))
-    page.get_by_label("Map", exact=True).fill("1")
+    page.get_by_label("Map", exact=True).fill("0")
     at(page, 2, (0, 0, 0))
     page.get_by_role("link", name="Softmax 3").click()
     at(page, 5, (0,))
@@ -119,11 +120,13 @@ def test_the_list_of_keys_holds_those_that_apply(page):
 
 
 def test_a_full_value_goes_when_a_phone_scrolls(new_page):
-    page = new_page(viewport={"width": 390, "height": 640}, has_touch=True)
+    # Too low for any layout, so the stage scrolls.
+    page = new_page(viewport={"width": 320, "height": 400}, has_touch=True)
     page.goto("/?scene=photo-edges")
+    fitted(page)
     page.locator("[data-grid=window] [data-full]").first.tap()
     expect(page.locator(".full-value")).to_be_visible()
-    page.locator("[data-value]").evaluate("result => result.scrollIntoView()")
+    page.locator("[data-stage]").evaluate("stage => (stage.scrollTop = stage.scrollTop ? 0 : 40)")
     expect(page.locator(".full-value")).to_be_hidden()
 
 

@@ -35,7 +35,7 @@ def test_a_mistake_is_named_and_the_stage_replays_the_working(page):
     page.goto("/practice?topic=channels&seed=3")
     answer(page, [16])
     expect(page.locator("#verdict")).to_contain_text("16 is what you get if ReLU comes before the sum")
-    expect(page.locator("[data-sentence]")).to_contain_text("Channel A")
+    expect(page.locator("[data-sentence]")).to_contain_text("Channel 0")
     page.locator("#speed").select_option("2")
     expect(page.locator("[data-sentence]")).to_contain_text("only then does ReLU")
     expect(page.locator("[data-value]")).to_have_attribute("data-value", "13")

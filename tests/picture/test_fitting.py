@@ -22,7 +22,8 @@ RESNET_STEM = {
 def inks(element, styles=frozenset(), size=svg.DIGITS):
     """Each text and grid as (left, top, right, bottom), with its words and its size; a grid has no size."""
     styles, size = styles | set(element.get("class", "").split()), float(element.get("font-size", size))
-    if styles & {"unseen"}:
+    # Class uN holds what a beat replaces.
+    if styles & {"unseen", *(f"u{beat}" for beat in range(7))}:
         return
     if element.tag.endswith("text"):
         width = svg.text_width(
