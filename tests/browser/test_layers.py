@@ -16,6 +16,7 @@ BENDS = {
     "input": [-1, 2.5],
     "layers": [{"type": kind} for kind in ("silu", "hard_swish", "hard_sigmoid", "clip", "log")],
 }
+ENLARGED = {"input": [[4, -8], [16, 0]], "layers": [{"type": "upsample", "scale": 2, "mode": "bilinear"}]}
 
 
 def post(server, path, body):
@@ -60,6 +61,9 @@ def check_step(page, layer, step):
             )
         case "mean":
             check_window(page, 0, step, step["window"])
+        case "upsample":
+            given = np.reshape(numbers_in(grid(page, "source")), (2, 2))
+            assert given[np.ix_(step["rows"], step["columns"])].tolist() == step["window"]
         case "flatten":
             expect(page.locator("[data-origin]")).to_have_attribute(
                 "data-origin", "{},{},{}".format(*step["source"])
@@ -78,7 +82,9 @@ def check_step(page, layer, step):
                 assert numbers_in(source)[row * columns + column] == pytest.approx(value)
 
 
-@pytest.mark.parametrize("scene", [*map(example_json, SCENES), BENDS], ids=[*SCENES, "bends"])
+@pytest.mark.parametrize(
+    "scene", [*map(example_json, SCENES), BENDS, ENLARGED], ids=[*SCENES, "bends", "upsample"]
+)
 def test_the_screen_agrees_with_the_api(new_page, server, scene):
     page = new_page(reduced_motion="reduce")
     page.goto(post(server, "links", scene)["url"])
@@ -91,7 +97,7 @@ def test_the_screen_agrees_with_the_api(new_page, server, scene):
 
 
 def test_those_scenes_hold_every_layer_type():
-    scenes = [*map(example_json, SCENES), BENDS]
+    scenes = [*map(example_json, SCENES), BENDS, ENLARGED]
     assert {layer["type"] for scene in scenes for layer in scene["layers"]} == set(LAYER_TYPES)
 
 

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from convlens.scene.keeping.links import open_token, scene_token
 from convlens.scene.schema import read_scene
 from tests.support.axe import violations
+from tests.support.projector import fitted
 from tests.support.server import installed_chromium
 from tests.support.stage import at, grid, numbers_in
 from tests.support.workbench import click_cell, open_bench, paste, settled, slow_network, token_of
@@ -50,6 +51,27 @@ def test_five_channels_are_typed_in_order_and_the_stage_follows(page, layer):
     np.testing.assert_array_equal(scene.input, counting(5, 2, 3))
     if "weights" in layer:
         np.testing.assert_array_equal(scene.layers[0].weights, layer["weights"])
+
+
+@pytest.mark.parametrize("size", [(1440, 900), (390, 844)], ids=["laptop", "phone"])
+def test_a_block_of_a_large_window_takes_typing_in_the_right_cell(new_page, size):
+    page = new_page(viewport={"width": size[0], "height": size[1]})
+    maps, weights = counting(2, 9, 9), counting(1, 2, 7, 7)
+    open_scene(page, maps, {"type": "conv", "weights": weights}, cell="0,1,2", beat=2)
+    fitted(page)
+    # Every number is its own place, and the block with the largest products is in the last corner.
+    for role, tensor in (("window", maps), ("kernel", weights)):
+        block = grid(page, role, 0)
+        shown = numbers_in(block)[0]
+        assert int(block.get_attribute("data-top")) > 0 and block.get_attribute("data-slice") == "1"
+        click_cell(page, block, 0, 0)
+        expect(page.locator("#cell")).to_have_value(f"{shown:g}")
+        page.keyboard.type("200\n")
+        page.keyboard.press("Escape")
+        tensor[tensor == shown] = 200
+        scene = scene_on(page)
+        np.testing.assert_array_equal(scene.input, maps)
+        np.testing.assert_array_equal(scene.layers[0].weights, weights)
 
 
 def test_two_filters_of_five_slices_and_a_number_too_many(page):

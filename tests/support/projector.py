@@ -7,9 +7,8 @@ _MEASURE = Path(__file__).with_suffix(".js").read_text()
 
 def fitted(page):
     """Waits until the stage has settled on the layout for its size."""
-    page.wait_for_function(
-        "document.fonts.status === 'loaded' && document.querySelector('[data-stage] svg')?.style.minWidth"
-    )
+    page.wait_for_selector("[data-stage] > svg[style*=min-width]")
+    page.evaluate("document.fonts.ready")
 
 
 def projector_faults(page, least_pixels):
