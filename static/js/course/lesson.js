@@ -64,7 +64,7 @@ function show() {
     answers().classList.toggle("revealed", revealed);
     if (revealed !== (byId("verdict").textContent === "Right!")) byId("verdict").textContent = revealed ? "Answer" : "Your answer";
   }
-  remember(atEnd);
+  remember(atEnd && !player.previewing);
 }
 
 // The lesson that the reader is part of the way through. Backing into another's end does not finish that one.
