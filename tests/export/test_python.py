@@ -93,7 +93,7 @@ def test_a_scene_file_as_editors_save_it(tmp_path, encoding):
     ("attempt", "message"),
     [
         (lambda: convlens.Scene(np.array([np.nan])), "NaN"),
-        (lambda: convlens.Scene([1], [{"type": "conv", "weights": [[1]]}]), "layer 0 (conv)"),
+        (lambda: convlens.Scene([1], [{"type": "conv", "weights": [[1, 2]]}]), "layer 0 (conv)"),
         (lambda: convlens.Scene([1], titel="x"), 'unknown field "titel"'),
         (lambda: convlens.load("padded").output("pool"), 'no layer is called "pool"'),
         (lambda: convlens.load("padded").output(-9), "there is no layer -9"),

@@ -17,6 +17,7 @@ from http.client import HTTPConnection, HTTPException
 from typing import TYPE_CHECKING, NoReturn
 
 from convlens.cli.arguments import SETTINGS, input_options
+from convlens.environment import has_display
 from convlens.errors import SceneError
 from convlens.settings import Settings
 
@@ -67,11 +68,7 @@ def worker_app() -> "FastAPI":
 
 
 def at_a_desktop() -> bool:
-    """Without a display, `webbrowser` would start a text browser in the server's own terminal."""
-    display = (
-        sys.platform in ("darwin", "win32") or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    )
-    return bool(display) and sys.stdout.isatty() and "SSH_CONNECTION" not in os.environ
+    return has_display() and sys.stdout.isatty()
 
 
 def _stop(*_: object) -> NoReturn:

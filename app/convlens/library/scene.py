@@ -3,32 +3,30 @@
 The exporters are imported where they are used, since `convlens explain` would wait for them.
 """
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 from urllib.parse import urlencode
 
-import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from convlens.engine.cursor import Cursor
-from convlens.engine.network import INPUT, Network
+from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.library.explanation import Explanation
 from convlens.library.keras_order import ChannelsLast, covers, reordered_input, reordered_layers
+from convlens.library.models import model_scene
 from convlens.library.notebook import Walkthrough
+from convlens.library.places import CellKey, LayerKey, cursor_at, layer_index
 from convlens.library.saving import format_of, write
 from convlens.library.sources import (
     HeldStore,
     StrPath,
-    amended,
     is_model_file,
     is_picture_file,
-    open_model_file,
     open_source,
     plain,
     read_input,
@@ -46,9 +44,6 @@ from convlens.scene.tensor import Array
 from convlens.settings import Settings
 from convlens.words import counted, dims
 
-# A name, "input", or an index, which counts from the end if it is below zero.
-LayerKey = int | str
-CellKey = int | Sequence[int]
 Input = ArrayLike | StrPath | Mapping[str, Any]
 
 # A notebook saves its outputs, so each is kept to about a second and a megabyte.
@@ -69,8 +64,9 @@ class FigureOptions(TypedDict, total=False):
 class Scene:
     """An input and the layers that read it, each a dict in the scene format whose weights may be arrays.
 
-    `input` is an array, or the path of a picture or of a file of numbers. `model` is the path of an ONNX
-    file, in place of `layers`. Other fields of the scene format, such as `title`, pass as keywords.
+    `input` is an array, or the path of a picture or of a file of numbers. In place of `layers`, `model`
+    is a PyTorch module, a Keras model or the path of an ONNX file.
+    Other fields of the scene format, such as `title`, pass as keywords.
     `channels_last` says that the arrays are in Keras's order: all of them, or the "input" or "weights" alone.
     """
 
@@ -79,7 +75,7 @@ class Scene:
         input: Input,
         layers: Sequence[Mapping[str, Any]] = (),
         *,
-        model: StrPath | None = None,
+        model: object = None,
         channels_last: ChannelsLast = False,
         **fields: Any,
     ) -> None:
@@ -90,8 +86,7 @@ class Scene:
         if layers and covers(channels_last, "weights"):
             fields["layers"] = reordered_layers(fields["layers"])
         if model is not None:
-            base = amended(open_model_file(Path(model).expanduser(), store), softmax=None)
-            scene = with_input(base, input, fields, store)
+            scene = model_scene(model, input, fields, store, channels_last=covers(channels_last, "input"))
         else:
             scene = schema.read_scene(fields | {"input": read_input(input, store)})
             if scene.preprocess and is_picture_file(input):
@@ -121,7 +116,7 @@ class Scene:
         """A copy of a layer's output, by default the last."""
         if layer is None:
             self._network.require_whole()
-        index = len(self.names) - 1 if layer is None else self._index(layer)
+        index = len(self.names) - 1 if layer is None else layer_index(self._network, layer)
         self._run.network.check_layer(index)
         return self._run.values(index).copy()
 
@@ -183,6 +178,15 @@ class Scene:
         server = server or settings.public_url or f"http://127.0.0.1:{settings.port}"
         return f"{server.rstrip('/')}/?{urlencode(query, safe=',')}"
 
+    def open(
+        self, layer: LayerKey | None = None, cell: CellKey | None = None, *, browser: bool = True
+    ) -> str:
+        """Open the scene in the full site, served for as long as this Python runs, and give the link."""
+        from convlens.library.site import own_server, visit
+
+        self._cursor(layer, cell)  # A wrong place is refused before a server starts.
+        return visit(self.link(layer, cell, server=own_server(Settings().data_dir)), browser=browser)
+
     def token(self) -> str:
         """The `scene` part of a link."""
         token = scene_token(self._scene, self._store)
@@ -214,37 +218,11 @@ class Scene:
     def _repr_html_(self) -> str:
         return self.show()._repr_html_()
 
-    def _index(self, layer: LayerKey) -> int:
-        names = self.names
-        if not isinstance(layer, str):
-            index = operator.index(layer)
-            if index >= 0:
-                return index
-            self._network.require_whole()
-            if index < -len(names):
-                raise SceneError(f"there is no layer {index}: the scene has {counted(len(names), 'layer')}")
-            return index + len(names)
-        if layer == "input":
-            return INPUT
-        if layer not in names:
-            self._network.require_whole()
-            known = ", ".join(["input", *names[:12]]) + (", …" if len(names) > 12 else "")
-            raise SceneError(f'no layer is called "{layer}"; the names are {known}')
-        return names.index(layer)
-
     def _cursor(self, layer: LayerKey | None, cell: CellKey | None, **shown: Any) -> Cursor:
-        """What is not given comes from the link or file, if that points at the same layer."""
-        if min(shown.get("beat") or 0, shown.get("channel") or 0) < 0:
-            raise SceneError("a beat or a channel is counted from 0")
-        fields = {"layer": self._place.get("layer") if layer is None else self._index(layer)}
-        if cell is not None:
-            shown["cell"] = [operator.index(each) for each in np.atleast_1d(cell).tolist()]
-        elif fields["layer"] == self._place.get("layer"):
-            fields = self._place
+        index = None if layer is None else layer_index(self._network, layer)
         if not self._scene.model:
             self._run.network.require_whole()
-        given = {name: value for name, value in shown.items() if value is not None}
-        return Cursor.on(self._run.network, **fields | given)
+        return cursor_at(self._run.network, index, cell, self._place, **shown)
 
     def _landing(
         self, layer: LayerKey | None, cell: CellKey | None, channel: int | None

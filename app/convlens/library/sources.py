@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
@@ -74,7 +74,7 @@ def open_source(source: StrPath, store: HeldStore) -> tuple[Scene, dict[str, Any
     if not path.is_file() and (DATA / "examples" / f"{path.name}.json").is_file() and path.name == text:
         return open_token(text, store), {}
     if is_model_file(source):
-        return amended(open_model_file(path, store), title=printable(path.stem)), {}
+        return amended(open_model_files(model_files(path), store), title=printable(path.stem)), {}
     content = _read(path, "body_bytes")
     # PowerShell writes UTF-16, and Notepad may put a mark in front.
     try:
@@ -93,9 +93,9 @@ def printable(words: str) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in words[:200])
 
 
-def open_model_file(path: Path, store: HeldStore) -> Scene:
+def open_model_files(files: Sequence[tuple[str, bytes]], store: HeldStore) -> Scene:
     """The model on sample numbers."""
-    identity = store_model(model_files(path), store, uploaded=False)
+    identity = store_model(files, store, uploaded=False)
     store.model = open_model(identity, store)
     return first_scene(identity, store)
 

@@ -1,7 +1,7 @@
 """A scene with its stored picture and model fetched: all that the engine needs."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -42,6 +42,8 @@ class Blueprint:
     notes: Sequence[str] = ()
     target: int | Array | None = None
     rate: float = DEFAULT_RATE
+    # A module's name, and that of the layer that holds its output.
+    aliases: Mapping[str, str] = field(default_factory=dict)
 
 
 def resolve(scene: Scene, store: Store) -> Blueprint:
@@ -55,7 +57,7 @@ def resolve(scene: Scene, store: Store) -> Blueprint:
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32
-        blueprint.notes = model.notes
+        blueprint.notes, blueprint.aliases = model.notes, translation.aliases
         numbers = "Sample numbers, not a picture," if isinstance(scene.input, SeededInput) else "The numbers"
         blueprint.preprocessing = blueprint.preprocessing or f"{numbers} reach the model unchanged"
         if scene.softmax and translation.ends_in_logits:

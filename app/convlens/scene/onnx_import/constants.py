@@ -15,7 +15,20 @@ from convlens.scene.tensor import Array, Shape
 # Each takes time in proportion to its inputs and outputs, whose sizes are known before it runs.
 FOLDABLE = {
     *("Abs", "Add", "Ceil", "Div", "Floor", "Max", "Min", "Mod", "Mul", "Neg", "Pow", "Reciprocal", "Sqrt"),
-    *("Sub", "And", "Equal", "Greater", "Less", "Not", "Or", "Where", "ReduceProd", "Cast", "CastLike"),
+    *(
+        "Sub",
+        "And",
+        "Equal",
+        "Greater",
+        "Less",
+        "Not",
+        "Or",
+        "Where",
+        "ReduceProd",
+        "ReduceL2",
+        "Cast",
+        "CastLike",
+    ),
     *("Concat", "Constant", "ConstantOfShape", "Expand", "Flatten", "Gather", "Reshape", "Shape"),
     *("Size", "Slice", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"),
 }

@@ -12,6 +12,7 @@ from convlens.errors import SceneError
 from convlens.scene.onnx_import.declared import declared_preprocessing
 from convlens.scene.onnx_import.edition import is_second_edition, rescales_batch_norms
 from convlens.scene.onnx_import.files import REEXPORT, is_external
+from convlens.scene.onnx_import.modules import Modules, recorded_modules
 from convlens.scene.onnx_import.signals import signal_channels
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
@@ -59,6 +60,7 @@ class Graph:
     # Sentences for the reader, on where convlens departs from the file.
     notes: tuple[str, ...]
     second_edition: bool
+    modules: Modules
 
 
 def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
@@ -73,7 +75,7 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     outputs = [each.name for each in model.graph.output][: 1 if second_edition else None]
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
     nodes = []
-    for node in _needed(_in_order(model.graph.node), outputs):
+    for node in needed_nodes(_in_order(model.graph.node), outputs):
         if node.op_type == "Constant" and [each.name for each in node.attribute] == ["value"]:
             tensors[node.output[0]] = node.attribute[0].t
         else:
@@ -95,7 +97,9 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     constants = {name: array for name, array in arrays if keep_weights}
     declared = declared_preprocessing(model, inputs[0])
     entry, notes = _entry(inputs[0], nodes, tensors), tuple(_notes(model, nodes[-1]))
-    return Graph(entry, nodes, outputs, constants, opset, declared, notes, second_edition)
+    return Graph(
+        entry, nodes, outputs, constants, opset, declared, notes, second_edition, recorded_modules(model)
+    )
 
 
 def is_standard(domain: str) -> bool:
@@ -122,7 +126,7 @@ def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
     return ordered
 
 
-def _needed(nodes: list[NodeProto], outputs: list[str]) -> list[NodeProto]:
+def needed_nodes(nodes: list[NodeProto], outputs: list[str]) -> list[NodeProto]:
     wanted, needed = set(outputs), []
     for node in reversed(nodes):
         # A branch or loop reads values that it does not list, so every node before it may matter.

@@ -14,8 +14,9 @@ from convlens.scene.messages import describe
 from convlens.scene.onnx_import.builder import Call, Layers, Value
 from convlens.scene.onnx_import.constants import FOLDABLE, MEASURING, Folder
 from convlens.scene.onnx_import.files import REEXPORT
-from convlens.scene.onnx_import.flow import COPIES, UNPADDED, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import COPIES, UNPADDED, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import Graph, is_standard
+from convlens.scene.onnx_import.modules import layer_names, renamed
 from convlens.scene.onnx_import.operators import OPERATORS
 from convlens.scene.tensor import Shape
 
@@ -30,7 +31,9 @@ class Translation:
     # Why the layers end before the model does.
     fault: SceneError | None
     # The length of the output, if it is a vector.
-    classes: int = 0
+    classes: int
+    # The layer that holds each module's output, where the file names its modules.
+    aliases: dict[str, str]
 
     @property
     def ends_in_logits(self) -> bool:
@@ -48,9 +51,9 @@ def translate(graph: Graph, shape: Shape) -> Translation:
         # The onnx package raises many kinds of error on a damaged node, and each must become a message.
         except Exception as error:
             fault = SceneError(f"{_label(node)} {_cause(node, error)}", layer=made)
-            return Translation(list(walk.layers.specs.values())[:made], walk.origins, fault)
+            return walk.translation(made, fault, 0)
     classes = walk.finish()
-    return Translation(list(walk.layers.specs.values()), walk.origins, None, classes)
+    return walk.translation(len(walk.layers.specs), None, classes)
 
 
 class _Translator:
@@ -65,6 +68,8 @@ class _Translator:
         entry = graph.entry
         self.values: dict[str, Value] = {**graph.constants}
         self.values[entry.name] = Flow("input", entry.sized(shape), entry.axes, len(shape) > 1)
+        # The layer that each module gave.
+        self.gave = dict.fromkeys(graph.modules.get(entry.name, ()), "input")
 
     def visit(self, node: NodeProto) -> None:
         operator = node.op_type if is_standard(node.domain) else ""
@@ -94,9 +99,28 @@ class _Translator:
             )
         if COPIES in flow.axes and name in self.graph.outputs:
             raise UnsupportedError("ends in a tiled layer, and convlens tiles only to upsample")
+        if self.graph.modules.get(name) and COPIES not in flow.axes:
+            flow = self._whole(flow)
+            self.gave |= dict.fromkeys(self.graph.modules[name], flow.layer)
         self.values[name] = replace(flow, private=flow.private and self.readers[name] == 1)
         if flow.padding == UNPADDED and COPIES not in flow.axes:
             self.origins[flow.layer] = (name, flow)
+
+    def _whole(self, flow: Flow) -> Flow:
+        """A module's output as a layer, with nothing left to do, and which no later node may join."""
+        flow = self.layers.padded(flow)
+        return replace(
+            self.layers.flattened(flow) if flow.is_column and flow.lies_as(VECTOR) else flow, private=False
+        )
+
+    def translation(self, made: int, fault: SceneError | None, classes: int) -> Translation:
+        specs = list(self.layers.specs.values())[:made]
+        if not self.graph.modules:
+            return Translation(specs, self.origins, fault, classes, {})
+        names = layer_names(self.layers.specs, self.gave)
+        origins = {names[layer]: origin for layer, origin in self.origins.items()}
+        aliases = {module: names[layer] for module, layer in self.gave.items() if module != "input"}
+        return Translation([renamed(spec, names) for spec in specs], origins, fault, classes, aliases)
 
     def finish(self) -> int:
         """Make the last layer hold the model's output in its shape. Gives its length, or 0 for maps."""

@@ -1,0 +1,53 @@
+"""Names that say which value each of a framework's modules gave, and the layers that take those names.
+
+An exporter's own names only hint at this, so a model that convlens exports itself carries them.
+"""
+
+import json
+from collections.abc import Mapping
+
+from onnx import ModelProto
+from pydantic import TypeAdapter, ValidationError
+
+from convlens.errors import SceneError
+from convlens.scene.layers import LayerSpec, Name
+
+# For each ONNX value, the modules whose output it is, from the innermost out.
+Modules = dict[str, list[str]]
+
+_KEY = "convlens.modules"
+_MODULES: TypeAdapter[Modules] = TypeAdapter(dict[str, list[Name]])
+
+
+def record_modules(model: ModelProto, modules: Modules) -> None:
+    model.metadata_props.add(key=_KEY, value=json.dumps(modules))
+
+
+def recorded_modules(model: ModelProto) -> Modules:
+    try:
+        return _MODULES.validate_json(
+            next((each.value for each in model.metadata_props if each.key == _KEY), "{}")
+        )
+    except ValidationError:
+        raise SceneError("the model is damaged: its modules' names cannot be read") from None
+
+
+def layer_names(layers: Mapping[str, LayerSpec], gave: Mapping[str, str]) -> dict[str, str]:
+    """Each layer's new name: that of the first module that `gave` it, or else one that no module has."""
+    owners = {layer: module for module, layer in reversed(gave.items()) if module != "input"}
+    names, taken = {"input": "input"}, {"input", *gave}
+    for layer, spec in layers.items():
+        # A step on the way to a module's output, such as the convolution before its activation.
+        stem = f"{layer}.{spec.type}" if layer in gave and layer != spec.type else layer
+        name, count = stem, 1
+        while name in taken:
+            count += 1
+            name = f"{stem}_{count}"
+        names[layer] = owners.get(layer, name)
+        taken.add(names[layer])
+    return names
+
+
+def renamed(spec: LayerSpec, names: Mapping[str, str]) -> LayerSpec:
+    sources = [names[each] for each in spec.sources or ()]
+    return spec.model_copy(update={"name": names[str(spec.name)], "sources": sources})
