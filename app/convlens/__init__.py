@@ -4,18 +4,37 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from convlens.checking.functions import check, check_backward, check_pool
+    from convlens.checking.layers import check_layer
+    from convlens.checking.report import Report
     from convlens.errors import SceneError
     from convlens.library.explanation import Explanation
     from convlens.library.scene import Scene, load
 
 __version__ = "0.1.0"
-__all__ = ["Explanation", "Scene", "SceneError", "__version__", "load"]
+__all__ = [
+    "Explanation",
+    "Report",
+    "Scene",
+    "SceneError",
+    "__version__",
+    "check",
+    "check_backward",
+    "check_layer",
+    "check_pool",
+    "load",
+]
 
 # Imported on first use, so that the command starts without NumPy.
 _HOMES = {
     "Explanation": "library.explanation",
+    "Report": "checking.report",
     "Scene": "library.scene",
     "SceneError": "errors",
+    "check": "checking.functions",
+    "check_backward": "checking.functions",
+    "check_layer": "checking.layers",
+    "check_pool": "checking.functions",
     "load": "library.scene",
 }
 

@@ -118,6 +118,35 @@ def check_pytorch():
     print("1-D, the tracing exporter:", agrees_with_runtime(traced.getvalue(), signal))
     program = torch.onnx.export(module, batch, dynamo=True, verbose=False)
     print("1-D, the default exporter:", agrees_with_runtime(program.model_proto.SerializeToString(), signal))
+    check_students_code()
+
+
+def check_students_code():
+    import torch
+    from torch.nn import functional
+
+    def conv(x, weights, bias, stride, padding):
+        tensors = (torch.tensor(each, dtype=torch.float32, requires_grad=True) for each in (x, weights, bias))
+        return functional.conv2d(*tensors, stride, padding)
+
+    def backward(x, weights, gradient, stride, padding):
+        tensors = [torch.tensor(each, requires_grad=True) for each in (x, weights, np.zeros(len(weights)))]
+        return torch.autograd.grad(
+            functional.conv2d(*tensors, stride, padding), tensors, torch.tensor(gradient)
+        )
+
+    def pool(function):
+        return lambda x, kernel, stride, padding: function(torch.tensor(x), kernel, stride, padding)
+
+    for report in (
+        convlens.check(conv),
+        convlens.check_backward(backward),
+        convlens.check_pool(pool(functional.max_pool2d)),
+        convlens.check_pool(pool(functional.avg_pool2d), "average"),
+    ):
+        assert report.ok, report
+        print(report)
+    assert "torch.from_numpy" in repr(convlens.check(functional.conv2d))
 
 
 def keras_models():

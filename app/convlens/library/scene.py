@@ -251,6 +251,11 @@ class Scene:
         return export(self._run, cursor, look)
 
 
+def run_of(scene: Scene) -> Run:
+    """For the other parts of convlens. It is no part of the API."""
+    return scene._run
+
+
 def load(
     source: StrPath,
     *,

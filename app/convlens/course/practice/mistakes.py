@@ -123,6 +123,9 @@ WORDINGS = {
         "each window overwrites the one before",
         "Where windows overlap, their gradients add up, with += and not =.",
     ),
+    "padding_left_on": Wording(
+        "the padding is left on", "Padding is no part of the input, so cut it off again."
+    ),
     "relu_block_forgotten": Wording(
         "ReLU lets every gradient through", "Where ReLU's input was 0 or less, the gradient is 0."
     ),
