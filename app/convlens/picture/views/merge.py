@@ -12,10 +12,15 @@ from convlens.picture.view import channel_of
 from convlens.picture.views.cellwise import CellwiseView, Source
 
 _MOST_MAPS = 3
-_NAME = 12
 
 
-class CombineView(CellwiseView):
+class _MergeView(CellwiseView):
+    def _short(self, name: str) -> str:
+        """A phone has room for less of a name."""
+        return svg.clipped_name(name, 18 if self.space.width > 1500 else 12)
+
+
+class CombineView(_MergeView):
     types = ("add", "multiply")
 
     @property
@@ -26,14 +31,14 @@ class CombineView(CellwiseView):
         return [feed.number for feed in self.layer.feeds[:_MOST_MAPS]]
 
     def source_titles(self) -> list[str]:
-        return [svg.clipped_name(feed.name, _NAME) for feed in self.layer.feeds[:_MOST_MAPS]]
+        return [self._short(feed.name) for feed in self.layer.feeds[:_MOST_MAPS]]
 
     def sources(self, step: Step) -> list[Source]:
         return [
             Source(
                 operand.layer,
                 operand.cell[0] if len(self.shape) == 3 else 0,
-                svg.clipped_name(operand.name, _NAME),
+                self._short(operand.name),
                 f"c{place}",
             )
             for place, operand in enumerate(cast(MergeStep, step).operands[:_MOST_MAPS])
@@ -44,7 +49,7 @@ class CombineView(CellwiseView):
         widest = widest_of(self.notation, *map(self.notation_of, self.source_layers()))
         self.card = Card(
             self.layer.title,
-            [f"+ {svg.clipped_name(feed.name, _NAME)}" for feed in feeds],
+            [f"+ {self._short(feed.name)}" for feed in feeds],
             widest,
             len(feeds) + 1,
         )
@@ -56,7 +61,7 @@ class CombineView(CellwiseView):
         terms = [self.notation_of(operand.layer)(operand.value) for operand in operands]
         lines = [
             CardLine(
-                (f"{symbol} " if place else "") + svg.clipped_name(operand.name, _NAME),
+                (f"{symbol} " if place else "") + self._short(operand.name),
                 term,
                 style=f"c{place}",
             )
@@ -75,7 +80,7 @@ class CombineView(CellwiseView):
         return self.card.backdrop(), "".join(parts) + self.to_output(step, result), says
 
 
-class ConcatView(CellwiseView):
+class ConcatView(_MergeView):
     types = ("concat",)
     noun = "Stacked map"
 
@@ -92,12 +97,12 @@ class ConcatView(CellwiseView):
         ]
 
     def _title(self, name: str, channel: int) -> str:
-        return svg.clipped_name(name, _NAME) + (f", map {channel}" if len(self.shape) == 3 else "")
+        return self._short(name) + (f", map {channel}" if len(self.shape) == 3 else "")
 
     def make_card(self, side: float) -> Box:
         starts = cast(Concat, self.layer).starts
         self.spans = [
-            f"{start}{f'–{end - 1}' if end > start + 1 else ''}: {svg.clipped_name(feed.name, _NAME)}"
+            f"{start}{f'–{end - 1}' if end > start + 1 else ''}: {self._short(feed.name)}"
             for feed, start, end in zip(self.layer.feeds, starts, starts[1:], strict=False)
         ]
         self.listed = min(len(self.spans), 8, Card.lines_within(self.space.inner_height))
