@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import convlens
 from convlens.scene.keeping.links import carried_token
 from convlens.scene.layers import KINDS
 from convlens.scene.schema import read_scene
@@ -43,3 +44,17 @@ def test_random_scenes_fit(new_page, screen):
         fitted(page)
         found += [(scene, fault) for fault in projector_faults(page, least)]
     assert found == []
+
+
+def test_an_offline_file_brings_a_layout_for_each_screen(new_page, tmp_path):
+    address = convlens.load("whole-network").save(tmp_path / "walk.html").as_uri()
+    for screen, (width, height, device, mode, least) in SCREENS.items():
+        page = new_page(viewport={"width": width, "height": height}, offline=True, **device)
+        page.goto(address)
+        if mode:
+            page.keyboard.press("p")
+        for layer in (0, 3, 4, 5):
+            page.evaluate("layer => (location.hash = `page=${layer}`)", layer)
+            page.wait_for_selector(f"[data-stage][data-layer='{layer}']")
+            fitted(page)
+            assert projector_faults(page, least) == [], (screen, layer)

@@ -116,12 +116,12 @@ def test_padding_is_skipped_and_a_flipped_kernel_is_edited_as_drawn(page):
 
 def test_a_rounded_number_is_edited_in_full_and_a_refused_one_is_kept(page, new_page):
     open_bench(page, "two-channels")
-    page.locator("[data-bias] text").click()
+    page.locator("[data-bias] .num").click()
     page.keyboard.type("1/3\n")
     settled(page)
     page.keyboard.press("Escape")
     page.locator("#map").fill(page.locator("#map").get_attribute("min"))
-    page.locator("[data-bias] text").click()
+    page.locator("[data-bias] .num").click()
     expect(page.locator("#cell")).to_have_value(repr(1 / 3))
     page.keyboard.type("one\n")
     page.locator("#refused button").click()
