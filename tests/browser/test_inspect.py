@@ -61,7 +61,8 @@ def test_a_click_on_any_layer_chooses_its_cell(page):
     magnifier = page.locator("[data-grid=magnifier][data-source='0']")
     page.mouse.click(*centre_of(magnifier, 1, 1))
     at(page, 0, (0, 8, 18))
-    page.mouse.click(*centre_of(layer_map(page, 11), 4, 0))
+    columns = int(layer_map(page, 11).get_attribute("data-box").split()[-1])
+    page.mouse.click(*centre_of(layer_map(page, 11), *divmod(4, columns)))
     at(page, 11, (4,))
     expect(page.locator("[data-sentence]")).to_contain_text("all 12,288 cells of the input")
 
