@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from convlens.course.lesson_files import built_in
 from convlens.course.slide import slides
 from tests.support.axe import scrolls_sideways, violations
-from tests.support.projector import projector_faults
+from tests.support.projector import fitted, projector_faults
 from tests.support.server import running_server
 from tests.support.stage import at
 
@@ -152,7 +152,7 @@ def test_a_question_waits_for_the_right_answer(page):
 
 def test_a_change_redraws_and_opens_in_the_workbench(page):
     page.goto("/course/channels/4")
-    page.get_by_role("group", name="Weight in slice B").get_by_text("1", exact=True).click()
+    page.get_by_role("group", name="Weight in slice 1").get_by_text("1", exact=True).click()
     expect(page.locator("[data-value]")).to_have_attribute("data-value", "11")
     page.reload()
     expect(page.locator("[data-sentence]")).to_contain_text("give 11")
@@ -189,15 +189,15 @@ def test_an_embedded_lesson_stays_in_its_frame_and_keeps_nothing(page, framed):
     assert (page.context.cookies(), frame.evaluate("localStorage.length")) == ([], 0)
 
 
-def test_next_scrolls_an_embedded_lesson_and_not_its_host(new_page, framed):
+def test_an_embedded_lesson_fits_a_phone_and_next_leaves_its_host_still(new_page, framed):
     page = new_page(**PHONE, reduced_motion="reduce")
-    frame, scrolled = framed(page, "/course/channels/1?embed=1"), []
+    frame = framed(page, "/course/channels/1?embed=1")
     frame.wait_for_selector("#back[aria-disabled]", state="attached")
     for _ in range(5):
         frame.dispatch_event("#onward", "click")
-        scrolled.append(frame.evaluate("scrollY"))
     expect(frame.locator("h1")).to_have_text("Count the maps")
-    assert max(scrolled) > 0
+    fitted(frame)
+    assert projector_faults(frame, 12) == []
     assert page.evaluate("scrollY") == 0
 
 

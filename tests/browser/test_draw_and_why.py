@@ -110,7 +110,7 @@ def test_the_keyboard_walks_a_trail_both_ways_and_turns_off_it(page):
     expect(stops(page)).to_have_count(6)
     # The stage gives the top term's channel the first lane.
     channel = re.match(r"\s*Map (\d+)", page.locator(".term").first.inner_text())[1]
-    expect(page.locator("[data-grid=input]").first).to_have_attribute("data-channel", str(int(channel) - 1))
+    expect(page.locator("[data-grid=input]").first).to_have_attribute("data-channel", channel)
 
     for layer in (4, 5):
         page.keyboard.press("ArrowLeft")
