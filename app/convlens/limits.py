@@ -25,6 +25,8 @@ class Limits(FromEnvironment):
     image_pixels: PositiveInt = 64_000_000
     model_bytes: PositiveInt = 256 * MEGABYTE
     model_nodes: PositiveInt = 5000
+    training_steps: PositiveInt = 20_000
+    training_work: PositiveInt = 250_000_000_000
     frames: PositiveInt = 5000
     questions: PositiveInt = 1000
     store_bytes: PositiveInt = 2000 * MEGABYTE

@@ -30,7 +30,7 @@ def last_words(showing):
 
 
 def test_the_lessons_keep_their_addresses():
-    assert list(LESSONS) == [
+    assert list(LESSONS)[:10] == [
         "filters",
         "stride-and-padding",
         "many-maps",

@@ -89,6 +89,22 @@ def parser() -> argparse.ArgumentParser:
     _add_source(summary)
     summary.add_argument("--json", action="store_true", help="as JSON")
 
+    train = command(
+        "train",
+        "train a scene by gradient descent, one example a step",
+        """
+        convlens train learn-kernel --steps 10
+        convlens train learn-digits --seed 7 -o trained.json
+        """,
+    )
+    _add_source(train)
+    train.add_argument("--data", choices=("digits", "lines"), help="in place of the scene's input and target")
+    train.add_argument("--rate", type=float, help="by default the scene's, or 0.01")
+    train.add_argument("--steps", type=int, metavar="N", help="by default the scene's, or 100")
+    train.add_argument("--seed", type=int, metavar="N", help="with data: its order, and missing weights")
+    train.add_argument("-o", "--output", metavar="FILE", help="save the trained scene, as .json")
+    train.add_argument("--json", action="store_true", help="every loss, as JSON")
+
     _add_export(
         command(
             "export",

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from convlens.cli.arguments import input_options
+from convlens.errors import SceneError
 from convlens.library.scene import Scene, load
 
 _BAR = 24
@@ -26,6 +27,22 @@ def summary(options: Namespace) -> None:
     with _status() as show:
         counts = _load(options, show).summary()
     print(json.dumps(counts.as_dict()) if options.json else counts)
+
+
+def train(options: Namespace) -> None:
+    if options.output and Path(options.output).suffix.lower() != ".json":
+        raise SceneError("the trained scene is saved as a .json file; export figures from that")
+    with _status() as show:
+        scene = _load(options, show)
+        show("Training…")
+        trained = scene.train(options.steps, options.rate, seed=options.seed, data=options.data)
+    if options.output:
+        trained.scene.save(options.output)
+    if options.json:
+        figures = {"losses": trained.losses.tolist(), "diverged": trained.diverged}
+        print(json.dumps(figures | ({} if trained.accuracy is None else {"accuracy": trained.accuracy})))
+    else:
+        print(trained.summary + (f" Saved {options.output}." if options.output else ""))
 
 
 def export(options: Namespace) -> None:

@@ -84,6 +84,7 @@ class Figures:
 
     def _look_up(self, index: int, name: str) -> Any:
         known = self._of_landing(index) | self._of_output(index) | self._of_layer(index)
+        known |= self._view.figures
         if name in ("field", "dense_weights") and index != INPUT:
             counts = count(self._run.network).layers[index]
             known |= {"field": dims(counts.receptive_field), "dense_weights": counts.dense_weights}

@@ -1,5 +1,7 @@
 """A forward pass that keeps every layer's output, and the backward pass if its scene has a target."""
 
+from typing import Any
+
 import numpy as np
 
 from convlens.engine.backward import Backward
@@ -17,13 +19,16 @@ from convlens.scene.tensor import Array
 class Run:
     """Runs as far as it can. A layer that fails ends the network there, as `network.fault`.
 
-    With `given`, it runs that input in place of the scene's, and forwards only.
+    With `given`, it runs that input in place of the scene's, forwards only, and trusts the network's size.
     """
 
     def __init__(self, network: Network, given: Array | None = None) -> None:
-        network.trim_to_limits()
+        if given is None:
+            network.trim_to_limits()
         self.network, self.outputs = network, list[Array]()
         self.backward: Backward | None = None
+        # By name, what is slow to work out from this run, and so is kept with it.
+        self.derived: dict[str, Any] = {}
         with np.errstate(all="ignore"):
             self.input: Array = self._own_input() if given is None else given
             for layer in network.layers:

@@ -24,6 +24,17 @@ def seeded_bias(count: int, seed: int) -> Array:
     return _integers((count,), seed, stream=2, low=-2, high=2)
 
 
+def starting_weights(shape: Shape, seed: int, fan_in: int, layer: int) -> Array:
+    """For training: within ±1 ÷ √fan_in, as in PyTorch, and in thousandths so that they print exactly."""
+    most = max(1, round(1000 / fan_in**0.5))
+    return _integers(shape, seed, stream=1000 + layer, low=-most, high=most) / 1000
+
+
+def shuffled(count: int, seed: int, epoch: int) -> Array:
+    """The indexes below `count`, in another order for each epoch."""
+    return _integers((count,), seed, stream=2**32 + epoch, low=0, high=2**52).argsort(kind="stable")
+
+
 def _integers(shape: Shape, seed: int, *, stream: int, low: int, high: int) -> Array:
     values = np.empty(prod(shape))
     origin = _split_mix(np.array([stream + 1], np.uint64), np.array([seed], np.uint64))

@@ -33,6 +33,7 @@ from convlens.library.sources import (
     with_input,
 )
 from convlens.library.summary import Summary
+from convlens.library.training import Trained
 from convlens.limits import LIMITS
 from convlens.picture.export.options import Format, Look, Part, Parts, Theme, joined
 from convlens.scene import schema
@@ -40,6 +41,7 @@ from convlens.scene.blueprint import resolve
 from convlens.scene.keeping.files import scene_file
 from convlens.scene.keeping.links import scene_token
 from convlens.scene.messages import describe
+from convlens.scene.plan import DataName, Plan
 from convlens.scene.tensor import Array
 from convlens.settings import Settings
 from convlens.words import counted, dims
@@ -132,6 +134,30 @@ class Scene:
     def summary(self) -> Summary:
         """Each layer's shape and counts. It needs no forward pass."""
         return Summary(self._network)
+
+    def train(
+        self,
+        steps: int | None = None,
+        rate: float | None = None,
+        *,
+        seed: int | None = None,
+        data: DataName | None = None,
+    ) -> Trained:
+        """Gradient descent towards the `target`, or on bundled `data`. This scene stays as it is."""
+        from convlens.picture.training.commentary import commentary
+        from convlens.picture.training.report import Report
+        from convlens.training.history import Training
+
+        given = plain({"steps": steps, "seed": seed, "data": data})
+        plan = Plan.over(
+            self._scene.training, **{name: each for name, each in given.items() if each is not None}
+        )
+        source = self._scene if rate is None else amended(self._scene, rate=plain(rate))
+        training = Training(Network(resolve(source, self._store)), plan, watched=False)
+        summary = commentary(training, training.at(plan.steps))
+        report, trained = Report.of(training, source), Scene.__new__(Scene)
+        trained._open(report.scene, self._store, {})
+        return Trained(trained, report.losses, report.accuracy, report.diverged, summary)
 
     def figure(
         self,

@@ -11,6 +11,7 @@ from convlens.picture.diagrams.maps import MapsDiagram
 from convlens.picture.diagrams.sharing import SharingDiagram
 from convlens.picture.diagrams.size import SizeDiagram
 from convlens.picture.drawing.space import WALL, Space
+from convlens.picture.training.diagram import TRAINING, TrainingDiagram
 from convlens.picture.view import View
 from convlens.picture.views.given import InputView
 from convlens.picture.wiring.field import GrowingField, WiringView
@@ -23,6 +24,7 @@ _DIAGRAMS: dict[str, type[View]] = {
     "sharing": SharingDiagram,
     "field": GrowingField,
     "wiring": WiringView,
+    TRAINING: TrainingDiagram,
 }
 PICTURES = (STEPS, *_DIAGRAMS)
 

@@ -1,9 +1,10 @@
 """What every picture shares: its frames, the detail that suits its space, and the panel for its output."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
+from types import MappingProxyType
 from typing import ClassVar
 
 import numpy as np
@@ -64,6 +65,8 @@ class View(ABC):
     # How many channels `focus` can choose from, when they are not all on show.
     focus_choices = 0
     frames_per_batch = 64
+    # By name, figures of its own that a lesson's text can quote.
+    figures: Mapping[str, object] = MappingProxyType({})
 
     def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
         self.run, self.network, self.cursor, self.space = run, run.network, cursor, space

@@ -14,6 +14,7 @@ from convlens.scene.layers import LayerSpec, SoftmaxSpec
 from convlens.scene.models import Model, cached_model, open_model
 from convlens.scene.photos.framing import Framing
 from convlens.scene.photos.preprocess import Preprocess
+from convlens.scene.plan import Plan
 from convlens.scene.samples import imagenet_names
 from convlens.scene.schema import DEFAULT_RATE, EMBEDDED, ImageInput, Scene, SeededInput
 from convlens.scene.tensor import Array
@@ -44,6 +45,7 @@ class Blueprint:
     rate: float = DEFAULT_RATE
     # A module's name, and that of the layer that holds its output.
     aliases: Mapping[str, str] = field(default_factory=dict)
+    training: Plan | None = None
 
 
 def resolve(scene: Scene, store: Store) -> Blueprint:
@@ -54,6 +56,7 @@ def resolve(scene: Scene, store: Store) -> Blueprint:
         blueprint = Blueprint(scene.input, scene.layers)
     blueprint.title, blueprint.labels, blueprint.changes = scene.title, labels_of(scene), scene.changes
     blueprint.target, blueprint.rate = scene.target, DEFAULT_RATE if scene.rate is None else scene.rate
+    blueprint.training = scene.training
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32

@@ -22,6 +22,7 @@ from convlens.scene.layers import LARGEST, Count, LayerSpec, Name, Seed, Strict
 from convlens.scene.messages import describe
 from convlens.scene.photos.framing import Framing
 from convlens.scene.photos.preprocess import Preprocess
+from convlens.scene.plan import Plan
 from convlens.scene.tensor import Values
 
 # How a scene file carries a picture, in place of its id.
@@ -103,6 +104,7 @@ class Scene(Strict):
         None, description="For the loss: the right class, or numbers in the last layer's shape."
     )
     rate: Rate | None = Field(None, description=f"The learning rate of an update; by default {DEFAULT_RATE}.")
+    training: Plan | None = Field(None, description="What /train and the training picture do by default.")
     # It is no part of the scene's JSON, so that a scene has one token wherever it was saved.
     landing: Landing | None = Field(
         None, exclude=True, description="Where a scene file opens. Requests name their own layer and cell."

@@ -20,7 +20,17 @@ from convlens.web.body_limit import BodyLimit
 from convlens.web.callers import TrackCallers
 from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
-from convlens.web.pages import classroom, exports, frames, inspect, networks, practice, walkthrough, workbench
+from convlens.web.pages import (
+    classroom,
+    exports,
+    frames,
+    inspect,
+    networks,
+    practice,
+    training,
+    walkthrough,
+    workbench,
+)
 from convlens.web.problems import handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
@@ -36,6 +46,7 @@ ROUTERS = (
     *practice.ROUTERS,
     *networks.ROUTERS,
     *exports.ROUTERS,
+    *training.ROUTERS,
 )
 
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000

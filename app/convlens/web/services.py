@@ -11,6 +11,7 @@ from fastapi import Request
 
 from convlens.engine.network import Network
 from convlens.engine.run import Run
+from convlens.picture.training.diagram import TRAINING, prepare
 from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.examples import HOME
 from convlens.scene.keeping.links import is_stored, open_token, stored_files
@@ -103,6 +104,15 @@ class Services(Workers):
             return opened
 
         return await self.compute(network, run_and_keep)
+
+    async def prepare(self, opened: Opened, picture: str | None) -> None:
+        """Does the long work behind a picture first, so that drawing it is quick."""
+        if picture != TRAINING or TRAINING in opened.run.derived:
+            return
+        opening = self._opening.setdefault(opened.token, _Opening())
+        async with opening.turn:
+            await self.in_turns(opened.run.network, prepare(opened.run))
+        self.store.cache.keep(opened.token, opened)
 
     def _planned(self, scene: Scene) -> Network:
         network = Network(resolve(scene, self.store))

@@ -3,11 +3,13 @@
 - About a small scene: at once, on the event loop. It takes milliseconds, and never waits or is refused.
 - A page or picture of any other scene: on the page thread, which nothing long ever holds.
 - Running any other scene, spelling it out, reading an upload, making a file: on the heavy thread.
+- Training a small scene: on the training thread, in short turns, so that a class shares it evenly.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import prod
 from typing import TypeVar
 
@@ -16,11 +18,13 @@ from starlette.requests import ClientDisconnect
 from convlens.engine.network import Network
 from convlens.errors import BusyError
 from convlens.limits import LIMITS
+from convlens.training.history import work_for
 from convlens.web.callers import current_caller
 
 Result = TypeVar("Result")
 
 SMALL_NUMBERS, SMALL_LAYERS, SMALL_MULTIPLY_ADDS = 250_000, 32, 50_000_000
+_TURN_SECONDS = 0.02
 
 
 def is_small(subject: Network | int) -> bool:
@@ -65,6 +69,7 @@ class Workers:
     def __init__(self) -> None:
         self.heavy = Worker("heavy", LIMITS.queue)
         self.aside = Worker("pages", LIMITS.page_queue)
+        self.training = Worker("training", LIMITS.page_queue)
 
     async def draw(self, network: Network, job: Callable[[], Result]) -> Result:
         """For a job that shows part of a scene: a page, a picture, a step."""
@@ -74,6 +79,13 @@ class Workers:
         """For a job that goes through every number of its subject."""
         return job() if is_small(subject) else await self.heavy(job)
 
+    async def in_turns(self, network: Network, work: Iterator[None]) -> None:
+        """For long work in small parts. Others go between its turns, and it ends if its caller leaves."""
+        worker = self.training if is_small(network) else self.heavy
+        while not await worker(partial(work_for, _TURN_SECONDS, work)):
+            pass
+
     def close(self) -> None:
+        self.training.close()
         self.heavy.close()
         self.aside.close()

@@ -23,7 +23,7 @@ export function mount(easel) {
   }
 
   // One request runs at a time and the latest wish wins, so a fast hand builds no queue.
-  async function read(request = () => persistentFetch(location.pathname, { method: "POST", body: ink() })) {
+  async function read(request = () => persistentFetch(location.href, { method: "POST", body: ink() })) {
     wanted = request;
     if (busy) return;
     busy = true;

@@ -85,7 +85,8 @@ function conceal(on) {
 }
 
 function step(direction) {
-  if (!player.walk) return false;
+  // A page that plays without the player steps itself, and cancels this event to say so.
+  if (!player.walk) return !body.dispatchEvent(new CustomEvent("clicker", { detail: direction, cancelable: true }));
   const reveals = player.concealed && direction > 0 && player.beat > 0;
   player.pause();
   conceal(false);

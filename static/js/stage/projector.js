@@ -12,7 +12,7 @@ const styled = new Promise((resolve) => {
 }).then(() => body.append(tools));
 
 export async function toggle() {
-  const standsAlone = document.querySelector(".lesson, .wiring-page") || location.pathname === `${body.dataset.root}/`;
+  const standsAlone = document.querySelector(".lesson, .wiring-page, .training") || location.pathname === `${body.dataset.root}/`;
   if (!presenting() && !standsAlone) {
     const walkthrough = element("a", { href: `${body.dataset.root}/` });
     follow(walkthrough);

@@ -15,8 +15,7 @@ function leastScale() {
 }
 
 // The stage's width and height in those units. Null on a page without one.
-export function measure() {
-  const stage = document.querySelector("[data-stage]");
+export function measure(stage = document.querySelector("[data-stage]")) {
   return stage && [stage.offsetWidth, stage.offsetHeight].map((side) => Math.floor(side / leastScale() / GRAIN) * GRAIN);
 }
 

@@ -1,6 +1,6 @@
 """The REST API, under /api/v1."""
 
-from convlens.web.api import data, figure, models, one_call, practice, scenes, summary
+from convlens.web.api import data, figure, models, one_call, practice, scenes, summary, training
 
 API_ROUTERS = (
     one_call.router,
@@ -10,4 +10,5 @@ API_ROUTERS = (
     summary.router,
     practice.router,
     figure.router,
+    training.router,
 )

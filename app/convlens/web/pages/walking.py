@@ -19,7 +19,9 @@ from convlens.web.services import Opened, services
 async def open_scene(request: Request, example: str = HOME) -> Opened:
     """The scene in the address; without one, that which the server was started with, or else an example."""
     shared = services(request)
-    return await shared.open(shared.token_or_home(request.query_params.get("scene"), example))
+    opened = await shared.open(shared.token_or_home(request.query_params.get("scene"), example))
+    await shared.prepare(opened, request.query_params.get("picture"))
+    return opened
 
 
 def read_cursor(request: Request, opened: Opened, **defaults: Any) -> Cursor:

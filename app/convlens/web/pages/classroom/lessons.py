@@ -121,4 +121,5 @@ async def _show(request: Request, slide: Slide) -> tuple[Opened, LessonPage]:
     scene = slide.scene(shared.store)
     with slide.blaming("scene"):
         opened = await shared.open(slide.token or carried_token(scene), scene)
+        await shared.prepare(opened, slide.page.picture)
     return opened, LessonPage(slide, opened.run, space_of(request))

@@ -1,0 +1,5 @@
+"""/train: watch a network learn."""
+
+from convlens.web.pages.training import routes
+
+ROUTERS = (routes.router,)
