@@ -83,6 +83,9 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("stacking", 3), "8×8", "8×8"),
         (("softmax", 1), "Above zero", f"about {softmax([3, 2, -1])[0]:.1%}"),
         (("whole-network", 4), None, "answers “3”"),
+        (("learning-a-kernel", 2), "Plus, then minus", "After 10 steps it is [about 1.00, about −0.97]"),
+        (("learning-a-kernel", 4), "Grow without end", f"diverges, from {42 * 0.2**2:.2f} to"),
+        (("learning-digits", 3, 2), None, "stuck at 10%"),
     ],
 )
 def test_the_figures_are_the_right_ones(store, place, answer, words):
@@ -124,6 +127,12 @@ TELLS = {
     ("flatten-and-dense", 5): r"“upright” is|makes it 2",
     ("softmax", 1): r"positive|above zero|exponential",
     ("whole-network", 1): r"“diagonal”",
+    ("learning-a-kernel", 1): r"gives 0.2|misses",
+    ("learning-a-kernel", 2): r"left minus right|plus, then",
+    ("learning-a-kernel", 4): r"diverge|without end",
+    ("learning-digits", 1): r"gradient",
+    ("learning-digits", 2): r"never seen|carries over",
+    ("learning-digits", 3): r"too low|barely",
 }
 
 

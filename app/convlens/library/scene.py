@@ -25,6 +25,7 @@ from convlens.library.saving import format_of, write
 from convlens.library.sources import (
     HeldStore,
     StrPath,
+    amended,
     is_model_file,
     is_picture_file,
     open_source,
@@ -153,7 +154,7 @@ class Scene:
             self._scene.training, **{name: each for name, each in given.items() if each is not None}
         )
         source = self._scene if rate is None else amended(self._scene, rate=plain(rate))
-        training = Training(Network(resolve(source, self._store)), plan, watched=False)
+        training = Training(Network(resolve(source, self._store)), plan, stops=())
         summary = commentary(training, training.at(plan.steps))
         report, trained = Report.of(training, source), Scene.__new__(Scene)
         trained._open(report.scene, self._store, {})

@@ -1,6 +1,6 @@
 """A training that can be wound to any step, a little work at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from math import inf
 from time import perf_counter
@@ -25,7 +25,7 @@ _WINDOW = 100
 _LAYER_WORK = 100_000
 # Up to a step: how far apart the checkpoints are, and how far Play moves at a time.
 _CHECKPOINTS = ((200, 50), (1000, 100), (4000, 250))
-_STRIDES = ((20, 1), (50, 2), (100, 5), (500, 10), (1000, 25), (4000, 50))
+_STRIDES = ((50, 1), (100, 5), (500, 10), (1000, 25), (4000, 50))
 
 
 @dataclass
@@ -54,9 +54,9 @@ class Moment:
 class Training:
     """Keeps every loss, and the weights now and then. Only one job may wind it at a time."""
 
-    def __init__(self, network: Network, plan: Plan, *, watched: bool = True) -> None:
-        """Unless it is `watched`, it keeps no checkpoints, and tests only its last step."""
-        self.plan, self.rate, self._watched = plan, network.blueprint.rate, watched
+    def __init__(self, network: Network, plan: Plan, stops: Collection[int] | None = None) -> None:
+        """Given `stops`, it is for one pass: it keeps no checkpoints, and tests only there and at its end."""
+        self.plan, self.rate, self._stops = plan, network.blueprint.rate, stops
         # The last step whose numbers are finite, as far as is known, and what goes wrong at the next.
         self.end, self.overflow = plan.steps, ""
         self.learner = Learner(network, plan)
@@ -114,7 +114,7 @@ class Training:
                     right += int(learner.run(example).outputs[-1].argmax()) == example.target
                     yield
                 self._accuracies[here] = right / len(self.data.held_out)
-            if self._watched and here % _spacing(_CHECKPOINTS, here) == 0:
+            if self._stops is None and here % _spacing(_CHECKPOINTS, here) == 0:
                 self.checkpoints[here] = learner.saved()
             if here == step:
                 return
@@ -125,7 +125,7 @@ class Training:
         assert self.data
         is_quick = len(self.data.held_out) == len(self.data.samples) and step <= _CHECKPOINTS[0][0]
         is_due = is_quick or step % _spacing(_CHECKPOINTS, step) == 0
-        return step == self.end or (self._watched and is_due)
+        return step == self.end or (is_due if self._stops is None else step in self._stops)
 
     def _look(self, sample: int | None) -> Moment:
         learner, step = self.learner, self.learner.step
@@ -169,7 +169,7 @@ class Training:
 
     def neighbour(self, step: int, direction: int) -> int:
         """Where Play goes next, or came from. It speeds up as the changes slow down."""
-        stride = _spacing(_STRIDES, step + (direction > 0))
+        stride = max(_spacing(_STRIDES, step + (direction > 0)), 10 if self.plan.steps >= 1000 else 1)
         beside = (step // stride + 1) * stride if direction > 0 else (step - 1) // stride * stride
         return min(max(beside, 0), self.end)
 

@@ -25,7 +25,7 @@ _SIZES = (
     (120, 4),
     (90, 2),
 )
-_LEAST_CHART, _MOST_CHART = 170, 400
+_LEAST_CHART, _MOST_CHART, _NARROWEST_CHART = 170, 400, 300
 _GAP = 30
 _SPANS = (100, 500, 1000, 2000, 4000)
 # Random weights look faint, and grow into their colour.
@@ -101,10 +101,13 @@ class Board:
             room -= self._samples.height + 20
         else:
             side = min(90, (max(room, _LEAST_CHART) - 110) / 2)
-            self._samples = Samples(data.samples, data.labels, *((side, 2) if side > 48 else (48, 1)))
-            width -= self._samples.width + _GAP
+            samples = Samples(data.samples, data.labels, *((side, 2) if side > 48 else (48, 1)))
+            if width - samples.width >= 2 * (_NARROWEST_CHART + _GAP):
+                self._samples, width = samples, width - samples.width - _GAP
         height = min(max(room, _LEAST_CHART), _MOST_CHART)
-        self._loss, self._accuracy = (Chart(max(300, (width - _GAP) // 2), height) for _ in range(2))
+        self._loss, self._accuracy = (
+            Chart(max(_NARROWEST_CHART, (width - _GAP) // 2), height) for _ in range(2)
+        )
         charts = row(self._loss, self._accuracy, gap=_GAP)
         return column(charts, self._samples, gap=20) if space.tall else row(charts, self._samples, gap=_GAP)
 
@@ -129,10 +132,11 @@ class Board:
             parts.append(self._target.draw(target))
         if self._bars and isinstance(target, int):
             parts.append(self._bars.draw(moment.answer.ravel(), target))
-        if self._accuracy and self._samples:
+        if self._accuracy:
             steps, shares = (np.array(each) for each in zip(*moment.accuracies.items(), strict=True))
             title = f"Held out: {percent(shares[-1])}"
             parts.append(self._accuracy.draw(title, steps, shares, span, shares=True, style="c1"))
+        if self._samples:
             parts.append(self._samples.draw(moment.guesses, moment.sample))
         return "".join(parts)
 

@@ -25,13 +25,13 @@ def prepare(run: Run) -> Iterator[None]:
         return
     if not (plan := run.network.blueprint.training):
         raise SceneError('this picture needs a scene with "training"')
-    training, steps, moments = Training(run.network, plan), [0], []
+    steps, moments = [0], []
     for share in _SHARES:
         steps.append(max(steps[-1] + 1, round(share * plan.steps)))
+    training = Training(run.network, plan, steps)
     for step in steps:
         yield from training.wind(step, training.data and training.data.followed)
         moments.append(training.moment)
-    training.checkpoints.clear()
     run.derived[TRAINING] = training, moments
 
 

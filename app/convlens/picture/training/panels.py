@@ -1,6 +1,7 @@
 """The parts of the board. Their sizes depend on shapes alone, so nothing moves while the numbers change."""
 
 from collections.abc import Sequence
+from copy import copy
 from math import ceil
 
 import numpy as np
@@ -15,6 +16,8 @@ from convlens.training.data import Example
 
 _GAP = 14
 _CHANGING = Notation(np.array([-10 / 3]))
+# From here on, no way of writing a number fits a cell.
+_TOO_LONG = 1e99
 
 
 def planes_of(values: Array) -> Array:
@@ -42,12 +45,19 @@ class Tiles(Titled):
         """Full colour is for the largest value, or for `least` until some value passes that."""
         planes = planes_of(values)[: len(self.grids)]
         limit = max(least, float(np.abs(planes).max()))
+        grids = self.grids if limit < _TOO_LONG else map(_as_heat, self.grids)
         cells = (
             grid.draw(plane, "map", limit=limit, style=style, mark_rounding=False)
-            for grid, plane in zip(self.grids, planes, strict=True)
+            for grid, plane in zip(grids, planes, strict=True)
         )
         drawn = "".join(cells)
         return self.title(f"{self._words} ≈" if "data-full" in drawn else self._words, "bold") + drawn
+
+
+def _as_heat(grid: Grid) -> Grid:
+    heat = copy(grid)
+    heat.digits = False
+    return heat
 
 
 class Bars(Titled):

@@ -43,7 +43,7 @@ async def train(body: TrainRequest, request: Request) -> Response:
     shared = services(request)
     plan = Plan.over(body.training, **body.model_dump(include=set(Plan.model_fields), exclude_unset=True))
     network = await shared.network(body)
-    training = await shared.draw(network, lambda: Training(network, plan, watched=False))
+    training = await shared.draw(network, lambda: Training(network, plan, stops=()))
     require_reply(numbers := plan.steps + sum(layer.parameters for layer in network.layers))
     await shared.in_turns(network, training.wind(plan.steps))
 
