@@ -25,5 +25,13 @@ class StoreFullError(Exception):
     """The data folder takes no more."""
 
 
+class RoomError(Exception):
+    """A room's refusal, with the HTTP status that says which kind it is."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class BusyError(Exception):
     """The queue for heavy work is full."""

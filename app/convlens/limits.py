@@ -34,6 +34,11 @@ class Limits(FromEnvironment):
     queue: PositiveInt = 16
     export_queue: PositiveInt = 64
     page_queue: PositiveInt = 1000
+    rooms: PositiveInt = 20_000
+    room_questions: PositiveInt = 1000
+    room_bytes: PositiveInt = 500 * MEGABYTE
+    listeners: PositiveInt = 5000
+    voters: PositiveInt = 10_000
 
     def require(self, limit: str, amount: int, claim: str) -> None:
         """Refuse an amount past a limit. `claim` says what was asked, with {} for the amount."""

@@ -29,6 +29,8 @@ _LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 # How long the requests in hand get to finish, once the server is told to stop.
 _GRACE_SECONDS = 2
 _BACKLOG = 2048
+# Tried in turn, since a system may refuse the larger ones.
+_OPEN_FILES = (4096, 10_240, 65_536)
 
 
 def serve(options: Namespace) -> None:
@@ -47,6 +49,7 @@ def serve(options: Namespace) -> None:
     if (given := input_options(options)) and not options.source:
         raise SceneError(f"--{min(given).replace('_', '-')} needs a model or a scene to read it")
     _share_cores(settings.workers)
+    _allow_connections()
     with _listen(settings.host, settings.port) as listener:
         if options.source:
             os.environ["CONVLENS_HOME_SCENE"], os.environ["CONVLENS_HOME_CURSOR"] = _home(options)
@@ -84,6 +87,17 @@ def _share_cores(workers: int) -> None:
     if "OMP_NUM_THREADS" not in os.environ:
         for variable in _BLAS_THREADS:
             os.environ.setdefault(variable, str(max(1, cores // workers - 1)))
+
+
+def _allow_connections() -> None:
+    """Each phone in a room holds one open, and a shell's usual limit on open files is 1,024 or less."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        for wanted in _OPEN_FILES:
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, wanted), most))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -34,6 +34,8 @@ from convlens.web.pages import (
 from convlens.web.problems import handle_problems
 from convlens.web.render import render
 from convlens.web.services import Services
+from convlens.web.shared_replies import SharedReplies
+from convlens.web.stopping import when_stopping
 from convlens.web.sub_path import UnderSubPath
 
 ROUTERS = (
@@ -83,6 +85,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # Anything shorter fits one packet.
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=5)
     app.add_middleware(SecurityHeaders)
+    app.add_middleware(SharedReplies)
     if settings.root_path:
         app.add_middleware(UnderSubPath, root=settings.root_path)
     for router in ROUTERS:
@@ -109,5 +112,6 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # What start-up made lives for ever, and the collector would pause requests to look through it all.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    when_stopping(app.state.services.relay.stop)
     yield
     app.state.services.close()

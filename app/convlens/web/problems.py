@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from convlens.errors import BusyError, NotFetchedError, SceneError, StoreFullError
+from convlens.errors import BusyError, NotFetchedError, RoomError, SceneError, StoreFullError
 from convlens.scene.messages import describe
 from convlens.scene.trained import TRAINED
 from convlens.web.render import render
@@ -22,6 +22,7 @@ def handle_problems(app: FastAPI) -> None:
         SceneError,
         StoreFullError,
         BusyError,
+        RoomError,
         MemoryError,
         ClientDisconnect,
         RequestValidationError,
@@ -57,6 +58,8 @@ async def _answer(request: Request, error: Exception) -> Response:
         case NotFetchedError() if not _wants_json(request):
             context = {"name": error.model, "trained": TRAINED[error.model]}
             return render(request, "models/absent.html", context, status=422)
+        case RoomError():
+            return refuse(request, error.status, str(error))
         case StoreFullError():
             _LOG.warning("%s. `convlens store list` shows what takes the room.", error)
             return refuse(request, 507, str(error))

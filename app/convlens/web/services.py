@@ -12,6 +12,8 @@ from fastapi import Request
 from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.picture.training.diagram import TRAINING, prepare
+from convlens.rooms.register import Register
+from convlens.rooms.relay import Relay
 from convlens.scene.blueprint import resolve, resolves_quickly
 from convlens.scene.examples import HOME
 from convlens.scene.keeping.links import is_stored, open_token, stored_files
@@ -43,7 +45,13 @@ class Services(Workers):
         self.settings = settings
         self.store = Store(settings.data_dir)
         self.exports = ExportQueue(self.heavy)
+        self.rooms = Register(settings.data_dir)
+        self.relay = Relay(self.rooms)
         self._opening: WeakValueDictionary[str, _Opening] = WeakValueDictionary()
+
+    def close(self) -> None:
+        super().close()
+        self.rooms.database.close()
 
     def token_or_home(self, token: str | None, example: str = HOME) -> str:
         """Without a token, a page shows the scene that the server was started with, or else an example."""

@@ -17,7 +17,7 @@ from convlens.words import counted
 # A page holds many figures, and they share one pattern for padding.
 SHARED = Markup(f"<svg class='picture unseen' aria-hidden='true'>{HATCH}</svg>")
 
-_ROOM = (999, 999)
+_ROOM = (9999, 9999)
 _MARGIN = 4
 _PILE_STEP = 9
 # Tints share one scale, so that a grid of small numbers does not look strong.
@@ -30,7 +30,7 @@ def draw(given: Given) -> Markup:
     if given.role == "shape":
         grid: Grid = Squares((rows, columns), given.cell_side)
     else:
-        grid = Grid(rows, columns, _NOTATION, _ROOM)
+        grid = Grid(rows, columns, notation_of(given.values), _ROOM)
     pile = (given.depth - 1) * _PILE_STEP
     heading = Titled(padded(grid, top=pile, right=pile), given.title)
     heading.place(_MARGIN, 0)
@@ -53,6 +53,12 @@ def draw(given: Given) -> Markup:
     size = f"width='{width / svg.DIGITS:.2f}em' viewBox='0 0 {width} {height}'"
     body = f"<g font-size='{svg.DIGITS}'>{''.join(parts)}</g>"
     return Markup(f"<svg class='picture' {size} aria-hidden='true'>{body}</svg>")
+
+
+def notation_of(values: Array) -> Notation:
+    """A lecturer's own numbers may need decimals, or wider cells."""
+    known = values[~np.isnan(values)]
+    return _NOTATION if np.all((np.abs(known) < 100) & (known % 1 == 0)) else Notation(known)
 
 
 def caption(given: Given) -> str:

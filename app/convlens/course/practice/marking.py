@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from convlens.course.practice.mistakes import Mistake
@@ -32,13 +33,14 @@ class UnreadableError(SceneError):
 
 def mark(question: Question, typed: Sequence[str]) -> Marking:
     """`typed` has a text for each blank, or one for them all."""
-    values = _read(question, typed)
-    parts = [_matches(*pair) for pair in zip(values, question.answer, strict=True)]
+    values = read_answer(question, typed)
+    matches = partial(_matches, tolerance=question.tolerance)
+    parts = [matches(*pair) for pair in zip(values, question.answer, strict=True)]
     if all(parts):
         return Marking(True, [], f"The answer is {question.written_answer}.")
     found: dict[str, Mistake] = {}
     for mistake in sorted(question.mistakes, key=lambda each: not each.planted):
-        if all(map(_matches, values, mistake.values)):
+        if all(map(matches, values, mistake.values)):
             found.setdefault(mistake.name, mistake)
     mistakes, written = list(found.values()), question.written(values)
     if mistakes:
@@ -54,12 +56,12 @@ def mark(question: Question, typed: Sequence[str]) -> Marking:
     return Marking(False, [], message)
 
 
-def _matches(typed: float, value: float) -> bool:
+def _matches(typed: float, value: float, tolerance: float | None) -> bool:
     is_short = abs(value - round(value, 2)) < 1e-9
-    return abs(typed - value) < (1e-9 if is_short else TOLERANCE)
+    return abs(typed - value) < (tolerance or (1e-9 if is_short else TOLERANCE))
 
 
-def _read(question: Question, typed: Sequence[str]) -> list[float]:
+def read_answer(question: Question, typed: Sequence[str]) -> list[float]:
     labels = [label for row in question.blanks for label in row]
     if len(typed) == 1 and (len(labels) > 1 or question.form == "side"):
         typed = _split(typed[0], len(labels))

@@ -17,6 +17,9 @@ WORDINGS = {
         "ReLU comes before the sum", "Add every channel and the bias first. ReLU sees only the total."
     ),
     "relu_forgotten": Wording("ReLU is left out", "ReLU turns a negative total into 0."),
+    "relu_unasked": Wording(
+        "ReLU is applied", "A convolution only multiplies and adds, so it can be negative."
+    ),
     "relu_on_logit": Wording("ReLU is applied to the logit", "A dense layer only multiplies and adds."),
     "one_slice": Wording(
         "one slice is used for all channels",

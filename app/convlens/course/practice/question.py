@@ -74,6 +74,8 @@ class Question:
     form: Literal["number", "count", "side", "size", "map", "share"] = "number"
     # A label for each number of the answer, in rows.
     blanks: Sequence[Sequence[str]] = (("Your answer",),)
+    # How far off an answer may be, for a question whose given numbers are printed rounded.
+    tolerance: float | None = None
 
     @property
     def is_fair(self) -> bool:

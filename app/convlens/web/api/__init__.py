@@ -1,6 +1,6 @@
 """The REST API, under /api/v1."""
 
-from convlens.web.api import data, figure, models, one_call, practice, scenes, summary, training
+from convlens.web.api import data, figure, models, one_call, practice, rooms, scenes, summary, training
 
 API_ROUTERS = (
     one_call.router,
@@ -9,6 +9,7 @@ API_ROUTERS = (
     data.router,
     summary.router,
     practice.router,
+    rooms.router,
     figure.router,
     training.router,
 )

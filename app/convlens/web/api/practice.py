@@ -16,6 +16,7 @@ router = api_router("Practice")
 
 Typed = Annotated[FiniteFloat, Exact()] | Annotated[str, Field(max_length=200)]
 Several = Annotated[list[Typed], Field(max_length=16)]
+Answer = Typed | Several | Annotated[list[Several], Field(max_length=4)]
 
 
 class TopicReply(BaseModel):
@@ -32,7 +33,7 @@ class QuestionRequest(Strict):
 
 class MarkRequest(QuestionRequest):
     model_config = with_example({"topic": "channels", "seed": 3, "answer": "16"})
-    answer: Typed | Several | Annotated[list[Several], Field(max_length=4)] = Field(
+    answer: Answer = Field(
         description='A number, or text as people type it ("−3", "0,5", "1/2", "67%"). '
         "Several blanks take a list, a list of rows, or one text."
     )
@@ -98,7 +99,7 @@ async def practice_question(request: Request, asked: QuestionRequest) -> Questio
 async def practice_mark(asked: MarkRequest) -> MarkReply:
     """Marks an answer, names the mistake that gives it, and shows the working."""
     question = ask(asked.topic, asked.seed)
-    marking = mark(question, _texts(asked.answer))
+    marking = mark(question, answer_texts(asked.answer))
     return MarkReply(
         right=marking.right,
         message=marking.message,
@@ -111,9 +112,9 @@ async def practice_mark(asked: MarkRequest) -> MarkReply:
     )
 
 
-def _texts(answer: object) -> list[str]:
+def answer_texts(answer: object) -> list[str]:
     if isinstance(answer, list):
-        return [text for each in answer for text in _texts(each)]
+        return [text for each in answer for text in answer_texts(each)]
     return [str(answer)]
 
 

@@ -25,7 +25,7 @@ from convlens.scene.tensor import Array
 
 # The input's side, the kernel's side, the stride and the padding.
 _LAYOUTS = ((4, 2, 1, 0), (5, 3, 1, 0), (6, 2, 2, 0), (5, 3, 2, 1), (4, 3, 1, 1))
-_SHIFTS = {"too high": (-1, 0), "too low": (1, 0), "too far left": (0, -1), "too far right": (0, 1)}
+SHIFTS = {"too high": (-1, 0), "too low": (1, 0), "too far left": (0, -1), "too far right": (0, 1)}
 _BATCH = 48
 _BIASES = (-3, -2, -1, 1, 2, 3)
 
@@ -43,9 +43,9 @@ def landing(rng: SeededRandom) -> Iterator[Question]:
         window = canvas[square(top, left, side)]
         mistakes = [
             Mistake("bias_forgotten", np.vdot(window, kernel)),
-            *(Mistake(name, total + bias) for name, total in _mislaid(window, kernel).items()),
+            *(Mistake(name, total + bias) for name, total in mislaid(window, kernel).items()),
         ]
-        for words, (down, across) in _SHIFTS.items():
+        for words, (down, across) in SHIFTS.items():
             if top + down in places and left + across in places:
                 total = np.vdot(canvas[square(top + down, left + across, side)], kernel)
                 mistakes.append(Mistake("window_off", total + bias, f"the window is one place {words}"))
@@ -136,12 +136,12 @@ def _lanes(
         yield from zip(maps[suits], slices[suits], strict=True)
 
 
-def _mislaid(windows: Array, kernels: Array) -> dict[str, float]:
+def mislaid(windows: Array, kernels: Array) -> dict[str, float]:
     """The sums that come of pairing cells with the wrong weights."""
-    return {
-        "kernel_flipped": float(np.vdot(windows, kernels[..., ::-1, ::-1])),
-        "matrix_product": float((windows @ kernels).sum()),
-    }
+    sums = {"kernel_flipped": float(np.vdot(windows, kernels[..., ::-1, ::-1]))}
+    if windows.shape[-1] == kernels.shape[-2]:
+        sums["matrix_product"] = float((windows @ kernels).sum())
+    return sums
 
 
 def _channel_mistakes(windows: Array, kernel: Array, bias: int, cut_off: bool) -> list[Mistake]:
@@ -163,5 +163,5 @@ def _channel_mistakes(windows: Array, kernel: Array, bias: int, cut_off: bool) -
         rectified("channels_averaged", total / len(sums) + bias),
         rectified("bias_forgotten", total),
         rectified("bias_per_channel", total + len(sums) * bias),
-        *(rectified(name, value + bias) for name, value in _mislaid(windows, kernel).items()),
+        *(rectified(name, value + bias) for name, value in mislaid(windows, kernel).items()),
     ]
