@@ -83,11 +83,13 @@ async def test_forward_can_leave_out_earlier_values(client):
 
 async def test_every_openapi_example_runs(client):
     spec = (await client.get("/openapi.json")).json()
-    tried = 0
+    tried, room = 0, (await client.post("/api/v1/rooms")).json()
     for path, methods in spec["paths"].items():
         content = methods.get("post", {}).get("requestBody", {}).get("content", {})
         if reference := content.get("application/json", {}).get("schema", {}).get("$ref"):
             for body in spec["components"]["schemas"][reference.rpartition("/")[2]]["examples"]:
-                assert (await client.post(path, json=body)).status_code == 200, path
+                keyed = body | {"key": room["key"]} if "key" in body else body
+                reply = await client.post(path.replace("{code}", room["code"]), json=keyed)
+                assert reply.status_code == 200, path
                 tried += 1
     assert tried >= 7

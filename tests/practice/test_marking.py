@@ -59,7 +59,7 @@ NOT_ASKED = {
     ),
     *("biases_as_connections", "update_reversed", "rate_left_out", "one_position", "positions_averaged"),
     *("kernel_not_flipped", "gradient_overwritten", "relu_block_forgotten", "max_gradient_spread"),
-    "share_reversed",
+    *("share_reversed", "relu_unasked"),
 }
 
 

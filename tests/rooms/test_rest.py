@@ -175,7 +175,7 @@ async def test_limits_refuse_by_name_and_spare_those_who_are_in(client, room, mo
     for name, reply in refusals.items():
         assert (reply.status_code, f"CONVLENS_MAX_{name})" in reply.text) == (429, True)
     assert (await room.answer("a", 2)).status_code == 200
-    assert (await room.steer("close")).status_code == 204
+    assert (await room.steer("close")).status_code == 200
     assert (await client.post("/api/v1/rooms")).status_code == 200
 
 

@@ -105,6 +105,10 @@ class TallyReply(BaseModel):
     answers: dict[str, int] = Field({}, description="How many gave each answer.")
 
 
+class ClosedReply(BaseModel):
+    closed: str
+
+
 def _content(media_type: str) -> dict[int | str, dict[str, Any]]:
     return {200: {"content": {media_type: {"schema": {"type": "string"}}}}}
 
@@ -223,10 +227,11 @@ async def room_counts(request: Request, code: str, keyed: Keyed) -> Response:
     return Response(content, headers=attachment(f"room-{code}.csv"), media_type="text/csv")
 
 
-@router.post("/rooms/{code}/close", status_code=204)
-async def close_room(request: Request, code: str, keyed: Keyed) -> None:
+@router.post("/rooms/{code}/close")
+async def close_room(request: Request, code: str, keyed: Keyed) -> ClosedReply:
     """Ends the room, and deletes its answers."""
     shared = services(request)
     code = shared.rooms.room(code, keyed.key).code
     shared.rooms.close(code)
     shared.relay.refresh(code)
+    return ClosedReply(closed=code)
