@@ -6,12 +6,13 @@ its slope, which is how far that output moves with the number.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from convlens.engine.geometry import EMPTY
-from convlens.engine.layer import INPUT, Cell, Learnable, Step
+from convlens.engine.layer import INPUT, Cell, Learnable, Step, cell_at, position_of
 from convlens.engine.loss import Loss
 from convlens.engine.network import Network
 from convlens.engine.terms import Terms
@@ -28,6 +29,25 @@ class Reader(NamedTuple):
     feed: int
 
 
+class GradientTerm(TypedDict):
+    """value = gradient × slope, for a cell of a layer's output. Another branch of a fork has no cell."""
+
+    value: float
+    layer: int
+    cell: NotRequired[Cell]
+    gradient: NotRequired[float]
+    slope: NotRequired[float]
+
+
+class ListedGradient(TypedDict):
+    """A gradient's step, as REST and Python give it."""
+
+    kind: Literal["gradient"]
+    cell: Cell
+    value: float
+    terms: list[GradientTerm]
+
+
 @dataclass(slots=True)
 class GradientStep(Step):
     """The terms' inputs are gradients of `through`'s output, and their weights the slopes.
@@ -38,6 +58,20 @@ class GradientStep(Step):
 
     through: Reader | None
     branches: list[tuple[int, float]]
+
+    def listed(self, network: Network) -> "ListedGradient":
+        terms = self.terms.from_cells()
+        assert terms.weights is not None
+        parts = zip(terms.amounts.tolist(), terms.inputs.tolist(), terms.weights.tolist(), strict=True)
+        found: list[GradientTerm] = []
+        for term, (amount, gradient, slope) in enumerate(parts):
+            layer, position = terms.source(term)
+            cell = cell_at(network.shape(layer), position)
+            found.append(
+                {"value": amount, "layer": layer, "cell": cell, "gradient": gradient, "slope": slope}
+            )
+        branches: list[GradientTerm] = [{"value": amount, "layer": layer} for layer, amount in self.branches]
+        return {"kind": "gradient", "cell": self.cell, "value": self.value, "terms": found + branches}
 
 
 class Backward:
@@ -122,14 +156,14 @@ class Backward:
             slopes = self.layers[index].learnable_slopes(self._inputs(index), gradient, cell)
             return GradientStep(cell, value, self._terms(index, *slopes), Reader(index, 0), [])
         tensor = index if gradient == "output" else self.layers[index].feed.number
-        if self.loss and tensor == self.start:
+        if self.loss and self.is_first(index, gradient):
             return GradientStep(cell, value, self.loss.gradient_terms(cell), None, [])
         through = self.through(index, gradient)
         if through is None:
-            alone = np.full((1, 1, 1), value)
-            return GradientStep(
-                cell, value, Terms("sum", alone, tensor, np.full(alone.shape, EMPTY), alone * 0 + 1), None, []
-            )
+            # A last softmax's own gradient is the loss's slope; one that leads nowhere is 0.
+            position = np.full((1, 1, 1), position_of(self.values[tensor].shape, cell))
+            alone = Terms("sum", np.ones(position.shape), tensor, position, np.full(position.shape, value))
+            return GradientStep(cell, value, alone, None, [])
         terms = self._sent_by(through, cell)
         others = (reader for reader in self.readers(tensor) if reader != through)
         branches = [(reader.layer, float(self._sent_by(reader, cell).amounts.sum())) for reader in others]
@@ -140,8 +174,13 @@ class Backward:
         """The layer whose arithmetic explains a gradient."""
         if gradient == "output":
             return next(iter(self.readers(index)), None)
-        is_loss = gradient == "input" and self.loss and self.layers[index].feed.number == self.start
-        return None if is_loss else Reader(index, 0)
+        return None if self.is_first(index, gradient) else Reader(index, 0)
+
+    def is_first(self, index: int, gradient: Gradient) -> bool:
+        """True for the gradient that comes straight from the loss."""
+        if not self.loss or gradient in ("weights", "bias"):
+            return False
+        return self.start == (index if gradient == "output" else self.layers[index].feed.number)
 
     def _sent_by(self, reader: Reader, cell: Cell) -> Terms:
         index = reader.layer

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
+from convlens.engine.backward import Gradient
 from convlens.engine.layer import Cell
 from convlens.engine.network import Network
 from convlens.errors import SceneError
+from convlens.scene.tensor import Shape
 
 # The picture of a layer's own arithmetic.
 STEPS = "steps"
+# Two pictures are stops of the backward pass.
+LOSS, UPDATE = "loss", "update"
 _NUMBER = r"[0-9]{1,12}"
+_NAMES = ("picture", "gradient")
 _FORMS = {
     "layer": (rf"-?{_NUMBER}", "a whole number"),
-    "cell": (rf"{_NUMBER}(,{_NUMBER}){{0,2}}", "map,row,column, or one index"),
+    "cell": (rf"{_NUMBER}(,{_NUMBER}){{0,3}}", "map,row,column, or one index"),
     "beat": (_NUMBER, "a whole number from 0"),
     "channel": (_NUMBER, "a whole number from 0"),
     "picture": (r"[a-z_]{1,40}", "a picture's name"),
+    "gradient": ("|".join(get_args(Gradient)), "input, weights, bias or output"),
 }
 
 
@@ -28,6 +34,11 @@ class Cursor(NamedTuple):
     # Among many channels, the one that is put first.
     channel: int | None = None
     picture: str = STEPS
+    # With this, the cell is one of that gradient, and not of the layer's output.
+    gradient: Gradient | None = None
+
+    def shape(self, network: Network) -> Shape:
+        return network.shape_of(self.layer, self.gradient)
 
     @classmethod
     def on(
@@ -35,10 +46,13 @@ class Cursor(NamedTuple):
     ) -> "Cursor":
         """Checks the place, which is by default the first cell of the first layer."""
         layer = min(0, len(network.layers) - 1) if layer is None else layer
-        network.check_layer(layer)
+        if (gradient := shown.get("gradient")) not in (None, *get_args(Gradient)):
+            raise SceneError(f"a gradient is of the {_FORMS['gradient'][1]}")
         if cell is None:
-            cell = (0,) * len(network.shape(layer))
-        return cls(layer, network.check_cell(layer, [cell] if isinstance(cell, int) else cell), **shown)
+            cell = (0,) * len(network.shape_of(layer, gradient))
+        return cls(
+            layer, network.check_cell(layer, [cell] if isinstance(cell, int) else cell, gradient), **shown
+        )
 
     @classmethod
     def read(cls, network: Network, query: Mapping[str, str], **defaults: Any) -> "Cursor":
@@ -46,6 +60,8 @@ class Cursor(NamedTuple):
         fields, last = defaults | cursor_fields(query), len(network.layers) - 1
         if network.fault and fields.get("layer", last) > last:
             fields |= {"layer": last, "cell": None}
+        if network.fault and (fields.get("gradient") or fields.get("picture") == LOSS):
+            fields |= {"cell": None, "gradient": None, "picture": STEPS}
         return cls.on(network, **fields)
 
     def query(self) -> dict[str, Any]:
@@ -63,6 +79,6 @@ def cursor_fields(query: Mapping[str, str]) -> dict[str, Any]:
         if not re.fullmatch(pattern, text):
             raise SceneError(f"this link is damaged: its {name} should be {form}")
         fields[name] = (
-            tuple(map(int, text.split(","))) if name == "cell" else text if name == "picture" else int(text)
+            tuple(map(int, text.split(","))) if name == "cell" else text if name in _NAMES else int(text)
         )
     return fields

@@ -86,6 +86,22 @@ class Axis:
         indexes: Array = self.source[self.places()]
         return indexes
 
+    @cached_property
+    def reversed(self) -> "Axis":
+        """The way back: windows of the flipped kernel over the outputs, one for each input."""
+        before = self.span - 1 - self.before
+        after = (self.size - 1) * self.spread + self.span - before - (self.outputs - 1) * self.stride - 1
+        return Axis(
+            self.outputs,
+            self.size,
+            self.kernel,
+            self.spread,
+            self.dilation,
+            before,
+            after,
+            spread=self.stride,
+        )
+
     def readers(self, index: int) -> tuple[Array, Array]:
         """For each tap, last first: the output that has it on this input, or EMPTY; and the tap.
 

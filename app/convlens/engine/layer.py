@@ -35,6 +35,22 @@ UNSENT = GetPydanticSchema(lambda _, schema: schema(Any)), Field(exclude=True)
 MOVE_COST = 32
 
 
+def cell_at(shape: Shape, position: int) -> Cell:
+    """The cell at a position in C×H×W order."""
+    cell = []
+    for size in reversed(shape):
+        position, at = divmod(position, size)
+        cell.append(at)
+    return tuple(reversed(cell))
+
+
+def position_of(shape: Shape, cell: Cell) -> int:
+    position = 0
+    for at, size in zip(cell, shape, strict=True):
+        position = position * size + at
+    return position
+
+
 class Feed(NamedTuple):
     """An earlier layer, or the input, as the layer that reads it sees it."""
 

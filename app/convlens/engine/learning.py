@@ -1,11 +1,17 @@
 """One update, weight − rate × gradient, and the scene that holds what a network has learned."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from convlens.engine.backward import Backward
+from convlens.engine.layer import Cell
 from convlens.engine.network import Network
 from convlens.engine.run import Run, require_finite
+from convlens.errors import SceneError
 from convlens.scene.schema import Scene
+
+_LOSSES_AFTER = WeakKeyDictionary[Run, float | None]()
 
 
 def descend(network: Network, backward: Backward, rate: float) -> None:
@@ -25,6 +31,35 @@ def updated(run: Run) -> Network:
         for values in layer.learnable.values():
             require_finite(values, "the update overflows at this rate")
     return network
+
+
+def loss_after_update(run: Run) -> float | None:
+    """None if the numbers overflow. Every frame of an update's picture asks, so it is kept."""
+    if run not in _LOSSES_AFTER:
+        try:
+            _LOSSES_AFTER[run] = _loss_with(run, updated(run))
+        except SceneError:
+            _LOSSES_AFTER[run] = None
+    return _LOSSES_AFTER[run]
+
+
+def nudged_loss(run: Run, index: int, name: str, cell: Cell, nudge: float) -> float | None:
+    """The loss once one of a layer's weights or biases has moved. None if the network then fails."""
+    network = run.network.copy()
+    layer = network.layers[index]
+    moved = layer.learnable[name].copy()
+    moved[cell] += nudge
+    layer.learn(layer.learnable | {name: moved})
+    return _loss_with(run, network)
+
+
+def _loss_with(run: Run, network: Network) -> float | None:
+    again, target = Run(network, run.input), network.blueprint.target
+    if network.fault or target is None:
+        return None
+    with np.errstate(all="ignore"):
+        value = again.loss(target).value
+    return value if np.isfinite(value) else None
 
 
 def learned_scene(scene: Scene, run: Run, network: Network) -> Scene:

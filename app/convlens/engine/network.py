@@ -98,15 +98,28 @@ class Network:
             layers = counted(len(self.layers), "layer")
             raise SceneError(f"there is no layer {index}: the scene has {layers}, counted from 0")
 
-    def check_cell(self, index: int, cell: Sequence[int]) -> Cell:
-        self.check_layer(index)
-        shape = self.shape(index)
+    def check_cell(self, index: int, cell: Sequence[int], gradient: str | None = None) -> Cell:
+        shape = self.shape_of(index, gradient)
         if len(cell) != len(shape) or not all(0 <= at < size for at, size in zip(cell, shape, strict=True)):
-            owner = "the input" if index == INPUT else layer_label(index, self.layers[index].type)
+            owner = f"the {gradient} gradient of {self._label(index)}" if gradient else self._label(index)
             raise SceneError(
                 f"{owner} has no cell {list(cell)}: its shape is {dims(shape)}, counted from 0", layer=index
             )
         return tuple(cell)
+
+    def shape_of(self, index: int, gradient: str | None) -> Shape:
+        """That of a layer's output, or of the tensor that one of its gradients is of."""
+        self.check_layer(index)
+        if gradient in (None, "output"):
+            return self.shape(index)
+        if index != INPUT and gradient == "input":
+            return self.layers[index].feed.shape
+        if index == INPUT or gradient not in (learnable := self.layers[index].learnable):
+            raise SceneError(f"{self._label(index)} has no {gradient}", layer=index)
+        return learnable[str(gradient)].shape
+
+    def _label(self, index: int) -> str:
+        return "the input" if index == INPUT else layer_label(index, self.layers[index].type)
 
     @property
     def work(self) -> int:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from convlens.engine.backward import Backward
-from convlens.engine.layer import Cell, Step
+from convlens.engine.cursor import Cursor
+from convlens.engine.layer import Cell, Step, cell_at, position_of
 from convlens.engine.loss import Loss, Target, check_target, loss_of
 from convlens.engine.network import INPUT, Network
 from convlens.engine.seeded import seeded_input
@@ -90,16 +91,22 @@ class Run:
             return Step(cell, value, Terms("given", np.empty(0), INPUT, np.empty(0, int)))
         return self.network.layers[index].step(self.inputs(index), cell, value)
 
+    def values_at(self, cursor: Cursor) -> Array:
+        """The tensor that a cursor moves over: an output, or a gradient."""
+        if cursor.gradient:
+            return self.require_backward().of(cursor.layer, cursor.gradient)
+        return self.values(cursor.layer)
+
+    def step_at(self, cursor: Cursor) -> Step:
+        if cursor.gradient:
+            return self.require_backward().step(cursor.layer, cursor.gradient, cursor.cell)
+        return self.step(cursor.layer, cursor.cell)
+
     def cell_at(self, index: int, position: int) -> Cell:
-        """The cell at a position in C×H×W order."""
-        cell = []
-        for size in reversed(self.network.shape(index)):
-            position, at = divmod(position, size)
-            cell.append(at)
-        return tuple(reversed(cell))
+        return cell_at(self.network.shape(index), position)
 
     def position_of(self, index: int, cell: Cell) -> int:
-        return int(np.ravel_multi_index(cell, self.network.shape(index)))
+        return position_of(self.network.shape(index), cell)
 
     @property
     def nbytes(self) -> int:

@@ -1,8 +1,8 @@
 """Every picture. One that is listed here works in links, lessons, projector mode and exports."""
 
 from convlens.discovery import class_for_each_type
-from convlens.engine.cursor import STEPS, Cursor
-from convlens.engine.network import INPUT
+from convlens.engine.cursor import LOSS, STEPS, UPDATE, Cursor
+from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture import views
@@ -11,6 +11,9 @@ from convlens.picture.diagrams.maps import MapsDiagram
 from convlens.picture.diagrams.sharing import SharingDiagram
 from convlens.picture.diagrams.size import SizeDiagram
 from convlens.picture.drawing.space import WALL, Space
+from convlens.picture.gradients.choice import gradient_view
+from convlens.picture.gradients.loss import LossView
+from convlens.picture.gradients.update import NudgeView, UpdateView
 from convlens.picture.training.diagram import TRAINING, TrainingDiagram
 from convlens.picture.view import View
 from convlens.picture.views.given import InputView
@@ -25,12 +28,34 @@ _DIAGRAMS: dict[str, type[View]] = {
     "field": GrowingField,
     "wiring": WiringView,
     TRAINING: TrainingDiagram,
+    LOSS: LossView,
 }
-PICTURES = (STEPS, *_DIAGRAMS)
+_OF_WEIGHTS: dict[str, type[View]] = {"nudge": NudgeView, UPDATE: UpdateView}
+PICTURES = (STEPS, *_DIAGRAMS, *_OF_WEIGHTS)
+
+
+def view_class(run: Run, cursor: Cursor) -> type[View]:
+    if cursor.picture not in PICTURES:
+        raise SceneError(f"there is no such picture; the pictures are {', '.join(PICTURES)}")
+    if cursor.picture in _OF_WEIGHTS:
+        if cursor.gradient not in ("weights", "bias"):
+            raise SceneError('this picture needs "gradient" to be weights or bias')
+        return _OF_WEIGHTS[cursor.picture]
+    if cursor.picture != STEPS:
+        if cursor.gradient:
+            raise SceneError('this picture shows no "gradient"')
+        return _DIAGRAMS[cursor.picture]
+    if cursor.gradient:
+        return gradient_view(run, cursor)
+    return InputView if cursor.layer == INPUT else LAYER_VIEWS[run.network.layers[cursor.layer].type]
 
 
 def view_of(run: Run, cursor: Cursor, space: Space = WALL) -> View:
-    if cursor.picture not in PICTURES:
-        raise SceneError(f"there is no such picture; the pictures are {', '.join(PICTURES)}")
-    steps = InputView if cursor.layer == INPUT else LAYER_VIEWS[run.network.layers[cursor.layer].type]
-    return _DIAGRAMS.get(cursor.picture, steps)(run, cursor, space)
+    return view_class(run, cursor)(run, cursor, space)
+
+
+def pictures_for(network: Network, cursor: Cursor) -> dict[str, str]:
+    """The tabs of the pictures that show the cursor's cell another way, after its own. Empty if none does."""
+    pictures = _OF_WEIGHTS if cursor.gradient else _DIAGRAMS
+    tabs = {name: view.tab for name, view in pictures.items() if view.tab and view.suits(network, cursor)}
+    return tabs and {STEPS: "Gradient" if cursor.gradient else "Sum"} | tabs

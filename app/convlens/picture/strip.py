@@ -3,9 +3,14 @@
 from dataclasses import dataclass
 from math import prod
 
+import numpy as np
+
+from convlens.engine.cursor import LOSS, UPDATE, Cursor
 from convlens.engine.network import INPUT
+from convlens.engine.route import Route
 from convlens.engine.run import Run
 from convlens.picture.drawing.colour import data_uri, heat_png, photo_png
+from convlens.picture.drawing.numbers import printed
 from convlens.scene.tensor import Shape
 
 # A longer network's thumbnails are fetched as they scroll into view.
@@ -34,9 +39,12 @@ class StripItem:
     more: int
     # The layers that it reads, when that is not just the one before.
     sources: list[str]
+    # For a stop of the backward pass, what stands in place of its shape, and of missing thumbnails.
+    note: str = ""
+    figure: str = ""
 
 
-def strip(run: Run) -> list[StripItem]:
+def strip(run: Run, route: Route) -> list[StripItem]:
     network = run.network
     shapes = [network.shape(index) for index in range(INPUT, len(network.layers))]
     longest = max((max(shape[1:]) for shape in shapes if len(shape) == 3), default=1)
@@ -57,11 +65,33 @@ def strip(run: Run) -> list[StripItem]:
         stops.append(
             StripItem(index, network.title(index), network.name(index), shape, thumbnails, more, sources)
         )
-    return stops
+    return stops + [
+        _way_back(run, number, stop) for number, stop in route.stops.items() if number >= len(shapes) - 1
+    ]
 
 
-def thumbnail_png(run: Run, index: int, channel: int | None, side: int = _THUMBNAIL_SIDE) -> bytes:
-    values, pixels = run.values(index), run.network.blueprint.pixels
+def _way_back(run: Run, number: int, stop: Cursor) -> StripItem:
+    name, shape, loss = run.network.name(stop.layer), stop.shape(run.network), run.require_backward().loss
+    if loss and stop.picture == LOSS:
+        return StripItem(number, "Loss", "loss", shape, [], 0, [], " ", printed(loss.value).marked)
+    if stop.picture == UPDATE:
+        rate = printed(run.network.blueprint.rate).text
+        return StripItem(number, "Update", name, shape, [], 0, [], " ", f"− {rate} ×")
+    wide, tall = (
+        (min(72, 10 * shape[0]), 10)
+        if len(shape) == 1
+        else (34, max(8, min(34, 34 * shape[-2] // shape[-1])))
+    )
+    thumbnails = [Thumbnail(None, wide, tall)]
+    return StripItem(
+        number, run.network.title(stop.layer), name, shape, thumbnails, 0, [], f"{stop.gradient} gradient"
+    )
+
+
+def thumbnail_png(run: Run, stop: Cursor, channel: int | None, side: int = _THUMBNAIL_SIDE) -> bytes:
+    index, values, pixels = stop.layer, run.values_at(stop), run.network.blueprint.pixels
+    if stop.gradient:
+        return heat_png(np.atleast_2d(values[(0,) * (values.ndim - 2)]), side=side, of_gradient=True)
     if index == INPUT and pixels is not None:
         return photo_png(pixels if channel is None and len(pixels) == 3 else pixels[channel or 0], side=side)
     if values.ndim == 1:
@@ -71,8 +101,8 @@ def thumbnail_png(run: Run, index: int, channel: int | None, side: int = _THUMBN
     return heat_png(values[channel or 0], limit, side)
 
 
-def thumbnail_uri(run: Run, index: int, channel: int | None) -> str:
-    return data_uri(thumbnail_png(run, index, channel))
+def thumbnail_uri(run: Run, stop: Cursor, channel: int | None) -> str:
+    return data_uri(thumbnail_png(run, stop, channel))
 
 
 def _is_colour_photo(run: Run, index: int) -> bool:

@@ -90,11 +90,13 @@ class Typesetter(ABC):
     def line(self, label: str, working: str, result: float) -> None:
         self.lines.append((label, self.equals(working, result)))
 
-    def close(self, label: str, terms: ShortSum, bias: float | None, result: float) -> None:
+    def close(
+        self, label: str, terms: ShortSum, bias: float | None, result: float, extra: str = "Bias"
+    ) -> None:
         """Adds up the terms that already have their lines, with the others and the bias."""
         rest = {f"Other {terms.left_out}": terms.others} if terms.left_out else {}
         if bias:
-            rest["Bias"] = bias
+            rest[extra] = bias
         self.lines += ((name, self.number(value)) for name, value in rest.items())
         self.line(label, self.total([*terms.amounts, *rest.values()]), result)
 

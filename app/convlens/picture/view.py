@@ -11,7 +11,7 @@ import numpy as np
 
 from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell, Step
-from convlens.engine.network import INPUT
+from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
@@ -67,15 +67,25 @@ class View(ABC):
     frames_per_batch = 64
     # By name, figures of its own that a lesson's text can quote.
     figures: Mapping[str, object] = MappingProxyType({})
+    # True for a picture that stays on the cursor's cell.
+    is_still = False
+    # False where the text of a step is that of the layer's own picture.
+    has_working = False
+    # Its name beside the stage, where it `suits` the cursor.
+    tab = ""
+
+    @classmethod
+    def suits(cls, network: Network, cursor: Cursor) -> bool:
+        return False
 
     def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
         self.run, self.network, self.cursor, self.space = run, run.network, cursor, space
         self.index, self.focus = cursor.layer, cursor.channel
-        self.values = run.values(self.index)
+        self.values = run.values_at(cursor)
         self.shape = self.values.shape
         self._kept: dict[Hashable, str] = {}
         self._notations: dict[int, Notation] = {}
-        self.notation = self.notation_of(self.index)
+        self.notation = self.own_notation()
         for tried, whole in enumerate(self.layouts()):
             self.has_all_detail = not tried
             if space.holds(whole):
@@ -127,8 +137,11 @@ class View(ABC):
         """The terms that the stage and the text list."""
         return ShortSum.largest(step.terms.from_cells().amounts, MOST_TERMS)
 
+    def step(self, cell: Cell) -> Step:
+        return self.run.step_at(self.cursor._replace(cell=cell))
+
     def frame(self, cell: Cell) -> Frame:
-        return self.draw(self.run.step(self.index, cell))
+        return self.draw(self.step(cell))
 
     def svg(self, cell: Cell, beat: int | None = None, *, frame: Frame | None = None) -> str:
         """The whole picture of a cell at a beat, by default the last."""
@@ -171,6 +184,9 @@ class View(ABC):
         if key not in self._kept:
             self._kept[key] = draw()
         return self._kept[key]
+
+    def own_notation(self) -> Notation:
+        return self.notation_of(self.index)
 
     def notation_of(self, index: int) -> Notation:
         if index not in self._notations:

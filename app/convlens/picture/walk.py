@@ -1,6 +1,6 @@
 """A stretch of one layer that the player can step through: what the walk templates render."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -8,8 +8,9 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from convlens.engine.cursor import STEPS
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import LOSS, STEPS
+from convlens.engine.layer import Cell, cell_at, position_of
+from convlens.engine.route import Route
 from convlens.picture.strip import StripItem, strip, thumbnail_uri
 from convlens.picture.view import Frame, Piece, View
 
@@ -21,7 +22,7 @@ Narrator = Callable[[Cell, list[str]], list[str]]
 class Walk:
     view: View
     cell: Cell
-    # The address of a layer, at a cell or at its first.
+    # The address of a stop of the route, at a cell or at its first.
     address: Callable[[int, Cell | None], str]
     # Where the player fetches more frames; empty when `sent` holds them all.
     frames_url: str = ""
@@ -37,18 +38,28 @@ class Walk:
     sent: Iterable[int] | None = None
     narrator: Narrator | None = None
     thumbnail: Callable[[int, int | None], str] | None = None
+    # By default, the layers alone; or the whole way, for a picture of the backward pass.
+    route: Route | None = None
+    # The other pictures of this cell: each one's name, tab and address.
+    tabs: Sequence[tuple[str, str, str]] = ()
     _frames: dict[int, Frame] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.run, self.layer = self.view.run, self.view.index
-        self.span = self.within or range(self.view.values.size)
-        self.position = self.run.position_of(self.layer, self.cell)
+        cursor = self.view.cursor
+        self._route = self.route or Route(self.run, goes_back=bool(cursor.gradient) or cursor.picture == LOSS)
+        self.stop = self._route.number(cursor)
+        self.position = position_of(self.view.shape, self.cell)
+        whole = (
+            range(self.position, self.position + 1) if self.view.is_still else range(self.view.values.size)
+        )
+        self.span = self.within or whole
         last = self.view.beats - 1
         self.shown_beat = last if self.beat is None else min(max(self.beat, self.first_beat), last)
 
     def frame(self, position: int) -> Frame:
         if position not in self._frames:
-            cell = self.run.cell_at(self.layer, position)
+            cell = cell_at(self.view.shape, position)
             self._frames[position] = frame = self.view.frame(cell)
             if self.narrator:
                 frame.says = self.narrator(cell, frame.says)
@@ -68,7 +79,7 @@ class Walk:
 
         frames = []
         for position in positions:
-            cell, frame = self.run.cell_at(self.layer, position), self.frame(position)
+            cell, frame = cell_at(self.view.shape, position), self.frame(position)
             pieces = [
                 -1 if known[slot : slot + 1] == [piece] else number(piece)
                 for slot, piece in enumerate(_pieces(frame))
@@ -81,15 +92,17 @@ class Walk:
     def neighbour(self, step: int) -> str | None:
         """The address that Previous (−1) or Next (1) leads to."""
         if self.position + step in self.span:
-            return self.address(self.layer, self.run.cell_at(self.layer, self.position + step))
+            return self.address(self.stop, cell_at(self.view.shape, self.position + step))
         return self.before if step < 0 else self.after
 
     def thumbnail_source(self, index: int, channel: int | None) -> str:
-        return self.thumbnail(index, channel) if self.thumbnail else thumbnail_uri(self.run, index, channel)
+        if self.thumbnail:
+            return self.thumbnail(index, channel)
+        return thumbnail_uri(self.run, self._route.stops[index], channel)
 
     @cached_property
     def stops(self) -> list[StripItem]:
-        return strip(self.run)
+        return strip(self.run, self._route)
 
     @property
     def title(self) -> str:
@@ -114,6 +127,8 @@ class Walk:
         view, near = self.view, range(self.position - 1, self.position + 3)
         return {
             "layer": self.layer,
+            "stop": self.stop,
+            "gradient": view.cursor.gradient,
             "shape": view.shape,
             "picture": None if view.cursor.picture == STEPS else view.cursor.picture,
             "size": (view.width, view.height),
@@ -128,7 +143,7 @@ class Walk:
             "hasAllDetail": view.has_all_detail,
             "before": self.before,
             "after": self.after,
-            "address": self.address(self.layer, None),
+            "address": self.address(self.stop, None),
             "framesUrl": self.frames_url,
             "axes": view.tables(),
             "batch": self.batch(self.sent or (each for each in near if each in self.span)),

@@ -11,6 +11,7 @@ HOME = "two-channels"
 MENU = {
     "Start here": (HOME, "two-filters", "channels-add", "relu-after-sum", "whole-network"),
     "Kinds of convolution": ("padded", "stride-two", "dilated", "depthwise", "transposed"),
+    "Learning": ("kernel-gradient", "backward"),
     "Larger networks": ("photo-edges", "residual", "tiny-vgg", "digits"),
 }
 

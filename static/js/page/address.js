@@ -69,6 +69,9 @@ export function follow(link) {
   const here = new URL(walk?.address ?? location.href, location.href).searchParams;
   const scene = document.querySelector("[data-scene]")?.dataset.scene ?? here.get("scene");
   const cursor = { ...(scene && { scene }), layer: walk?.layer, cell: walk ? player.cursor.cell : undefined, channel: here.get("channel") ?? undefined };
+  // Only the stage itself, and what shares it, can show a gradient.
+  if (walk?.gradient && link.matches('[data-dialog], [data-follow="gradient"]')) cursor.gradient = walk.gradient;
+  else if (walk?.gradient) cursor.cell = undefined;
   link.href = addressWith(link.href, link.matches("[data-dialog]") ? { ...cursor, ...whatIsOnShow() } : cursor);
 }
 

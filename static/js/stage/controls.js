@@ -5,7 +5,7 @@ import { player } from "./player.js";
 
 const all = (selector) => document.querySelectorAll(selector);
 const byId = (id) => document.getElementById(id);
-const moveLayer = (direction) => player.open(byId(`stop${player.walk.layer + direction}`)?.getAttribute("href"));
+const moveLayer = (direction) => player.open(byId(`stop${player.walk.stop + direction}`)?.getAttribute("href"));
 const togglePlay = () => (player.playing ? player.pause() : player.play());
 
 // A binding that moves the cursor: it stops play, and waits its turn behind a layer that is on its way.

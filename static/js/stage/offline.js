@@ -57,7 +57,7 @@ player.host = { open, refit };
 // The strip is written once for all layers, so the current stop is marked here.
 function markStop() {
   for (const stop of document.querySelectorAll("[data-stop]")) {
-    const here = Number(stop.dataset.stop) === player.walk.layer;
+    const here = Number(stop.dataset.stop) === player.walk.stop;
     stop.classList.toggle("current", here);
     stop.querySelector(".label").ariaCurrent = here ? "step" : null;
   }

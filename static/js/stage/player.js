@@ -57,7 +57,7 @@ class Player extends EventTarget {
 
   get perMap() {
     const { shape } = this.walk;
-    return shape.length === 3 ? shape[1] * shape[2] : shape[0];
+    return shape.length > 1 ? shape.at(-2) * shape.at(-1) : shape[0];
   }
 
   get cell() {
@@ -84,7 +84,12 @@ class Player extends EventTarget {
   }
 
   cellAt(position) {
-    return this.walk.shape.length === 3 ? [Math.floor(position / this.perMap), ...this.#spot(position)] : [position];
+    const cell = [];
+    for (const size of [...this.walk.shape].reverse()) {
+      cell.unshift(position % size);
+      position = Math.floor(position / size);
+    }
+    return cell;
   }
 
   #spot(position) {

@@ -1,4 +1,4 @@
-"""The one colour scale: orange below zero, clear at zero, blue above. Clear suits both themes."""
+"""The colour scales, clear at zero to suit both themes: orange to blue, or for a gradient purple to green."""
 
 import base64
 import io
@@ -14,8 +14,8 @@ from convlens.scene.tensor import Array
 if TYPE_CHECKING:
     from PIL import Image
 
-POSITIVE = (36, 123, 220)
-NEGATIVE = (240, 124, 24)
+# Below zero and above it: for values, and for gradients.
+_ENDS = {False: ((240, 124, 24), (36, 123, 220)), True: ((168, 70, 200), (24, 158, 84))}
 # Behind digits the scale stops short of full colour, to keep them readable.
 BEHIND_DIGITS = 0.56
 CHANNEL_TINTS = {"R": (255, 176, 164), "G": (176, 240, 184), "B": (172, 204, 255)}
@@ -23,11 +23,14 @@ CHANNEL_TINTS = {"R": (255, 176, 164), "G": (176, 240, 184), "B": (172, 204, 255
 _LEVELS = 24
 _SMALL_MAP = 2500
 _LARGEST_SIDE = 256
-_PALETTE = bytes(
-    byte
-    for level in range(-_LEVELS, _LEVELS + 1)
-    for byte in (*(NEGATIVE if level < 0 else POSITIVE), round(255 * abs(level) / _LEVELS))
-)
+_PALETTES = {
+    of_gradient: bytes(
+        byte
+        for level in range(-_LEVELS, _LEVELS + 1)
+        for byte in (*ends[level >= 0], round(255 * abs(level) / _LEVELS))
+    )
+    for of_gradient, ends in _ENDS.items()
+}
 
 
 def strength(share: float) -> float:
@@ -46,20 +49,22 @@ _LEVEL_OF = np.array(
 )
 
 
-def heat_png(values: Array, limit: float | None = None, side: int = _LARGEST_SIDE) -> bytes:
+def heat_png(
+    values: Array, limit: float | None = None, side: int = _LARGEST_SIDE, *, of_gradient: bool = False
+) -> bytes:
     """A map as a PNG with a pixel per cell, or per block of cells if it is longer than `side`."""
     limit = float(np.abs(values).max()) if limit is None else limit
     shares = _peaks(values, side) / (limit or 1)
     levels = _LEVEL_OF.take(((shares + 1) * _STEPS + 0.5).astype(np.intp), mode="clip")
     encode = _small_levels_png if levels.size <= _SMALL_MAP else _levels_png
-    return encode(levels.tobytes(), levels.shape[::-1])
+    return encode(levels.tobytes(), levels.shape[::-1], of_gradient)
 
 
-def _levels_png(levels: bytes, size: tuple[int, int]) -> bytes:
+def _levels_png(levels: bytes, size: tuple[int, int], of_gradient: bool) -> bytes:
     from PIL import Image
 
     image = Image.frombytes("P", size, levels)
-    image.putpalette(_PALETTE, "RGBA")
+    image.putpalette(_PALETTES[of_gradient], "RGBA")
     return _png(image)
 
 

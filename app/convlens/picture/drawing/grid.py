@@ -97,13 +97,15 @@ class Grid(Box):
         if self.digits:
             body = self._digits(values, limit, padding)
         else:
-            body = self._heat(png or heat_png(np.nan_to_num(values), limit), padding)
+            body = self._heat(
+                png or heat_png(np.nan_to_num(values), limit, of_gradient=self.notation.of_gradient), padding
+            )
         is_marked = mark_rounding and "data-full" in body and not self._is_part
         rounded = svg.text(self.right + 10, self.y + 4, "≈", "muted", 18) if is_marked else ""
         return self.tagged(role, body, style=style, hooks=hooks) + rounded
 
     def tagged(self, role: str, body: str, *, style: str = "", hooks: str = "") -> str:
-        box = self.lattice.hook()
+        box, style = self.lattice.hook(), f"{style} gradient" if self.notation.of_gradient else style
         return f"<g class='num {style}' data-grid='{role}' data-box='{box}'{hooks}>{body}</g>"
 
     def exact(self, values: Array) -> bool:

@@ -32,6 +32,11 @@ class Printed(NamedTuple):
         return self.text if self.exact else f"about {self.text}"
 
     @property
+    def bracketed(self) -> str:
+        """After an operator."""
+        return f"({self.text})" if self.text.startswith("−") else self.text
+
+    @property
     def full(self) -> str:
         return repr(self.value).replace("-", "−")
 
@@ -98,7 +103,10 @@ Printer = Callable[[float, int | None, float], Printed]
 class Notation:
     """One way to print all of a tensor's values, and the largest of them for the colour scale."""
 
-    def __init__(self, values: Array, noise: float = 0.0, printer: Printer | None = None) -> None:
+    def __init__(
+        self, values: Array, noise: float = 0.0, printer: Printer | None = None, *, of_gradient: bool = False
+    ) -> None:
+        self.of_gradient = of_gradient
         self.print = printer or (printed_single if values.dtype == np.float32 else printed)
         low, high = float(values.min()), float(values.max())
         self.limit = max(-low, high)
@@ -125,4 +133,6 @@ class Notation:
         )
         with np.errstate(over="ignore"):
             products = np.nan_to_num(np.outer(mine, theirs))
-        return Notation(products, min(self.noise * other.limit, 1e-9), self.print)
+        return Notation(
+            products, min(self.noise * other.limit, 1e-9), self.print, of_gradient=self.of_gradient
+        )

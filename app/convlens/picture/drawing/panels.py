@@ -106,7 +106,7 @@ class MapPanel(Box):
         return padded(self, top=LEGEND if self._legend else 0)
 
     def spot(self, cell: Cell) -> tuple[int, int]:
-        return divmod(cell[0], self.grid.columns) if len(cell) == 1 else (cell[1], cell[2])
+        return divmod(cell[0], self.grid.columns) if len(cell) == 1 else (cell[-2], cell[-1])
 
     def cell(self, cell: Cell) -> Grid:
         return self.grid.cell(*self.spot(cell))
@@ -138,9 +138,12 @@ class MapPanel(Box):
         hooks: str = "",
         limit: float | None = None,
         style: str = "",
+        padding: Array | None = None,
     ) -> str:
         limit = self.limit(values, channel) if limit is None else limit
-        cells = self.grid.draw(self.plane(values, channel), role, limit=limit, hooks=hooks, style=style)
+        cells = self.grid.draw(
+            self.plane(values, channel), role, limit=limit, hooks=hooks, style=style, padding=padding
+        )
         return cells + (self.legend(limit) if self._legend else "")
 
     def filling(self, cell: Cell, beat: int) -> str:
@@ -167,7 +170,12 @@ class MapPanel(Box):
             for step in range(-_SWATCHES, _SWATCHES + 1)
         )
         edge = svg.path(svg.block(x, y - 6, width, 12), "rule")
-        return svg.group("legend", *swatches, edge, svg.text(x + width + 8, y, words, "muted start"))
+        return svg.group(
+            "legend gradient" if self.grid.notation.of_gradient else "legend",
+            *swatches,
+            edge,
+            svg.text(x + width + 8, y, words, "muted start"),
+        )
 
 
 def _scale(limit: float) -> str:

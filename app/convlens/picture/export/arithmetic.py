@@ -3,7 +3,7 @@
 from convlens.engine.cursor import STEPS, Cursor
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
-from convlens.picture.catalogue import view_of
+from convlens.picture.catalogue import view_class, view_of
 from convlens.picture.typeset import Latex, PlainText, Typesetter
 
 
@@ -16,8 +16,9 @@ def latex(run: Run, cursor: Cursor) -> str:
 
 
 def _written(run: Run, cursor: Cursor, typesetter: type[Typesetter]) -> str:
-    view = view_of(run, cursor._replace(picture=STEPS))
+    view = view_of(run, cursor if view_class(run, cursor).has_working else cursor._replace(picture=STEPS))
     out = typesetter(view.notation.noise)
-    view.write(run.step(cursor.layer, cursor.cell), out)
+    view.write(run.step_at(cursor), out)
     owner = "Input" if cursor.layer == INPUT else f"Layer {cursor.layer} ({run.network.name(cursor.layer)})"
+    owner += f", gradient of its {cursor.gradient}" if cursor.gradient else ""
     return out.finish(f"{owner}, cell {list(cursor.cell)}")

@@ -44,7 +44,11 @@ def file_name(run: Run, cursor: Cursor, look: Look) -> str:
     if look.overview:
         words.append("overview")
     elif look.format != "html":
-        words += [run.network.name(cursor.layer), *map(str, cursor.cell if look.format != "gif" else ())]
+        words += [
+            run.network.name(cursor.layer),
+            cursor.gradient or "",
+            *map(str, cursor.cell if look.format != "gif" else ()),
+        ]
     return f"{'-'.join(filter(None, map(slug, words))) or 'convlens'}.{look.format}"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import GifImagePlugin, Image
 
 from convlens.engine.cursor import Cursor
+from convlens.engine.layer import cell_at, position_of
 from convlens.engine.run import Run
 from convlens.limits import LIMITS
 from convlens.picture.export.options import Look, Part, Parts
@@ -30,13 +31,13 @@ _LEAVE_IN_PLACE = 1
 
 def sample(run: Run, cursor: Cursor, most: int | None = None) -> Sequence[int]:
     """The positions that a GIF shows: the layer, or else the cursor's map, or else a spread over that map."""
-    shape, most = run.network.shape(cursor.layer), most or LANDINGS
+    shape, most = cursor.shape(run.network), most or LANDINGS
     if prod(shape) <= most:
         return range(prod(shape))
-    size = prod(shape[1:]) if len(shape) == 3 else shape[0]
+    size = prod(shape[-2:])
     if size == 1:
-        size = shape[0]
-    first = run.position_of(cursor.layer, cursor.cell) // size * size
+        size = prod(shape)
+    first = position_of(shape, cursor.cell) // size * size
     if size <= most:
         return range(first, first + size)
     unbroken = min(_UNBROKEN, most // 2)
@@ -45,10 +46,10 @@ def sample(run: Run, cursor: Cursor, most: int | None = None) -> Sequence[int]:
 
 
 def describe_sample(run: Run, cursor: Cursor, most: int | None = None) -> str:
-    positions, total = sample(run, cursor, most), run.values(cursor.layer).size
+    positions, total = sample(run, cursor, most), run.values_at(cursor).size
     if len(positions) == total:
         return f"all {total:,} landings" if total > 1 else "the one landing"
-    first, last = (run.cell_at(cursor.layer, positions[end]) for end in (0, -1))
+    first, last = (cell_at(cursor.shape(run.network), positions[end]) for end in (0, -1))
     place = f" of map {first[0]}" if first[0] == last[0] else ""
     if isinstance(positions, range):
         return f"all {len(positions):,} landings{place}"
@@ -60,11 +61,11 @@ def describe_sample(run: Run, cursor: Cursor, most: int | None = None) -> str:
 
 def gif(run: Run, cursor: Cursor, look: Look, rasterise: Rasteriser) -> Parts:
     """The first landing unfolds beat by beat, and the others appear whole."""
-    layer = cursor.layer
-    asked = min(look.landings or LANDINGS, run.values(layer).size)
+    asked = min(look.landings or LANDINGS, run.values_at(cursor).size)
     LIMITS.require("frames", asked, "the GIF would have {} landings")
-    cells = [run.cell_at(layer, position) for position in sample(run, cursor, look.landings)]
+    cells = [cell_at(cursor.shape(run.network), position) for position in sample(run, cursor, look.landings)]
     steps = Steps(run, cursor, look, cells)
+    cells = steps.cells
     width = steps.paper.pixels(min(1, _USUAL_WIDTH / steps.paper.width), _MOST_PIXELS)
     last_beat = steps.view.beats - 1
     shots = [(cells[0], beat) for beat in range(last_beat)] + [(cell, last_beat) for cell in cells]

@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from math import prod
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -15,9 +16,10 @@ from jinja2 import Template
 from markupsafe import Markup
 
 from convlens import __version__
-from convlens.engine.cursor import Cursor
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import LOSS, Cursor
+from convlens.engine.layer import Cell, cell_at, position_of
 from convlens.engine.network import INPUT
+from convlens.engine.route import Route
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -80,7 +82,8 @@ def offline_file(template: str, context: dict[str, Any], pages: Iterable[Offline
 
 
 def layer_sizes(run: Run) -> list[int]:
-    return [run.values(index).size for index in range(INPUT, len(run.network.layers))]
+    """The landings at each stop of the route."""
+    return [1 if stop.picture == LOSS else run.values_at(stop).size for stop in Route(run).stops.values()]
 
 
 def landings_that_fit(run: Run, frames: int) -> int | None:
@@ -93,7 +96,11 @@ def landings_that_fit(run: Run, frames: int) -> int | None:
 
 def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) -> Parts:
     """Every layer of a scene, opening at the cursor. `compact` suits a notebook's output."""
-    spans = dict(enumerate(_spans(run, cursor, look.landings), INPUT))
+    route = Route(run)
+    here = route.number(cursor)
+    stops = route.stops | {here: cursor}
+    shapes = {number: stop.shape(run.network) for number, stop in stops.items()}
+    spans = dict(enumerate(_spans(run, cursor, here, look.landings), INPUT))
     frames = sum(map(len, spans.values()))
     try:
         LIMITS.require("frames", frames, "the offline file would hold {} landings")
@@ -103,18 +110,19 @@ def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) 
 
     def held_address(layer: int, cell: Cell | None) -> str:
         """Empty for a cell of a map that the file lacks."""
-        first, last = (run.cell_at(layer, spans[layer][end])[0] for end in (0, -1))
+        first, last = (cell_at(shapes[layer], spans[layer][end])[0] for end in (0, -1))
         return address(layer, cell) if cell is None or first <= cell[0] <= last else ""
 
     def walk_of(layer: int, space: Space = WALL) -> Walk:
         span, before = spans[layer], spans.get(layer - 1)
         return Walk(
-            view_of(run, cursor if layer == cursor.layer else Cursor(layer, ()), space),
-            run.cell_at(layer, span[0]),
+            view_of(run, stops[layer], space),
+            cell_at(shapes[layer], span[0]),
             held_address,
-            before=address(layer - 1, run.cell_at(layer - 1, before[-1])) if before else None,
+            before=address(layer - 1, cell_at(shapes[layer - 1], before[-1])) if before else None,
             after=address(layer + 1) if layer + 1 in spans else None,
-            within=span if len(span) < run.values(layer).size else None,
+            within=span if len(span) < prod(shapes[layer]) else None,
+            route=route,
         )
 
     def page_of(layer: int) -> OfflinePage:
@@ -125,20 +133,21 @@ def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) 
         "title": run.network.blueprint.title or "Your scene",
         "theme": look.theme,
         "compact": compact,
-        "start": address(cursor.layer, cursor.cell, cursor.beat),
-        "walk": replace(walk_of(cursor.layer), cell=cursor.cell, beat=cursor.beat),
+        "start": address(here, cursor.cell, cursor.beat),
+        "walk": replace(walk_of(here), cell=cursor.cell, beat=cursor.beat),
         "landings": look.landings if look.landings and look.landings < max(layer_sizes(run)) else None,
     }
     yield from offline_file("export/scene.html", context, map(page_of, spans), frames)
 
 
-def _spans(run: Run, cursor: Cursor, most: int | None) -> Iterator[range]:
+def _spans(run: Run, cursor: Cursor, here: int, most: int | None) -> Iterator[range]:
     """Each layer's first landings or, in the cursor's layer, those from the cursor on."""
-    position = run.position_of(cursor.layer, cursor.cell)
+    position = position_of(cursor.shape(run.network), cursor.cell)
+    is_still = view_of(run, cursor).is_still
     for layer, size in enumerate(layer_sizes(run), INPUT):
         length = min(size, most or size)
-        start = min(position, size - length) if layer == cursor.layer else 0
-        yield range(start, start + length)
+        start = min(position, size - length) if layer == here else 0
+        yield range(position, position + 1) if layer == here and is_still else range(start, start + length)
 
 
 @cache

@@ -25,7 +25,8 @@ class Steps:
         self._names = _names(run.network.blueprint.title, run.network.name(cursor.layer))
         self.view = view_of(run, cursor)
         self._frame = lru_cache(_KEPT_FRAMES)(self.view.frame)
-        sentences = {sentence for cell in cells for sentence in self._frame(cell).says}
+        self.cells = [cursor.cell] if self.view.is_still else list(cells)
+        sentences = {sentence for cell in self.cells for sentence in self._frame(cell).says}
         self.paper = Captioned(self.view.svg(cursor.cell), list(sentences), look)
 
     def draw(self, cell: Cell, beat: int | None = None, *, fonts: bool = False) -> str:

@@ -9,6 +9,7 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell, Fan
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
@@ -109,7 +110,7 @@ class Overview:
         _, rows, columns = column.mosaic.shape
         width, height = (PHOTO * size / max(rows, columns) for size in (columns, rows))
         x, y = column.middle - width / 2, column.mosaic.y - height - 22
-        source = data_uri(thumbnail_png(self.layout.run, INPUT, None, 128))
+        source = data_uri(thumbnail_png(self.layout.run, Cursor(INPUT, ()), None, 128))
         place = f"x='{x:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
         names = "".join(
             svg.text(x - 11, y, name, f"bold c{name}", TITLE)

@@ -1,10 +1,22 @@
 """The REST API, under /api/v1."""
 
-from convlens.web.api import data, figure, models, one_call, practice, rooms, scenes, summary, training
+from convlens.web.api import (
+    backward,
+    data,
+    figure,
+    models,
+    one_call,
+    practice,
+    rooms,
+    scenes,
+    summary,
+    training,
+)
 
 API_ROUTERS = (
     one_call.router,
     scenes.router,
+    backward.router,
     models.router,
     data.router,
     summary.router,

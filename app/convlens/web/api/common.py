@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
+from convlens.engine.backward import Gradient
 from convlens.engine.run import Run
 from convlens.limits import LIMITS
 from convlens.scene.schema import Scene
@@ -14,7 +15,11 @@ PREFIX = "/api/v1"
 
 Index = Annotated[int, Field(strict=True, ge=0, le=10**12)]
 CellField = Annotated[
-    list[Index], Field(max_length=3, description="[channel, row, column], or one index in a vector.")
+    list[Index],
+    Field(max_length=4, description="[channel, row, column], one index in a vector, or a weight's indexes."),
+]
+GradientField = Annotated[
+    Gradient | None, Field(description="With a target: the tensor of the layer whose gradient `cell` is in.")
 ]
 
 

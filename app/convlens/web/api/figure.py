@@ -10,7 +10,15 @@ from convlens.engine.network import INPUT
 from convlens.picture.catalogue import PICTURES
 from convlens.picture.export.options import MEDIA_TYPES, Look
 from convlens.scene.schema import Scene
-from convlens.web.api.common import EXAMPLE_SCENE, CellField, Index, api_router, require_layer, with_example
+from convlens.web.api.common import (
+    EXAMPLE_SCENE,
+    CellField,
+    GradientField,
+    Index,
+    api_router,
+    require_layer,
+    with_example,
+)
 from convlens.web.downloads import figure_reply
 from convlens.web.services import services
 
@@ -29,6 +37,7 @@ class FigureRequest(Scene):
         None, description="Show the step only up to this beat; 0 gives no result away."
     )
     channel: Index | None = Field(None, description="Among many channels, the one to put first.")
+    gradient: GradientField = None
     picture: str = Field(STEPS, json_schema_extra={"enum": [*PICTURES]})
 
 
@@ -42,6 +51,12 @@ async def figure(body: FigureRequest, look: Annotated[FigureQuery, Query()], req
     run = await services(request).run(body)
     require_layer(body, run, INPUT if body.layer is None else body.layer)
     cursor = Cursor.on(
-        run.network, body.layer, body.cell, beat=body.beat, channel=body.channel, picture=body.picture
+        run.network,
+        body.layer,
+        body.cell,
+        beat=body.beat,
+        channel=body.channel,
+        picture=body.picture,
+        gradient=body.gradient,
     )
     return await figure_reply(request, run, cursor, look)

@@ -8,16 +8,21 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, StrictBool, TypeAdapter
 
+from convlens.engine.backward import Gradient, ListedGradient
 from convlens.engine.catalogue import AnyStep
+from convlens.engine.cursor import Cursor
 from convlens.engine.field import receptive_field
+from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
+from convlens.engine.run import Run
 from convlens.scene.keeping.links import scene_token
 from convlens.scene.schema import Scene
 from convlens.scene.tensor import Computed
-from convlens.web.addresses import public, scene_address
+from convlens.web.addresses import local, public
 from convlens.web.api.common import (
     EXAMPLE_SCENE,
     CellField,
+    GradientField,
     Index,
     Problem,
     api_router,
@@ -32,6 +37,7 @@ from convlens.web.workers import is_small
 router = api_router("Scenes")
 
 _NUMBERS_PER_PAGE = 1_000_000
+_NUMBERS_PER_TERM = 7
 _STEP: TypeAdapter[AnyStep] = TypeAdapter(AnyStep)
 
 
@@ -70,6 +76,7 @@ class ExplainRequest(Scene):
     model_config = with_example({**EXAMPLE_SCENE, "layer": 0, "cell": [0, 1, 1]})
     layer: Index = 0
     cell: CellField | Index
+    gradient: GradientField = None
     receptive_field: StrictBool = Field(True, description="False leaves out the field, which can be large.")
 
 
@@ -80,7 +87,7 @@ class ReceptiveField(BaseModel):
 
 
 class ExplainReply(BaseModel):
-    step: AnyStep
+    step: AnyStep | ListedGradient
     receptive_field: ReceptiveField | None = Field(None, exclude_if=lambda field: field is None)
 
 
@@ -88,6 +95,7 @@ class LinkRequest(Scene):
     model_config = with_example({**EXAMPLE_SCENE, "layer": 0, "cell": [0, 1, 1]})
     layer: Index | None = None
     cell: CellField | Index | None = None
+    gradient: GradientField = None
 
 
 class LinkReply(BaseModel):
@@ -144,7 +152,9 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
     """The terms of one cell, and the input cells that it is wired to."""
     run, index = await services(request).run(body), body.layer
     require_layer(body, run, index)
-    cell = run.network.check_cell(index, _as_cell(body.cell))
+    cell = run.network.check_cell(index, _as_cell(body.cell), body.gradient)
+    if gradient := body.gradient:
+        return await services(request).draw(run.network, lambda: _gradient_reply(run, index, gradient, cell))
     numbers = run.network.layers[index].step_size
     require_reply(numbers)
 
@@ -159,16 +169,30 @@ async def explain(body: ExplainRequest, request: Request) -> Response:
     return await services(request).draw(run.network, reply)
 
 
+def _gradient_reply(run: Run, index: int, gradient: Gradient, cell: Cell) -> Response:
+    step = run.require_backward().step(index, gradient, cell)
+    require_reply(_NUMBERS_PER_TERM * len(step.terms))
+    return json_reply({"step": step.listed(run.network)})
+
+
 @router.post("/links", responses={507: {"model": Problem, "description": "The store is full"}})
 async def links(body: LinkRequest, request: Request) -> LinkReply:
     """An address that opens the scene at a cell."""
     shared = services(request)
     run = await shared.run(body)
-    cell = None if body.cell is None else run.network.check_cell(body.layer or 0, _as_cell(body.cell))
+    cell = (
+        None
+        if body.cell is None
+        else run.network.check_cell(body.layer or 0, _as_cell(body.cell), body.gradient)
+    )
     require_layer(body, run, INPUT if body.layer is None else body.layer)
-    layer = body.layer if cell is None else body.layer or 0
+    layer = body.layer if cell is None and not body.gradient else body.layer or 0
+    if body.gradient:
+        run.values_at(Cursor.on(run.network, layer, cell, gradient=body.gradient))
     token = await shared.compute(run.network, lambda: scene_token(body, shared.store))
-    return LinkReply(url=public(request, scene_address(request, token, layer, cell)))
+    return LinkReply(
+        url=public(request, local(request, "/", scene=token, layer=layer, cell=cell, gradient=body.gradient))
+    )
 
 
 def _as_cell(given: list[int] | int) -> list[int]:

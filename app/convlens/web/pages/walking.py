@@ -7,7 +7,8 @@ from fastapi import Request
 from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
-from convlens.picture.catalogue import view_of
+from convlens.engine.route import Route
+from convlens.picture.catalogue import pictures_for, view_of
 from convlens.picture.drawing.space import LAPTOP, UPRIGHT, WALL, Space
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
@@ -46,26 +47,34 @@ def frames_address(request: Request, **query: Any) -> str:
     return local(request, "/frames", **query, space=str(space_of(request)))
 
 
-def scene_walk(request: Request, opened: Opened, cursor: Cursor, path: str = "/", **kept: Any) -> Walk:
+def scene_walk(
+    request: Request, opened: Opened, cursor: Cursor, path: str = "/", *, goes_back: bool = False, **kept: Any
+) -> Walk:
     """A walk through a whole scene. Its links stay on the page at `path`, with the `kept` query options."""
-    token, network, layer = opened.token, opened.run.network, cursor.layer
+    token, network, route = opened.token, opened.run.network, Route(opened.run, goes_back=goes_back)
+    here = route.number(cursor)
     kept |= modes(request)
 
     def address(index: int, cell: Cell | None) -> str:
-        target = cursor._replace(cell=cell or (), beat=None) if index == layer else Cursor(index, cell or ())
+        target = (cursor if index == here else route.stops[index])._replace(cell=cell or (), beat=None)
         return local(request, path, scene=token, **target.query() | kept)
 
     def thumbnail(index: int, channel: int | None) -> str:
         return local(request, "/thumbnail", scene=token, layer=index, channel=channel)
 
-    last_before = tuple(size - 1 for size in network.shape(max(INPUT, layer - 1)))
+    def tab_address(picture: str) -> str:
+        return local(request, path, scene=token, **cursor._replace(picture=picture, beat=None).query() | kept)
+
+    tabs = pictures_for(network, cursor) if goes_back else {}
     return Walk(
         view_of(opened.run, cursor, space_of(request)),
         cursor.cell,
         address,
         frames_address(request, scene=token, **cursor._replace(cell=(), beat=None).query()),
         beat=cursor.beat,
-        before=address(layer - 1, last_before) if layer > INPUT else None,
-        after=address(layer + 1, None) if layer + 1 < len(network.layers) else None,
-        thumbnail=thumbnail if len(network.layers) > MOST_INLINE_LAYERS else None,
+        before=address(here - 1, route.end_of(here - 1).cell) if here > INPUT else None,
+        after=address(here + 1, None) if here + 1 in route.stops else None,
+        route=route,
+        tabs=[(name, tab, tab_address(name)) for name, tab in tabs.items()],
+        thumbnail=thumbnail if len(route.stops) > MOST_INLINE_LAYERS else None,
     )

@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Request, Response
 
 from convlens.engine.cursor import Cursor, cursor_fields
+from convlens.engine.route import Route
 from convlens.errors import SceneError
 from convlens.picture.strip import thumbnail_png
 from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
@@ -29,7 +30,9 @@ async def walkthrough(request: Request) -> Response:
 
     def page() -> Response:
         return render(
-            request, "walkthrough.html", {"opened": opened, "walk": scene_walk(request, opened, cursor)}
+            request,
+            "walkthrough.html",
+            {"opened": opened, "walk": scene_walk(request, opened, cursor, goes_back=True)},
         )
 
     return await shared.draw(opened.run.network, page)
@@ -38,8 +41,9 @@ async def walkthrough(request: Request) -> Response:
 @router.get("/thumbnail")
 async def thumbnail(request: Request, scene: str, layer: int, channel: int | None = None) -> Response:
     run = (await services(request).open(scene)).run
-    run.network.check_layer(layer)
-    if not 0 <= (channel or 0) < run.network.shape(layer)[0]:
+    if not (stop := Route(run).stops.get(layer)):
+        raise SceneError(f"there is no layer {layer}")
+    if not 0 <= (channel or 0) < stop.shape(run.network)[0]:
         raise SceneError(f"layer {layer} has no map {channel}")
-    png = await services(request).draw(run.network, lambda: thumbnail_png(run, layer, channel))
+    png = await services(request).draw(run.network, lambda: thumbnail_png(run, stop, channel))
     return Response(png, media_type="image/png", headers={"Cache-Control": "max-age=3600"})

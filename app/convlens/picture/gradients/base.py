@@ -1,0 +1,149 @@
+"""What the pictures of the backward pass share: a panel for any tensor, and a card between panels."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+
+from convlens.engine.backward import GradientStep
+from convlens.engine.cursor import Cursor
+from convlens.engine.layer import Cell, Step, cell_at, position_of
+from convlens.engine.run import Run
+from convlens.picture.drawing import svg
+from convlens.picture.drawing.card import Card, CardLine
+from convlens.picture.drawing.layout import Box, column, padded, row
+from convlens.picture.drawing.numbers import ROUNDING, Notation, Printed
+from convlens.picture.drawing.panels import TITLE, MapPanel, Sign
+from convlens.picture.drawing.space import WALL, Space
+from convlens.picture.typeset import Typesetter
+from convlens.picture.view import MAP_SIDES, View
+from convlens.scene.tensor import Array
+
+NOUNS = {"output": "output", "input": "input", "weights": "weight", "bias": "bias"}
+
+
+def gradient_notation(values: Array) -> Notation:
+    noise = min(ROUNDING * float(np.abs(values).max()), 1e-9) if values.dtype == np.float64 else 0
+    return Notation(values, noise, of_gradient=True)
+
+
+class TensorPanel(MapPanel):
+    """A tensor of any rank, one map at a time. Its title gets the map's indexes, if it has several."""
+
+    def __init__(
+        self, values: Array, notation: Notation, side: float, noun: str, *, legend: bool = False
+    ) -> None:
+        self._noun, self._maps = noun, values.shape[:-2]
+        self.values = values if values.ndim == 1 else values.reshape(-1, *values.shape[-2:])
+        longest = self._title(prod(self._maps) - 1)
+        super().__init__(self.values.shape, notation, side, longest, legend=legend and side >= 200)
+        self._kept: dict[tuple[int, str], str] = {}
+
+    def _title(self, number: int) -> str:
+        indexes = ",".join(map(str, cell_at(self._maps, number)))
+        return f"{self._noun} {indexes}" if prod(self._maps) > 1 else self._noun
+
+    def backdrop(
+        self, cell: Cell, role: str = "shown", *, lands: bool = False, blocked: Array | None = None
+    ) -> str:
+        """The map that holds a cell. `blocked` marks cells of the whole tensor to hatch."""
+        number = position_of(self._maps, cell[:-2])
+        if (number, role) not in self._kept:
+            mask = None
+            if blocked is not None and self.grid.digits:
+                mask = self.plane(blocked.reshape(self.values.shape), number) == 1
+            hooks, style = self.lands(number) if lands else "", "strong" if role == "output" else ""
+            cells = self.draw(self.values, number, role, hooks=hooks, style=style, padding=mask)
+            self._kept[number, role] = self.heading.title(self._title(number), "bold") + cells
+        return self._kept[number, role]
+
+    def mark(self, cell: Cell, style: str = "ink") -> str:
+        return svg.group("placed", self.cell(cell).outline(style))
+
+
+class GradientView(View):
+    """A picture whose cursor moves over a gradient."""
+
+    output: TensorPanel
+    has_working = True
+
+    def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
+        self.backward, self.noun = run.require_backward(), NOUNS[cursor.gradient or "output"]
+        self.through = self.backward.through(cursor.layer, cursor.gradient or "output")
+        super().__init__(run, cursor, space)
+
+    def own_notation(self) -> Notation:
+        return gradient_notation(self.values)
+
+    def gradient_panel(self, side: float) -> TensorPanel:
+        return TensorPanel(
+            self.values, self.notation, side, f"{self.noun.capitalize()} gradient", legend=True
+        )
+
+    @property
+    def tensor(self) -> int:
+        """The layer whose output this is the gradient of, unless it is of a weight or a bias."""
+        return self.index if self.cursor.gradient == "output" else self.network.layers[self.index].feed.number
+
+    def place(self, cell: Cell) -> str:
+        if self.cursor.gradient in ("weights", "bias"):
+            return f"{self.noun.capitalize()} {', '.join(map(str, cell))}"
+        return super().place(cell)
+
+    def branches_line(self, step: GradientStep, beat: int) -> CardLine | None:
+        """At a fork, what the other readers send back."""
+        if step.terms.bias is None:
+            return None
+        label = "+ other branch" if len(step.branches) == 1 else "+ other branches"
+        return CardLine(label, self.notation(step.terms.bias), beat)
+
+    def verdict(self, value: Printed) -> str:
+        """What a gradient means."""
+        if value.exact and value.text == "0":
+            return f"A small change to this {self.noun} leaves the loss as it is."
+        return f"Raising this {self.noun} {'raises' if value.value > 0 else 'lowers'} the loss."
+
+    def write(self, step: Step, out: Typesetter) -> None:
+        assert isinstance(step, GradientStep)
+        terms, short = step.terms.from_cells(), self.short_sum(step)
+        assert terms.weights is not None
+        for term, amount in zip(short.listed, short.amounts, strict=True):
+            layer, position = terms.source(term)
+            origin = f"{self.network.name(layer)}{list(self.run.cell_at(layer, position))}"
+            out.line(origin, out.product(terms.inputs[term], terms.weights[term]), amount)
+        if len(terms) or step.branches:
+            out.close("Gradient", short, terms.bias, step.value, "Other branches")
+        else:
+            out.line("Gradient", out.words("with no term"), step.value)
+
+
+class CardView(GradientView):
+    """Panels on the left, a card in the middle, and on the right the tensor that the cursor moves over."""
+
+    @abstractmethod
+    def make_parts(self, side: float) -> tuple[list[Box], Box]:
+        """Make `output` and `card` for maps of this side. Gives what stands left of the card, and its box."""
+
+    card: Card
+
+    def layouts(self) -> Iterator[Box]:
+        for side in MAP_SIDES:
+            lefts, middle = self.make_parts(side)
+            self.arrows = Sign(60 if side > 200 else 36), Sign(60 if side > 200 else 36)
+            card = row(self.arrows[0] if lefts else None, padded(middle, top=TITLE if side > 200 else 0))
+            output = row(self.arrows[1], self.output.levelled())
+            ways = (row(*lefts, gap=28), column(*lefts, gap=14))[: len(lefts)] if lefts else (None,)
+            yield self.space.best(*(self.space.arrange(left, card, output) for left in ways))
+
+    def furniture(self) -> str:
+        return self.card.backdrop() + self.arrows[0].draw("→")
+
+    def landed(self, cell: Cell, lines: list[CardLine], beat: int) -> str:
+        """The card's lines, the last of which flies to its cell on this beat."""
+        *terms, total = self.card.draw(lines)
+        return (
+            self.output.filling(cell, beat)
+            + "".join(terms)
+            + svg.flying(beat, self.output.cell(cell).middle, total)
+        )
