@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
 _INTERRUPTED = 130
+_MODULES = {"store": "store", "fetch": "fetch", "quiz": "teaching", "site": "teaching"}
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -49,7 +50,7 @@ def _module_of(command: str) -> ModuleType:
     # What imports create lives until the end, so the collector need never look at it.
     gc.disable()
     try:
-        return import_module(f"convlens.cli.{command if command in ('store', 'fetch') else 'commands'}")
+        return import_module(f"convlens.cli.{_MODULES.get(command, 'commands')}")
     finally:
         gc.freeze()
         gc.enable()

@@ -118,6 +118,16 @@ def parser() -> argparse.ArgumentParser:
             """,
         )
     )
+    _add_quiz(
+        command(
+            "quiz",
+            "write a question bank for Moodle, Canvas or a spreadsheet",
+            """
+            convlens quiz --format moodle --variants 30 -o bank.xml
+            convlens quiz --format qti --variants 200 --topic landing --topic size -o bank.zip
+            """,
+        )
+    )
     fetch = command(
         "fetch",
         "put a trained model into the data folder",
@@ -209,6 +219,24 @@ def _add_export(export: argparse.ArgumentParser) -> None:
         "--landings", type=int, metavar="N", help="the most of a layer in a GIF (default 48) or HTML"
     )
     export.add_argument("--json", action="store_true", help="report the file as JSON")
+
+
+def _add_quiz(quiz: argparse.ArgumentParser) -> None:
+    quiz.add_argument(
+        "--format", choices=("moodle", "qti", "csv"), help="left out, the file's ending decides"
+    )
+    quiz.add_argument("-o", "--output", required=True, metavar="FILE", help="ends in .xml, .zip or .csv")
+    quiz.add_argument(
+        "--variants", type=_count, default=30, metavar="N", help="questions for each topic (default 30)"
+    )
+    quiz.add_argument("--seed", type=int, metavar="S", help="to make the same bank again (default: random)")
+    quiz.add_argument("--topic", action="append", default=[], help="repeat it for several (default: all)")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,11}", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1; got {text!r}")
+    return int(text)
 
 
 def _preprocess(text: str) -> Any:

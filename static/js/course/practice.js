@@ -79,6 +79,11 @@ function printSheets() {
   document.addEventListener("htmx:finally:request", () => setTimeout(printSheets), { once: true });
 }
 
+function saveBank({ form, dataset }) {
+  const order = [...new FormData(form)].filter(([name]) => name === "topic" || name === "variants");
+  if (form.reportValidity()) location.assign(`${dataset.bank}&${new URLSearchParams(order)}`);
+}
+
 document.addEventListener("focusin", ({ target }) => target.matches(".blanks input") && (lastBlank = target));
 document.addEventListener("input", ({ target }) => {
   if (target.matches(".size-form label:first-child input")) spreadSize();
@@ -101,6 +106,7 @@ document.addEventListener("mousedown", (event) => event.target.closest("[data-mi
 document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-minus]")) changeSign();
   else if (target.closest("[data-print]")) printSheets();
+  else if (target.matches("[data-bank]")) saveBank(target);
   else if (target.closest("[data-forget]") && confirm("Forget all your answers in this browser?")) forget();
 });
 

@@ -34,7 +34,7 @@ class UnreadableError(SceneError):
 def mark(question: Question, typed: Sequence[str]) -> Marking:
     """`typed` has a text for each blank, or one for them all."""
     values = read_answer(question, typed)
-    matches = partial(_matches, tolerance=question.tolerance)
+    matches = partial(_matches, question)
     parts = [matches(*pair) for pair in zip(values, question.answer, strict=True)]
     if all(parts):
         return Marking(True, [], f"The answer is {question.written_answer}.")
@@ -56,9 +56,13 @@ def mark(question: Question, typed: Sequence[str]) -> Marking:
     return Marking(False, [], message)
 
 
-def _matches(typed: float, value: float, tolerance: float | None) -> bool:
-    is_short = abs(value - round(value, 2)) < 1e-9
-    return abs(typed - value) < (tolerance or (1e-9 if is_short else TOLERANCE))
+def tolerance(question: Question, value: float) -> float:
+    """How far from this value an answer may be. As a rule that is nothing, if two decimals hold it."""
+    return question.tolerance or (0 if abs(value - round(value, 2)) < 1e-9 else TOLERANCE)
+
+
+def _matches(question: Question, typed: float, value: float) -> bool:
+    return abs(typed - value) < (tolerance(question, value) or 1e-9)
 
 
 def read_answer(question: Question, typed: Sequence[str]) -> list[float]:

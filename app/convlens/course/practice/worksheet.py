@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from convlens.course.practice.question import Question
 from convlens.course.practice.seeded_random import SeededRandom
-from convlens.course.practice.topics import TOPICS, ask, topic_named
+from convlens.course.practice.topics import LARGEST_SEED, TOPICS, ask, topic_named
+from convlens.errors import SceneError
 from convlens.limits import LIMITS
 
 # Every topic has far more different questions than this.
 MOST_EACH = 10
+# After so many repeats in a row, a topic has next to nothing left.
+_MOST_REPEATS = 200
 
 
 class Item(NamedTuple):
@@ -18,12 +21,39 @@ class Item(NamedTuple):
     question: Question
 
 
-def worksheet(topics: Sequence[str], seed: int, variants: int, each: int) -> list[list[Item]]:
-    """Asking for more variants, topics or questions never changes those already on a sheet."""
+def chosen_topics(topics: Sequence[str]) -> list[str]:
+    """In the course's order, and all of them if none is named."""
     for topic in topics:
         topic_named(topic)
-    chosen = [topic for topic in TOPICS if topic in topics or not topics]
+    return [topic for topic in TOPICS if topic in topics or not topics]
+
+
+def different_items(topic: str, count: int, *key: str | int) -> list[Item]:
+    """No two are alike, and their seeds cannot be told from their order."""
+    rng, repeats = SeededRandom(*key, topic), 0
+    items: dict[tuple[object, ...], Item] = {}
+    while len(items) < count:
+        seed = rng.between(0, LARGEST_SEED)
+        question = ask(topic, seed)
+        grids = (each for group in question.givens for each in group if each.has_numbers)
+        likeness = (question.prompt, *((each.values.tobytes(), str(each.window)) for each in grids))
+        repeats = repeats + 1 if likeness in items else 0
+        if repeats > _MOST_REPEATS:
+            raise SceneError(f'"{topic}" has only about {len(items):,} different questions, not {count:,}')
+        items.setdefault(likeness, Item(topic, seed, question))
+    return list(items.values())
+
+
+def worksheet(
+    topics: Sequence[str], seed: int, variants: int, each: int, *, unique: bool = False
+) -> list[list[Item]]:
+    """Asking for more variants or topics never changes what is already on a sheet."""
+    chosen = chosen_topics(topics)
     LIMITS.require("questions", variants * len(chosen) * each, "the worksheet would have {} questions")
+    if unique:
+        piles = [different_items(topic, variants * each, "worksheet", seed) for topic in chosen]
+        starts = range(0, variants * each, each)
+        return [[item for pile in piles for item in pile[start : start + each]] for start in starts]
     return [
         [
             item

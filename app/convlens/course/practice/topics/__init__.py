@@ -1,7 +1,7 @@
 """The kinds of question. A topic and a seed give the same question in every release."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from convlens.course.practice.question import Question
@@ -9,7 +9,9 @@ from convlens.course.practice.seeded_random import SeededRandom
 from convlens.course.practice.topics import field, head, landings, pooling, sizes
 from convlens.errors import SceneError
 
-LARGEST_SEED = 999_999_999
+# Seeds from here on draw from a topic's wider choice, if it has one. Those below keep their questions.
+_FIRST_WIDE_SEED = 1_000_000_000
+LARGEST_SEED = 1_999_999_999
 
 
 class Topic(NamedTuple):
@@ -21,6 +23,8 @@ class Topic(NamedTuple):
     candidates: Callable[[SeededRandom], Iterator[Question]]
     # Whether an answer can be negative, and so needs a minus key.
     signed: bool = False
+    # For a topic with too few questions to give each of a large class its own.
+    wider: Callable[[SeededRandom], Iterator[Question]] | None = None
 
 
 TOPICS = {
@@ -60,12 +64,14 @@ TOPICS = {
         "A filter has a slice for each channel, and one bias. Each output cell is connected to "
         "every input cell under its filter.",
         sizes.counting,
+        wider=partial(sizes.counting, most_filters=10),
     ),
     "field": Topic(
         "Receptive field",
         "How much of the input one cell sees.",
         "Start from 1 cell and go back a layer at a time: n cells read (n − 1) × stride + kernel.",
         field.field,
+        wider=field.wider_field,
     ),
     "flatten": Topic(
         "Flatten",
@@ -98,4 +104,6 @@ def topic_named(name: str) -> Topic:
 
 @lru_cache(maxsize=256)
 def ask(topic: str, seed: int) -> Question:
-    return next(each for each in topic_named(topic).candidates(SeededRandom(topic, seed)) if each.is_fair)
+    kind = topic_named(topic)
+    candidates = kind.wider if kind.wider and seed >= _FIRST_WIDE_SEED else kind.candidates
+    return next(each for each in candidates(SeededRandom(topic, seed)) if each.is_fair)

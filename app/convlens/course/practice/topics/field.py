@@ -1,6 +1,6 @@
 """How much of the input one cell sees, a few layers on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from math import prod
 
@@ -13,6 +13,7 @@ from convlens.engine.network import Network
 from convlens.picture.walk import Narrator
 
 # The type, the kernel's side and the stride.
+_Kinds = Sequence[tuple[str, int, int]]
 _CONVS = (("conv", 3, 1), ("conv", 3, 1), ("conv", 2, 1), ("conv", 4, 1), ("conv", 5, 1), ("conv", 3, 2))
 _POOLS = (("max_pool", 2, 2), ("max_pool", 3, 2))
 _LONGEST_INPUT = 18
@@ -20,10 +21,13 @@ _LONGEST_INPUT = 18
 _WIDEST = 220
 
 
-def field(rng: SeededRandom) -> Iterator[Question]:
-    pattern = rng.pick(
-        ((_CONVS, _CONVS), (_CONVS, _CONVS, _CONVS), (_CONVS, _POOLS, _CONVS), (_CONVS, _POOLS, _CONVS))
-    )
+def wider_field(rng: SeededRandom) -> Iterator[Question]:
+    convs = [("conv", side, stride) for side in range(2, 8) for stride in (1, 2)]
+    return field(rng, convs, [*_POOLS, ("max_pool", 2, 1), ("max_pool", 3, 1), ("max_pool", 3, 3)])
+
+
+def field(rng: SeededRandom, convs: _Kinds = _CONVS, pools: _Kinds = _POOLS) -> Iterator[Question]:
+    pattern = rng.pick(((convs, convs), (convs, convs, convs), (convs, pools, convs), (convs, pools, convs)))
     while True:
         stack = [rng.pick(kinds) for kinds in pattern]
         sides, outputs = [side for _, side, _ in stack], rng.between(2, 3)

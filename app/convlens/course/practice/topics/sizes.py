@@ -63,10 +63,10 @@ def size(rng: SeededRandom) -> Iterator[Question]:
         )
 
 
-def counting(rng: SeededRandom) -> Iterator[Question]:
+def counting(rng: SeededRandom, most_filters: int = 6) -> Iterator[Question]:
     asks_parameters = rng.between(0, 2) > 0
     while True:
-        channels, filters, side = rng.between(2, 4), rng.between(2, 6), rng.pick((2, 3, 3))
+        channels, filters, side = rng.between(2, 4), rng.between(2, most_filters), rng.pick((2, 3, 3))
         length = rng.between(side + 2, 7 if channels < 4 else 5)
         conv = {"type": "conv", "filters": filters, "kernel": side, "seed": rng.between(0, 999)}
         worked = work_out(rng.table(0, 3, channels, length, length), conv)
