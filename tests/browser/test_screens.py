@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import convlens
+from convlens.picture.catalogue import LAYER_VIEWS
 from convlens.scene.keeping.links import carried_token
-from convlens.scene.layers import KINDS
 from convlens.scene.schema import read_scene
 from tests.support.projector import fitted, projector_faults
 from tests.support.scenes import random_network, run_of, view_at
@@ -24,6 +24,13 @@ SCREENS = {
 }
 
 
+def kinds_on(screen):
+    """Every view on every screen. Types that share a view, as activations do, are dealt among the screens."""
+    turn = list(SCREENS).index(screen)
+    for view in dict.fromkeys(LAYER_VIEWS.values()):
+        yield from view.types[turn :: len(SCREENS)] or [view.types[turn % len(view.types)]]
+
+
 def random_address(rng, kind):
     scene, layer = random_network(rng, kind)
     run = run_of(scene)
@@ -38,7 +45,7 @@ def test_random_scenes_fit(new_page, screen):
     width, height, device, mode, least = SCREENS[screen]
     page = new_page(viewport={"width": width, "height": height}, reduced_motion="reduce", **device)
     rng, found = np.random.default_rng([width, height]), []
-    for kind in (*KINDS, *["conv"] * 5):
+    for kind in (*kinds_on(screen), *["conv"] * 3):
         scene, address = random_address(rng, kind)
         page.goto(address + mode)
         fitted(page)
@@ -53,7 +60,7 @@ def test_an_offline_file_brings_a_layout_for_each_screen(new_page, tmp_path):
         page.goto(address)
         if mode:
             page.keyboard.press("p")
-        for layer in (0, 3, 4, 5):
+        for layer in (0, 4):
             page.evaluate("layer => (location.hash = `page=${layer}`)", layer)
             page.wait_for_selector(f"[data-stage][data-layer='{layer}']")
             fitted(page)

@@ -66,7 +66,9 @@ def offline_file(template: str, context: dict[str, Any], pages: Iterable[Offline
     for page in pages:
         layouts = [page.context(space) for space in ((_NOTEBOOK,) if context.get("compact") else _SPACES)]
         # Most small scenes are laid out alike for several spaces.
-        by_size = {(each["walk"].view.width, each["walk"].view.height): each for each in layouts}
+        by_size: dict[tuple[int, int], dict[str, Any]] = {}
+        for each in layouts:
+            by_size.setdefault((each["walk"].view.width, each["walk"].view.height), each)
         for size, layout in by_size.items():
             walk = layout["walk"]
             walk.sent = walk.span
