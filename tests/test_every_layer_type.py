@@ -105,13 +105,18 @@ def test_its_terms_wiring_and_counts_agree_with_its_arithmetic(kind):
     fanned = {
         (fan.source, at) for fan in layer.fans() for at in fan.reads(cell[0], network.shape(fan.source)[0])
     }
-    assert fanned == {(at, run.cell_at(at, position)[0]) for at, position in wired}
+    whole_map = np.zeros(layer.shape, bool)
+    whole_map[cell[0]] = True
+    read = zip(layer.feeds, layer.reads(whole_map), strict=True)
+    assert fanned == {(feed.number, int(at)) for feed, mask in read for at in np.nonzero(mask)[0]}
 
     def span(cell):
-        seen = np.nonzero(receptive_field(network, index, cell)[INPUT])
+        """Of all the maps at one place, since the next layer may read them all."""
+        cells = [(own, *cell[1:]) for own in range(layer.shape[0])] if cell[1:] else [cell]
+        seen = np.nonzero(sum(receptive_field(network, index, each)[INPUT] for each in cells))
         return [np.ptp(each) + 1 for each in seen[1:]]
 
-    widest = np.max([span(each) for each in np.ndindex(layer.shape)], axis=0)
+    widest = np.max([span(each) for each in np.ndindex(layer.shape) if not (each[1:] and each[0])], axis=0)
     assert count(network).layers[-1].receptive_field == tuple(widest)
 
 

@@ -19,7 +19,14 @@ import numpy as np
 from convlens.engine.catalogue import LAYER_TYPES
 from convlens.picture.code import NUMBERS_FILE, script
 from convlens.scene.examples import MENU
-from tests.support.scenes import numbers, random_conv, random_pool, random_transposed, run_of
+from tests.support.scenes import (
+    numbers,
+    random_conv,
+    random_pool,
+    random_transposed,
+    run_of,
+    second_course_scenes,
+)
 from tests.support.stacks import POINTWISE, random_stack
 
 RUNNER = """
@@ -50,6 +57,7 @@ def scenes():
         tail = [{"type": "softmax", "temperature": 40.1}, {"type": "log", "name": AWKWARD_NAME}]
         yield {"input": numbers(rng, 2, 3, 4), "layers": [{"type": "flatten", "order": order}, *head, *tail]}
     yield from ({"input": numbers(rng, 2, 4, 4), "layers": [{"type": kind}]} for kind in POINTWISE)
+    yield from second_course_scenes(rng)
     targets = [
         {"scale": 2},
         {"scale": [3, 1.7]},

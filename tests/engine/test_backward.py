@@ -8,8 +8,8 @@ from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.scene.layers import KINDS
 from convlens.scene.schema import read_scene
-from tests.support.gradients import FORKED, random_scenes, with_target
-from tests.support.scenes import example_json, run_of, scene_ending_in
+from tests.support.gradients import FORKED, random_scenes, signed, with_target
+from tests.support.scenes import example_json, run_of
 
 NUDGE = 1e-6
 SCENES = random_scenes()
@@ -67,7 +67,7 @@ def test_terms_add_up(name):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_an_update_lowers_the_loss_and_leaves_the_run_alone(kind):
-    given = with_target(scene_ending_in(kind)) | {"rate": 1e-6}
+    given = with_target(signed(kind)) | {"rate": 1e-6}
     run = run_of(given)
     before = Run(run.network, run.input).loss(run.network.blueprint.target).value
     network = updated(run)

@@ -22,13 +22,17 @@ FUNCTIONS |= {
     "SiLU": lambda x: x / (1 + math.exp(-x)),
     "Hard_sigmoid": lambda x: min(1, max(0, x / 6 + 0.5)),
     "Hard_swish": lambda x: x * min(1, max(0, x / 6 + 0.5)),
+    "GELU": lambda x: x * (1 + math.erf(x / math.sqrt(2))) / 2,
+    "ELU": lambda x: x if x > 0 else math.expm1(x),
+    "PReLU": lambda x: max(x, x / 4),
     "Logarithm": math.log,
     "Clip": lambda x: min(6, max(0, x)),
 }
-PLAIN = [("−", "-"), ("×", "*"), ("÷", "/"), ("√", "sqrt")]
+PLAIN = [("−", "-"), ("×", "*"), ("÷", "/"), ("√", "sqrt"), (r"\^", "**")]
 LATEX = [
     (r"\\\\\n  &\\quad", ""),
     (r"\{\\cdot\}10\^\{(-?\d+)\}", r"e\1"),
+    (r"\^\{(.*?)\}", r"**(\1)"),
     (r"\\sqrt\{(.*?)\}", r"sqrt(\1)"),
     (r"\\frac\{(.*?)\}\{(.*?)\}", r"(\1)/(\2)"),
     (r"\\operatorname\{(.*?)\}", r"\1"),

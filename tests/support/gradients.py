@@ -3,7 +3,15 @@
 import numpy as np
 
 from convlens.scene.layers import KINDS
-from tests.support.scenes import numbers, random_conv, random_pool, random_transposed, run_of, scene_ending_in
+from tests.support.scenes import (
+    numbers,
+    random_conv,
+    random_pool,
+    random_transposed,
+    run_of,
+    scene_ending_in,
+    second_course_scenes,
+)
 
 FORKED = {
     "input": {"shape": [2, 5, 4], "seed": 3},
@@ -52,6 +60,7 @@ def random_scenes(each=12):
     for make in (random_conv, random_transposed, random_pool, random_upsample):
         made = (make(rng) for _ in range(each))
         scenes |= {f"{make.__name__}-{n}": s for n, s in enumerate(made) if not run_of(s).network.fault}
+    scenes |= {f"{s['layers'][0]['type']}-{n}": s for n, s in enumerate(second_course_scenes(rng))}
     scenes = {name: with_target(off_the_corners(scene, rng), rng) for name, scene in scenes.items()}
     heated = [*FORKED["layers"], {"type": "softmax", "temperature": 2.5}]
     return scenes | {

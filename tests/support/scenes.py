@@ -33,7 +33,7 @@ def view_at(run, layer, picture="steps", space=WALL):
 def scene_ending_in(kind):
     """A layer with its starting options, on positive numbers that no weight of zero hides."""
     rng, layer = np.random.default_rng(7), {"type": kind, **KINDS[kind].start}
-    given, before = rng.integers(1, 23, (2, 5, 4)) / 8, []
+    given, before = rng.integers(1, 23, (8, 4, 6) if "shuffle" in kind else (2, 5, 4)) / 8, []
     if KINDS[kind].group == BRANCHES:
         before, layer["from"] = [{"type": "tanh"}], ["input", "tanh"]
     elif KINDS[kind].group == ANSWERS and kind != "flatten":
@@ -108,6 +108,29 @@ def random_pool(rng):
     return {"input": numbers(rng, 2, *random_pair(rng, 7, 11)).tolist(), "layers": [layer]}
 
 
+def second_course_scenes(rng):
+    """The layers whose starting options hide a mistake, with options that do not."""
+    affine = {"scale": numbers(rng, 12).tolist(), "shift": numbers(rng, 12).tolist(), "epsilon": 0.3}
+    damping = {"type": "local_response_norm", "alpha": 0.7, "beta": 0.6, "k": 2}
+    anywhere = [
+        *({"type": "gelu", "approximate": each} for each in ("none", "tanh")),
+        {"type": "elu", "alpha": 0.3},
+        {"type": "prelu", "slope": numbers(rng, 12).tolist()},
+        {"type": "layer_norm", **affine},
+        *({"type": "group_norm", "groups": each, **affine} for each in (1, 3)),
+    ]
+    on_maps = [
+        {"type": "group_norm", "groups": 12, **affine},
+        *(damping | {"size": size} for size in (1, 4, 5, 30)),
+        {"type": "pixel_shuffle", "factor": 2},
+        {"type": "pixel_unshuffle", "factor": 3},
+        {"type": "channel_shuffle", "groups": 3},
+        {"type": "take_channels", "first": 2, "count": 7},
+    ]
+    for shape, layers in (((12, 3, 6), anywhere + on_maps), ((12,), anywhere)):
+        yield from ({"input": numbers(rng, *shape).tolist(), "layers": [layer]} for layer in layers)
+
+
 def random_network(rng, kind):
     """A layer of this type on 1 to 512 channels, with a kernel of 1 to 11, in whole numbers or decimals."""
     channels, side = int(rng.choice([1, 1, 2, 3, 4, 5, 8, 64, 512])), int(rng.integers(1, 12))
@@ -133,6 +156,8 @@ def random_network(rng, kind):
         }
     if "filters" in layer:
         layer["filters"] = int(rng.choice([1, 2, 16]))
+    if "shuffle" in kind or kind == "group_norm":
+        shape = [4 * channels, *(size + size % 2 for size in shape[1:])]
     if kind == "upsample":
         layer["mode"] = str(rng.choice(["nearest", "bilinear"]))
     if KINDS[kind].group == BRANCHES:

@@ -11,7 +11,7 @@ def merges(kind: str) -> bool:
 
 
 def add(draft: Draft, kind: str) -> None:
-    """Append a layer. If it does not fit as it starts, a smaller window or a flatten may make it."""
+    """Append a layer. If it does not fit as it starts, other options or a layer before it may make it."""
     draft.require_own_layers()
     if kind not in KINDS:
         raise SceneError(f"the layer types are {', '.join(KINDS)}")
@@ -26,6 +26,10 @@ def add(draft: Draft, kind: str) -> None:
     ways = [[fields], [{"type": "flatten"}, fields]]
     if "kernel" in fields:
         ways.append([fields | {"kernel": min(shape[1:], default=1)}])
+    if "groups" in fields:
+        ways.append([fields | {"groups": 1}])
+    if kind == "pixel_shuffle" and shape:
+        ways.append([{"type": "conv", "filters": 4 * shape[0], "kernel": 1, "seed": last + 2}, fields])
     for added in (*ways, [fields]):
         del draft.layers[last + 1 :]
         insert(draft, last + 1, added)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, Literal
 
@@ -38,6 +38,11 @@ _WORDS = {
     "count_include_pad": "Count padding in the average",
     "min": "Least",
     "max": "Most",
+    "approximate": "Estimate",
+    "none": "None: exact",
+    "first": "First channel",
+    "count": "Channels",
+    "k": "k",
     "chw": "Map after map",
     "hwc": "Place after place",
 }
@@ -51,6 +56,7 @@ def options_of(kind: str) -> dict[str, Option]:
     own = {"type", "name", "from", *(OWN_FIELDS if has_weights(kind) else ())}
     schemas = SPECS[kind].model_json_schema()["properties"]
     options = {name: _option(name, schema) for name, schema in schemas.items() if name not in own}
+    options |= {name: replace(options[name], common=True) for name in options.keys() & KINDS[kind].start}
     group = KINDS[kind].group
     kin = {name: each.title for name, each in KINDS.items() if each.group == group and not has_weights(name)}
     if kind in kin and group != ANSWERS:

@@ -65,6 +65,14 @@ class Extent:
         low, high = np.where(gaps, np.inf, low).min(axis=1), np.where(gaps, -np.inf, high).max(axis=1)
         return Extent(low, high, shift, axis.outputs, self.input_size)
 
+    def repeated(self, times: int) -> "Extent":
+        """For cells that each stand in for one of these, so many in a row."""
+        if self.period * times > _LARGEST_TABLE:
+            return self.whole(self.cells * times)
+        return replace(
+            self, low=self.low.repeat(times), high=self.high.repeat(times), cells=self.cells * times
+        )
+
     def joined(self, other: "Extent") -> "Extent":
         """For cells that read the same place in two branches."""
         cells = max(self.cells, other.cells)

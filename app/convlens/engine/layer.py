@@ -75,16 +75,20 @@ class Site(NamedTuple):
 
 
 class Fan(NamedTuple):
-    """Which maps read which: `maps` of them from `first` on, each run of `per` reading the next `span`."""
+    """Which maps read which: `maps` of them from `first` on, each run of `per` reading the next `span`.
+
+    The first run reads from the source's map `start`.
+    """
 
     source: int
     first: int
     maps: int
     per: int = 1
     span: int = 1
+    start: int = 0
 
     def reads(self, own_map: int, source_maps: int) -> range:
-        start = (own_map - self.first) // self.per * self.span % source_maps
+        start = self.start + (own_map - self.first) // self.per * self.span % source_maps
         return range(start, start + self.span if 0 <= own_map - self.first < self.maps else start)
 
 

@@ -112,6 +112,9 @@ class Typesetter(ABC):
     def root(self, under: str) -> str: ...
 
     @abstractmethod
+    def power(self, base: str, exponent: float) -> str: ...
+
+    @abstractmethod
     def exp(self, power: str) -> str: ...
 
     @abstractmethod
@@ -129,6 +132,9 @@ class PlainText(Typesetter):
 
     def root(self, under: str) -> str:
         return f"√({under})"
+
+    def power(self, base: str, exponent: float) -> str:
+        return f"({base})^{self.term(exponent)}"
 
     def exp(self, power: str) -> str:
         return f"exp({power})"
@@ -172,6 +178,9 @@ class Latex(Typesetter):
 
     def root(self, under: str) -> str:
         return rf"\sqrt{{{under}}}"
+
+    def power(self, base: str, exponent: float) -> str:
+        return f"({base})^{{{self.number(exponent)}}}"
 
     def exp(self, power: str) -> str:
         return rf"\exp\left({power}\right)"

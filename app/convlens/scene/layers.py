@@ -30,6 +30,7 @@ class Strict(BaseModel):
 
 
 WINDOWS, CELLS, ANSWERS, BRANCHES = "Windows", "Cell by cell", "Towards an answer", "Joining branches"
+PEERS, MOVES = "Against other cells", "Moving cells"
 
 
 class Kind(NamedTuple):
@@ -132,6 +133,24 @@ class LeakyReluSpec(Node):
     slope: FiniteFloat = 0.01
 
 
+class PreluSpec(Node):
+    kinds = {"prelu": Kind("PReLU", CELLS)}
+    type: Literal["prelu"]
+    slope: PerChannel | None = None
+
+
+class EluSpec(Node):
+    kinds = {"elu": Kind("ELU", CELLS)}
+    type: Literal["elu"]
+    alpha: FiniteFloat = 1
+
+
+class GeluSpec(Node):
+    kinds = {"gelu": Kind("GELU", CELLS)}
+    type: Literal["gelu"]
+    approximate: Literal["none", "tanh"] = "none"
+
+
 class HardSigmoidSpec(Node):
     kinds = {"hard_sigmoid": Kind("Hard sigmoid", CELLS)}
     type: Literal["hard_sigmoid"]
@@ -154,6 +173,54 @@ class BatchNormSpec(Node):
     scale: PerChannel | None = None
     shift: PerChannel | None = None
     epsilon: FiniteFloat = Field(1e-5, ge=0)
+
+
+class LocalResponseNormSpec(Node):
+    kinds = {"local_response_norm": Kind("Local response norm", PEERS, {"size": 5})}
+    type: Literal["local_response_norm"]
+    size: Count
+    alpha: FiniteFloat = Field(1e-4, ge=0)
+    beta: FiniteFloat = 0.75
+    k: FiniteFloat = Field(1, gt=0)
+
+
+class NormOptions(Strict):
+    scale: PerChannel | None = None
+    shift: PerChannel | None = None
+    epsilon: FiniteFloat = Field(1e-5, gt=0)
+
+
+class GroupNormSpec(NormOptions, Node):
+    kinds = {"group_norm": Kind("Group norm", PEERS, {"groups": 2})}
+    type: Literal["group_norm"]
+    groups: Count
+
+
+class LayerNormSpec(NormOptions, Node):
+    kinds = {"layer_norm": Kind("Layer norm", PEERS)}
+    type: Literal["layer_norm"]
+
+
+class PixelShuffleSpec(Node):
+    kinds = {
+        "pixel_shuffle": Kind("Pixel shuffle", MOVES, {"factor": 2}),
+        "pixel_unshuffle": Kind("Pixel unshuffle", MOVES, {"factor": 2}),
+    }
+    type: Literal["pixel_shuffle", "pixel_unshuffle"]
+    factor: Count
+
+
+class ChannelShuffleSpec(Node):
+    kinds = {"channel_shuffle": Kind("Channel shuffle", MOVES, {"groups": 2})}
+    type: Literal["channel_shuffle"]
+    groups: Count
+
+
+class TakeChannelsSpec(Node):
+    kinds = {"take_channels": Kind("Take channels", MOVES, {"count": 1})}
+    type: Literal["take_channels"]
+    first: Margin = 0
+    count: Count
 
 
 class MergeSpec(Node):
@@ -192,9 +259,18 @@ LayerSpec = Annotated[
     | UpsampleSpec
     | ActivationSpec
     | LeakyReluSpec
+    | PreluSpec
+    | EluSpec
+    | GeluSpec
     | HardSigmoidSpec
     | ClipSpec
     | BatchNormSpec
+    | LocalResponseNormSpec
+    | GroupNormSpec
+    | LayerNormSpec
+    | PixelShuffleSpec
+    | ChannelShuffleSpec
+    | TakeChannelsSpec
     | MergeSpec
     | FlattenSpec
     | DenseSpec

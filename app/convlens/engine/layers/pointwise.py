@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from math import erfc, pi, sqrt
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from convlens.engine.layer import Cell, Cellwise, Learnable, Site, Slopes, Step,
 from convlens.errors import SceneError
 from convlens.scene.layers import BatchNormSpec, ClipSpec
 from convlens.scene.tensor import Array
+
+# The constants of GELU's estimate, and a size past which its gate is wholly open or shut.
+_GELU_STEEP, _GELU_CUBIC, _GELU_FLAT = sqrt(8 / pi), 0.044715, 40
 
 
 def _sigmoid(x: Array) -> Array:
@@ -22,6 +26,27 @@ def _log(x: Array) -> Array:
     if (least := x.min()) <= 0:
         raise SceneError(f"takes the logarithm of {least:g}, which has none")
     return np.log(x)
+
+
+def _gelu_gate(x: Array, spec: Any) -> Array:
+    """The share of x that passes: the normal distribution's area up to x, or an estimate of it."""
+    if spec.approximate == "tanh":
+        x = np.clip(x, -_GELU_FLAT, _GELU_FLAT)
+        return _sigmoid(_GELU_STEEP * (x + _GELU_CUBIC * x * x * x))
+    # NumPy has no error function.
+    scaled = np.ravel(x).astype(np.float64) / -sqrt(2)
+    return np.fromiter(map(erfc, scaled.data), np.float64, scaled.size).reshape(np.shape(x)) / 2
+
+
+def _gelu_slope(x: Array, y: Array, spec: Any) -> Array:
+    x = np.clip(x, -_GELU_FLAT, _GELU_FLAT)
+    gate = _gelu_gate(x, spec)
+    if spec.approximate == "tanh":
+        rise = gate * (1 - gate) * _GELU_STEEP * (1 + 3 * _GELU_CUBIC * x * x)
+    else:
+        rise = np.exp(-x * x / 2) / sqrt(2 * pi)
+    slope: Array = gate + x * rise
+    return slope
 
 
 def _clip_slope(x: Array, y: Array, spec: Any) -> Array:
@@ -52,6 +77,11 @@ _FUNCTIONS = {
         lambda x, spec: np.clip(x * spec.slope + spec.offset, 0, 1),
         lambda x, y, spec: ((y > 0) & (y < 1)) * spec.slope,
     ),
+    "gelu": _Function(lambda x, spec: x * _gelu_gate(x, spec), _gelu_slope),
+    "elu": _Function(
+        lambda x, spec: np.where(x > 0, x, spec.alpha * np.expm1(np.minimum(x, 0))),
+        lambda x, y, spec: np.where(x > 0, 1, y + spec.alpha),
+    ),
     "log": _Function(lambda x, _: _log(x), lambda x, y, _: 1 / x),
     "clip": _Function(lambda x, spec: np.clip(x, spec.min, spec.max), _clip_slope),
 }
@@ -80,7 +110,7 @@ class BatchNormStep(Step):
 
 
 class Activation(Cellwise):
-    types = tuple(_FUNCTIONS)
+    types: ClassVar[tuple[str, ...]] = tuple(_FUNCTIONS)
 
     def __init__(self, spec: Any, site: Site) -> None:
         super().__init__(spec, site)
@@ -94,6 +124,18 @@ class Activation(Cellwise):
         self.shape, self.folded = self.feed.shape, self.feed.folded
         self.can_overflow, self.needs_tiny_values = spec.type != "relu", spec.type == "log"
         self.is_never_zero = spec.type == "sigmoid"
+
+    @property
+    def work(self) -> int:
+        return super().work * (32 if self.type == "gelu" else 1)
+
+    def leak(self, channel: int) -> float | None:
+        """The slope below zero, of a ReLU that has one."""
+        return self.spec.slope if self.type == "leaky_relu" else None
+
+    def curve(self, given: Array, channel: int) -> Array:
+        """What these numbers would become in one channel."""
+        return self.forward([given])
 
     def forward(self, inputs: Sequence[Array]) -> Array:
         return _FUNCTIONS[self.type].of(inputs[0], self.spec).astype(self.dtype, copy=False)

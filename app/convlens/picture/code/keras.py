@@ -8,6 +8,8 @@ from convlens.engine.layers.conv import Convolution, ConvTranspose
 from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
 from convlens.engine.layers.pool import Pool
+from convlens.engine.layers.prelu import Prelu
+from convlens.engine.layers.rearrange import Rearrange
 from convlens.engine.layers.upsample import Upsample
 from convlens.engine.network import INPUT
 from convlens.picture.code.script import Row, Script, call, formula, joined, size_of, tempered
@@ -42,6 +44,12 @@ _HELPERS = {
         share = np.expand_dims(np.mod(places, 1), (0, 3 - axis, 3)).astype(keras.config.floatx())
         x = first * (1 - share) + second * share
     return x
+""",
+    "damped(": """def damped(x, size, alpha, beta, k):
+    # Local response norm, which Keras lacks.
+    squares = ops.pad(x * x, [(0, 0), (0, 0), (0, 0), (size // 2, (size - 1) // 2)])
+    sums = sum(squares[..., at : at + x.shape[-1]] for at in range(size))
+    return x / (k + alpha * sums / size) ** beta
 """,
     "windows(": """def windows(x, rows, columns):
     # For each tap of a window, the cells that it visits, stacked along a new last axis.
@@ -192,6 +200,34 @@ def _batch_norm(script: KerasScript, layer: BatchNorm, x: str) -> str:
     return script.loaded(layer, norm, x, scale, shift, mean, variance)
 
 
+def _prelu(script: KerasScript, layer: Prelu, x: str) -> str:
+    shared = "shared_axes=[1, 2]" if len(layer.shape) == 3 else ""
+    return script.loaded(layer, f"layers.PReLU({shared})", x, layer.leaks.T)
+
+
+def _gelu(_: Script, layer: Layer, x: str) -> str:
+    return f"ops.gelu({x}, approximate={layer.spec.approximate == 'tanh'})"
+
+
+def _norm(script: KerasScript, layer: Layer, x: str) -> str:
+    kind = (
+        f"GroupNormalization({layer.spec.groups}, " if layer.type == "group_norm" else "LayerNormalization("
+    )
+    return script.loaded(layer, f"layers.{kind}epsilon={layer.spec.epsilon!r})", x, *layer.learnable.values())
+
+
+def _rearranged(_: Script, layer: Rearrange, x: str) -> str:
+    """Keras's depth_to_space orders channels another way, so the axes are parted and turned by hand."""
+    turns = [
+        "layers.Permute((3, 1, 2))",
+        f"layers.Reshape({layer.parts})",
+        f"layers.Permute({tuple(axis + 1 for axis in layer.order)})",
+        f"layers.Reshape({layer.shape})",
+        "layers.Permute((2, 3, 1))",
+    ]
+    return "keras.Sequential([\n" + "".join(f"    {each},\n" for each in turns) + f"])({x})"
+
+
 def _vector(layer: Layer, x: str) -> str:
     return x if len(layer.feed.shape) == 1 else f"layers.Flatten()({x})"
 
@@ -224,9 +260,19 @@ LAYERS: dict[str, Row] = {
     "silu": formula("ops.silu({x})"),
     "hard_swish": formula("{x} * ops.relu6({x} + 3) / 6"),
     "hard_sigmoid": formula("ops.clip({x} * {spec.slope!r} + {spec.offset!r}, 0, 1)"),
+    "gelu": _gelu,
+    "elu": formula("ops.elu({x}, {spec.alpha!r})"),
+    "prelu": _prelu,
     "log": formula("ops.log({x})"),
     "clip": _clip,
     "batch_norm": _batch_norm,
+    "local_response_norm": formula("damped({x}, {spec.size}, {spec.alpha!r}, {spec.beta!r}, {spec.k!r})"),
+    "group_norm": _norm,
+    "layer_norm": _norm,
+    "pixel_shuffle": _rearranged,
+    "pixel_unshuffle": _rearranged,
+    "channel_shuffle": _rearranged,
+    "take_channels": formula("{x}[..., {spec.first} : {spec.first} + {spec.count}]"),
     "add": joined(" + "),
     "multiply": joined(" * "),
     "concat": joined(", ", "layers.Concatenate()([{}])"),

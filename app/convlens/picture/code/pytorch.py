@@ -115,6 +115,19 @@ def _batch_norm(script: TorchScript, layer: BatchNorm, x: str) -> str:
     return f"{script.module(layer, module, **state)}({x})"
 
 
+def _prelu(script: TorchScript, layer: Layer, x: str) -> str:
+    return f"{script.module(layer, call('nn.PReLU', layer.shape[0]), weight=layer.learnable['weights'])}({x})"
+
+
+def _norm(script: TorchScript, layer: Layer, x: str) -> str:
+    """LayerNorm works on the last axis, so the channels go there and back."""
+    is_group, own = layer.type == "group_norm", layer.learnable
+    kind = ("nn.GroupNorm", layer.spec.groups) if is_group else ("nn.LayerNorm",)
+    made = call(*kind, layer.shape[0], eps=(layer.spec.epsilon, 1e-5))
+    module = script.module(layer, made, weight=own["weights"], bias=own["bias"])
+    return f"{module}({x})" if is_group else f"{module}({x}.movedim(1, -1)).movedim(-1, 1)"
+
+
 def _margins(axes: Axes, *, overhang: bool = False) -> tuple[int, ...]:
     """In F.pad's order. The overhang is what ceil mode reads past the padding."""
     return tuple(
@@ -210,9 +223,21 @@ LAYERS: dict[str, Row] = {
     "silu": formula("F.silu({x})"),
     "hard_swish": formula("F.hardswish({x})"),
     "hard_sigmoid": formula("({x} * {spec.slope!r} + {spec.offset!r}).clamp(0, 1)"),
+    "gelu": formula('F.gelu({x}, approximate="{spec.approximate}")'),
+    "elu": formula("F.elu({x}, {spec.alpha!r})"),
+    "prelu": _prelu,
     "log": formula("torch.log({x})"),
     "clip": _clip,
     "batch_norm": _batch_norm,
+    "local_response_norm": formula(
+        "F.local_response_norm({x}, {spec.size}, {spec.alpha!r}, {spec.beta!r}, {spec.k!r})"
+    ),
+    "group_norm": _norm,
+    "layer_norm": _norm,
+    "pixel_shuffle": formula("F.pixel_shuffle({x}, {spec.factor})"),
+    "pixel_unshuffle": formula("F.pixel_unshuffle({x}, {spec.factor})"),
+    "channel_shuffle": formula("F.channel_shuffle({x}, {spec.groups})"),
+    "take_channels": formula("{x}.narrow(1, {spec.first}, {spec.count})"),
     "add": joined(" + "),
     "multiply": joined(" * "),
     "concat": joined(", ", "torch.cat([{}], dim=1)"),

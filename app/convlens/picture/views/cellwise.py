@@ -96,4 +96,4 @@ class CellwiseView(View):
             title = panel.heading.title(source.title, f"bold {source.colour}")
             return title + panel.draw(values, source.channel, "source", hooks=hooks)
 
-        return self.keep(("source", place, channel), draw)
+        return self.keep(("source", place, source.channel, channel), draw)

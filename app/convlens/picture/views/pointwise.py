@@ -12,35 +12,48 @@ from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.numbers import Printed, printed, relation
 from convlens.picture.typeset import Typesetter
 from convlens.picture.views.cellwise import CellwiseView
+from convlens.scene.tensor import Array
 
 _PLOT_INSET = 26
 _FORMULA_HEIGHT = 72
 
 
 class ActivationView(CellwiseView):
-    types = Activation.types
+    types = (*Activation.types, "prelu")
+
+    @property
+    def layer(self) -> Activation:
+        return cast(Activation, super().layer)
 
     def make_card(self, side: float) -> Box:
         self.given = self.notation_of(self.layer.feed.number)
-        longest = self._formula(Printed(widest_of(self.given), True, -1)) + f" = {widest_of(self.notation)}"
+        longest = self._formula(Printed(widest_of(self.given), True, -1), 0)
+        longest += f" = {widest_of(self.notation)}{'000' if self.layer.type == 'prelu' else ''}"
         self.card = Box(max(300, round(svg.text_width(longest)) + 10), 340 if side > 200 else 250)
         # Wide enough to show the bend, however small this layer's values are.
         self.reach = max(self.given.limit, 1 if "relu" in self.layer.type else 4)
         self.inputs = np.linspace(-1, 1, 81) * self.reach
         if self.layer.type == "log":
             self.inputs = np.geomspace(min(self.run.inputs(self.index)[0].min(), 0.1), self.reach, 81)
-        with np.errstate(all="ignore"):
-            self.outputs = np.nan_to_num(self.layer.forward([self.inputs]))
-        self.top = max(float(np.abs(self.outputs).max()), self.notation.limit) or 1
-        self.floor = min(float(self.outputs.min()) / self.top, -0.2)
+        # One scale for all channels, so that their curves can be compared.
+        leaks = self.layer.learnable.get("weights", np.zeros(1))
+        channels = {int(leaks.argmin()), int(leaks.argmax())}
+        outputs = np.array([self._curve(channel) for channel in channels])
+        self.top = max(float(np.abs(outputs).max()), self.notation.limit) or 1
+        self.floor = min(float(outputs.min()) / self.top, -0.2)
         return self.card
 
-    def _formula(self, given: Printed) -> str:
+    def _curve(self, channel: int) -> Array:
+        with np.errstate(all="ignore"):
+            return np.nan_to_num(self.layer.curve(self.inputs, channel))
+
+    def _formula(self, given: Printed, channel: int) -> str:
         if self.layer.type == "relu":
             return f"max(0, {given.text})"
-        if self.layer.type == "leaky_relu" and given.value < 0:
-            return f"{given.text} × {printed(self.layer.spec.slope).text}"
-        return f"{self.layer.type.replace('_', ' ').replace('relu', 'ReLU')}({given.text})"
+        if given.value < 0 and (leak := self.layer.leak(channel)) is not None:
+            return f"{given.text} × {printed(leak).text}"
+        name = " ".join(word if "LU" in word else word.lower() for word in self.layer.title.split())
+        return f"{'log' if self.layer.type == 'log' else name}({given.text})"
 
     def _point(self, x: float, y: float) -> Point:
         card = self.card
@@ -50,23 +63,25 @@ class ActivationView(CellwiseView):
             card.y + _PLOT_INSET + (1 - y / self.top) / (1 - self.floor) * height,
         )
 
-    def _plot(self) -> str:
+    def _plot(self, channel: int) -> str:
         axes = svg.line(self._point(-self.reach, 0), self._point(self.reach, 0))
         axes += svg.line(self._point(0, self.floor * self.top), self._point(0, self.top))
-        points = (self._point(x, y) for x, y in zip(self.inputs.tolist(), self.outputs.tolist(), strict=True))
+        points = map(self._point, self.inputs.tolist(), self._curve(channel).tolist())
         curve = "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
         return svg.around(self.card, "card", 12) + svg.path(axes, "axis") + svg.path(curve, "curve")
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         step = cast(ActivationStep, step)
         given, value = self.given(step.input), self.notation(step.value)
+        channel = step.cell[0]
+        leak = self.layer.leak(channel)
         x, y = self._point(step.input, step.value)
         guides = svg.line(self._point(step.input, 0), (x, y)) + svg.line((x, y), self._point(0, step.value))
         dot = f"<circle class='point' cx='{x:.1f}' cy='{y:.1f}' r='8'/>"
-        terms = [given, value, *([printed(self.layer.spec.slope)] if self.layer.type == "leaky_relu" else [])]
+        terms = [given, value, *([] if leak is None else [printed(leak)])]
         # However the cell was rounded, a negative one gives exactly 0.
         sign = "=" if self.layer.type == "relu" and step.input < 0 else relation(terms)
-        formula = f"{self._formula(given)} {sign}"
+        formula = f"{self._formula(given, channel)} {sign}"
         level = self.card.bottom - _FORMULA_HEIGHT / 2
         size = min(
             28, max(svg.DIGITS, int((self.card.width - 30) / svg.text_width(f"{formula} {value.text}", 1)))
@@ -82,7 +97,11 @@ class ActivationView(CellwiseView):
             + svg.from_beat(1, self.to_output(step, svg.result(step.value, figure)))
         )
         arrives = f"{self.layer.title} looks at one cell at a time. This one holds {given.spoken}."
-        return self.keep("plot", self._plot), working, [arrives, self._outcome(given, value)]
+        return (
+            self.keep(("plot", leak), lambda: self._plot(channel)),
+            working,
+            [arrives, self._outcome(given, value)],
+        )
 
     def _outcome(self, given: Printed, value: Printed) -> str:
         title = self.layer.title
