@@ -58,7 +58,8 @@ def layer_errors(identity, store, image, *, channels_last=False):
             )
         else:
             # Only these are ever made on the way to a node's value, which is then compared.
-            assert layer.type in ("flatten", "softmax", "batch_norm") or layer.name.startswith("pad")
+            on_the_way = ("flatten", "softmax", "batch_norm", "channel_shuffle", "pixel_unshuffle")
+            assert layer.type in on_the_way or layer.name.startswith("pad")
     if expected[final].ndim == 2:
         errors["(output)"] = _error(run.outputs[-1], expected[final][0])
     return run, errors

@@ -110,9 +110,9 @@ class Normalise(Cellwise):
                 ]
             return sums
         if not self.spans_maps:
-            return np.sum(cells, axis=0, keepdims=True)
-        sums = cells.reshape(-1, self.count).sum(axis=1).repeat(self.span)
-        return sums.reshape((-1,) + (1,) * (cells.ndim - 1))
+            return np.asarray(cells.sum(axis=0, keepdims=True))
+        totals: Array = cells.reshape(-1, self.count).sum(axis=1).repeat(self.span)
+        return totals.reshape((-1,) + (1,) * (cells.ndim - 1))
 
     def _measure(self, cells: Array) -> _Measured:
         mean = np.zeros((), cells.dtype) if self.is_local else self._pooled(cells) / self.count

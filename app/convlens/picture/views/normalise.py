@@ -48,7 +48,7 @@ class NormaliseView(CellwiseView):
         if self.peers is None:
             return svg.group("placed", svg.around(self.panels[0].grid, "span c1"))
         first, count = step.channels[0], len(step.channels)
-        cells = self.run.inputs(self.index)[0][first : first + count, *step.cell[1:]]
+        cells = self.run.inputs(self.index)[0][first : first + count, step.cell[1], step.cell[2]]
         strip = self.strip.part(slice(count), slice(1))
         own = strip.cell(step.cell[0] - first, 0).outline(self.sources(step)[0].colour)
         return self.peers.title("Peers") + strip.draw(cells[:, None], "peers") + svg.group("placed", own)

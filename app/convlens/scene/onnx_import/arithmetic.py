@@ -9,11 +9,13 @@ from convlens.scene.onnx_import.builder import Call, short
 from convlens.scene.onnx_import.flow import MAPS, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH
 from convlens.scene.onnx_import.layout import same_rank
+from convlens.scene.onnx_import.norms import channels_first
 from convlens.scene.tensor import Array
 from convlens.words import dims
 
 # The order in which a batch norm applies its numbers.
 _STAGES = ("mean", "variance", "scale", "shift")
+_NORMS = ("batch_norm", "group_norm", "layer_norm")
 _UNBOUNDED = float(np.finfo(np.float32).max)
 
 
@@ -31,20 +33,24 @@ def clip(call: Call) -> Flow:
 
 
 def prelu(call: Call) -> Flow:
-    slopes = np.unique(call.weights(1))
-    if len(slopes) != 1:
-        raise UnsupportedError("has a slope for each channel, and convlens takes one for all")
-    return call.emit("leaky_relu", call.flow(), slope=short(slopes))
+    """Keras multiplies the negated cell by the negated slope."""
+    sign = -1 if call.take("negated") else 1
+    if len(slopes := np.unique(call.weights(1))) == 1:
+        return call.emit("leaky_relu", call.flow(), slope=short(sign * slopes))
+    flow, slopes = _layer_and_numbers(call)
+    return call.emit("prelu", flow, slope=sign * slopes)
+
+
+def gelu(call: Call) -> Flow:
+    return call.emit("gelu", call.flow(), approximate=call.expect("approximate", "none", "tanh"))
 
 
 def batch_norm(call: Call) -> Flow:
-    flow = call.flow()
+    flow = channels_first(call)
     call.take("momentum")  # It matters only in training.
     call.expect("spatial", 1)
     if call.take("training_mode") or any(call.node.output[1:]):
         raise UnsupportedError("is in training mode; call model.eval() before you export")
-    if flow.shape[1] != flow.size(0) or (flow.shape[1] > 1 and flow.axes[1] != 0):
-        raise UnsupportedError("normalises something other than the channels")
     numbers = {name: call.weights(at) for at, name in enumerate(("scale", "shift", "mean", "variance"), 1)}
     return call.emit("batch_norm", flow, **numbers, epsilon=short(call.take("epsilon", 1e-5)))
 
@@ -83,6 +89,10 @@ def dense(call: Call) -> Flow:
     """Gemm and MatMul."""
     flow, weights, bias = call.flow(), call.weights(1), call.weights(2, required=False)
     call.expect("transA", 0)
+    if not flow.is_column and flow.axes[-1] == 0 and weights.ndim == len(VECTOR) and len(flow.shape) > 2:
+        # At every position alike, which is what a 1×1 convolution does.
+        mixed = call.emit("conv", flow, weights=weights.T[:, :, None, None])
+        return replace(mixed, shape=(*flow.shape[:-1], weights.shape[1]))
     if not (_is_row(flow) and weights.ndim == len(VECTOR)):
         raise UnsupportedError(
             f"multiplies {dims(flow.shape)} by {dims(weights.shape)}, not a vector by a matrix"
@@ -154,7 +164,7 @@ def _rescale(call: Call, flow: Flow, **stages: Array | int) -> Flow:
     unset = {field for field, value in before.items() if value is None}
     if "bias" in unset and list(stages) == ["shift"]:
         call.layers.amend(flow.layer, bias=np.broadcast_to(stages["shift"], flow.size(0)))
-    elif before.get("type") == "batch_norm" and unset >= set(_STAGES[min(map(_STAGES.index, stages)) :]):
+    elif before.get("type") in _NORMS and unset >= set(_STAGES[min(map(_STAGES.index, stages)) :]):
         call.layers.amend(flow.layer, **stages)
     elif call.second_edition and before.get("variance") is not None:
         scale = stages.get("scale", 1)

@@ -11,6 +11,7 @@ from convlens.limits import LIMITS
 from convlens.scene.onnx_import.builder import Call, Value
 from convlens.scene.onnx_import.flow import Flow, UnsupportedError
 from convlens.scene.tensor import Array, Shape
+from convlens.words import dims
 
 # Each takes time in proportion to its inputs and outputs, whose sizes are known before it runs.
 FOLDABLE = {
@@ -51,6 +52,15 @@ def output_shapes(node: NodeProto, inputs: Sequence[Value | None], opset: int) -
     schema, imports = defs.get_schema(node.op_type, opset), [helper.make_opsetid("", opset)]
     found = shape_inference.infer_node_outputs(schema, node, types, settings, opset_imports=imports)
     return [_shape(found[name]) for name in node.output]
+
+
+def reshaped(shape: Shape, wanted: Array | None) -> Shape:
+    """What a Reshape to `wanted` gives."""
+    node = helper.make_node("Reshape", ["given", "wanted"], ["made"])
+    (made,) = output_shapes(node, [Flow("", shape, ()), wanted], 13)
+    if prod(made) != prod(shape):
+        raise SceneError(f"reshapes {dims(shape)} to {dims(made)}, so it needs another input size")
+    return made
 
 
 class Folder:

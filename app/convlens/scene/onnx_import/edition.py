@@ -3,10 +3,13 @@
 Links hold layer indexes, so a stored model must keep its layers. An upload that the second edition reads
 differently is therefore stamped, which gives it an id of its own. Any other keeps its bytes and its id.
 
-The second edition runs only the first output, and makes one layer of a batch norm and its rescaling.
+The second edition runs only the first output, and makes one layer of a batch norm and its rescaling,
+and of each formula in idioms.py.
 """
 
 from onnx import GraphProto, ModelProto, StringStringEntryProto
+
+from convlens.scene.onnx_import.idioms import fused
 
 _STAMP = StringStringEntryProto(key="convlens.edition", value="2")
 
@@ -17,7 +20,8 @@ def is_second_edition(model: ModelProto) -> bool:
 
 def stamp_for(model: ModelProto) -> bytes:
     """What to append to an upload. Protobuf merges messages that follow one another."""
-    differs = len(model.graph.output) > 1 or rescales_batch_norms(model.graph)
+    graph = model.graph
+    differs = len(graph.output) > 1 or rescales_batch_norms(graph) or fused(graph.node, graph.initializer)
     if is_second_edition(model) or not differs:
         return b""
     return ModelProto(metadata_props=[_STAMP]).SerializeToString()

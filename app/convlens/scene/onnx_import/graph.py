@@ -12,6 +12,7 @@ from convlens.errors import SceneError
 from convlens.scene.onnx_import.declared import declared_preprocessing
 from convlens.scene.onnx_import.edition import is_second_edition, rescales_batch_norms
 from convlens.scene.onnx_import.files import REEXPORT, is_external
+from convlens.scene.onnx_import.idioms import fused
 from convlens.scene.onnx_import.modules import Modules, recorded_modules
 from convlens.scene.onnx_import.signals import signal_channels
 from convlens.scene.tensor import Array, Shape
@@ -75,7 +76,9 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     outputs = [each.name for each in model.graph.output][: 1 if second_edition else None]
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
     nodes = []
-    for node in needed_nodes(_in_order(model.graph.node), outputs):
+    ordered = _in_order(model.graph.node)
+    idioms = fused(ordered, model.graph.initializer) if second_edition else {}
+    for node in needed_nodes([idioms.get(at, each) for at, each in enumerate(ordered)], outputs):
         if node.op_type == "Constant" and [each.name for each in node.attribute] == ["value"]:
             tensors[node.output[0]] = node.attribute[0].t
         else:

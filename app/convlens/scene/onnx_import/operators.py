@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from convlens.scene.onnx_import import arithmetic, layout, resizing, windows
+from convlens.scene.onnx_import import arithmetic, layout, norms, resizing, shuffles, windows
 from convlens.scene.onnx_import.arithmetic import activation
 from convlens.scene.onnx_import.builder import Call
 from convlens.scene.onnx_import.flow import Flow
@@ -29,9 +29,15 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "HardSwish": activation("hard_swish"),
     "LeakyRelu": activation("leaky_relu", slope=("alpha", 0.01)),
     "HardSigmoid": activation("hard_sigmoid", slope=("alpha", 0.2), offset=("beta", 0.5)),
+    "Elu": activation("elu", alpha=("alpha", 1)),
+    "Gelu": arithmetic.gelu,
     "Clip": arithmetic.clip,
     "PRelu": arithmetic.prelu,
     "BatchNormalization": arithmetic.batch_norm,
+    "LRN": norms.lrn,
+    "InstanceNormalization": norms.instance_norm,
+    "GroupNormalization": norms.group_norm,
+    "LayerNormalization": norms.layer_norm,
     "Add": arithmetic.add,
     "Sum": arithmetic.add,
     "Sub": arithmetic.subtract,
@@ -47,7 +53,17 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "Unsqueeze": layout.reshape,
     "Transpose": layout.transpose,
     "Concat": layout.concat,
+    "Split": shuffles.split,
+    "Slice": shuffles.sliced,
+    "DepthToSpace": shuffles.depth_to_space,
+    "SpaceToDepth": shuffles.space_to_depth,
     "Identity": Call.unpadded,
     "Dropout": layout.dropout,
     "Cast": layout.cast,
+    # What idioms.py makes of several nodes.
+    "LocalResponseNorm": norms.spelt_lrn,
+    "GroupNorm": norms.spelt_group_norm,
+    "LayerNorm": norms.spelt_layer_norm,
+    "Shuffle": shuffles.spelt_shuffle,
+    "CircularPad": windows.circular_pad,
 }

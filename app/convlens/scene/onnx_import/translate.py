@@ -90,7 +90,10 @@ class _Translator:
             where = "on constants" if constant else "on a layer's output"
             raise UnsupportedError(f"is an operator that convlens does not support {where}")
         else:
-            self._keep(node.output[0], OPERATORS[operator](call), call)
+            for at, name in enumerate(node.output):
+                if not at or (name and self.readers[name]):
+                    call = Call(node, inputs, self.graph, self.layers, at)
+                    self._keep(name, OPERATORS[operator](call), call)
 
     def _keep(self, name: str, flow: Flow, call: Call) -> None:
         if call.attributes:
@@ -124,7 +127,8 @@ class _Translator:
 
     def finish(self) -> int:
         """Make the last layer hold the model's output in its shape. Gives its length, or 0 for maps."""
-        name = self.graph.nodes[-1].output[0]
+        first, *others = self.graph.nodes[-1].output
+        name = next((each for each in others[::-1] if each in self.values), first)
         flow = self.values[name]
         if not isinstance(flow, Flow):
             raise SceneError(f"the model is damaged: its output does not depend on its input; {REEXPORT}")

@@ -77,11 +77,17 @@ def reduce(summary: Callable[[Call, Flow], Flow], call: Call) -> Flow:
     call.expect("noop_with_empty_axes", 0, 1)  # With no axes, the node is refused below.
     reduced = {range(len(maps.shape))[each] for each in call.setting("axes", 1, [])}
     long = {maps.axes[each] for each in reduced if maps.shape[each] > 1}
-    if not (maps.is_maps and reduced and long == set(maps.long_axes) - {BATCH, 0}):
+    plane = set(maps.long_axes) - {BATCH, 0}
+    if not (maps.is_maps and reduced and long <= plane):
         raise UnsupportedError("reduces over something other than rows and columns")
     kept = [at for at in range(len(maps.shape)) if keep or at not in reduced]
     shape = tuple(1 if at in reduced else maps.shape[at] for at in kept)
-    return replace(summary(call, maps), shape=shape, axes=tuple(maps.axes[at] for at in kept))
+    if long == plane:
+        made = summary(call, maps)
+    else:
+        kind = "avg_pool" if summary is mean_of_map else "max_pool"
+        made = call.emit(kind, maps, kernel=[maps.size(axis) if axis in long else 1 for axis in (1, 2)])
+    return replace(made, shape=shape, axes=tuple(maps.axes[at] for at in kept))
 
 
 def pad(call: Call) -> Flow:
@@ -103,6 +109,21 @@ def pad(call: Call) -> Flow:
         shape[at] += before + after
         LIMITS.require("side", shape[at], "pads its input to {} cells on one side")
     return replace(flow, shape=tuple(shape), padding=tuple(padding), padding_mode=mode, private=False)
+
+
+def circular_pad(call: Call) -> Flow:
+    """Rows and then columns make one padding."""
+    flow, (at, before, after) = call.unpadded(), map(call.take, ("axis", "before", "after"))
+    axis = flow.axes[at]
+    if axis not in (1, 2) or max(before, after) > flow.shape[at]:
+        raise UnsupportedError("joins along something other than the channels")
+    if flow.padding_mode != "circular" or any(flow.padding[axis - 1 :: 2]):
+        flow = call.flow()
+    shape, padding = list(flow.shape), list(flow.padding)
+    padding[axis - 1 :: 2] = before, after
+    shape[at] += before + after
+    LIMITS.require("side", shape[at], "pads its input to {} cells on one side")
+    return replace(flow, shape=tuple(shape), padding=tuple(padding), padding_mode="circular", private=False)
 
 
 def _is_1d(call: Call) -> bool:
