@@ -150,7 +150,14 @@ def export_module(make, path, dtype=torch.float32, **options):
     module = make().eval()
     for each in module.parameters():
         each.data += 0.3 * torch.randn_like(each)
-    torch.onnx.export(module.to(dtype), (torch.rand(SHAPE, dtype=dtype),), path, external_data=False, verbose=False, **options)
+    torch.onnx.export(
+        module.to(dtype),
+        (torch.rand(SHAPE, dtype=dtype),),
+        path,
+        external_data=False,
+        verbose=False,
+        **options,
+    )
 
 
 def export_keras(make, path):
@@ -193,7 +200,10 @@ def main(folder=None):
 
     with tempfile.TemporaryDirectory() as scratch:
         export(Path(scratch))
-        found = {path.stem: disagreement(path, Store(Path(scratch, "data"))) for path in sorted(Path(scratch).glob("*.onnx"))}
+        found = {
+            path.stem: disagreement(path, Store(Path(scratch, "data")))
+            for path in sorted(Path(scratch).glob("*.onnx"))
+        }
     for name, fault in found.items():
         print(f"{name}: {fault or 'whole, and equal to ONNX Runtime at every layer'}")
     return any(found.values())

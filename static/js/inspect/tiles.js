@@ -55,10 +55,10 @@ export class Mosaic {
 
   // For each layer that a map reads, the slots of the maps that it reads there.
   sources(map, mosaicOf) {
-    return this.links.flatMap(([layer, first, count, per, span]) => {
+    return this.links.flatMap(([layer, first, count, per, span, offset]) => {
       const source = mosaicOf(layer);
       if (!source || map < first || map >= first + count) return [];
-      const start = (Math.floor((map - first) / per) * span) % source.shape[0];
+      const start = offset + ((Math.floor((map - first) / per) * span) % source.shape[0]);
       const slots = Array.from({ length: source.filled }, (_, slot) => slot);
       return [{ source, slots: slots.filter((slot) => source.mapAt(slot) >= start && source.mapAt(slot) < start + span) }];
     });

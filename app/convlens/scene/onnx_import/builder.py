@@ -71,7 +71,9 @@ class Layers:
 class Call:
     """One node, with the values of its inputs. `attributes` holds those that are still unread."""
 
-    def __init__(self, node: NodeProto, inputs: list[Value | None], graph: Graph, layers: Layers, output: int = 0) -> None:
+    def __init__(
+        self, node: NodeProto, inputs: list[Value | None], graph: Graph, layers: Layers, output: int = 0
+    ) -> None:
         self.node, self.inputs, self.layers, self.output = node, inputs, layers, output
         self.opset, self.second_edition = graph.opset, graph.second_edition
         self.attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}

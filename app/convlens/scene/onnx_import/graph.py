@@ -77,8 +77,12 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     tensors = {tensor.name: tensor for tensor in model.graph.initializer}
     nodes = []
     ordered = _in_order(model.graph.node)
-    idioms = fused(ordered, model.graph.initializer) if second_edition else {}
-    for node in needed_nodes([idioms.get(at, each) for at, each in enumerate(ordered)], outputs):
+    if second_edition and (idioms := fused(ordered, model.graph.initializer)):
+        ordered = [idioms.get(at, each) for at, each in enumerate(ordered)]
+        # A branch inside an idiom is read no more, and must not keep the nodes before it.
+        read = {name for each in needed_nodes(ordered, outputs, branches=False) for name in each.output}
+        ordered = [each for each in ordered if each.op_type != "If" or read.intersection(each.output)]
+    for node in needed_nodes(ordered, outputs):
         if node.op_type == "Constant" and [each.name for each in node.attribute] == ["value"]:
             tensors[node.output[0]] = node.attribute[0].t
         else:
@@ -129,11 +133,11 @@ def _in_order(nodes: Sequence[NodeProto]) -> list[NodeProto]:
     return ordered
 
 
-def needed_nodes(nodes: list[NodeProto], outputs: list[str]) -> list[NodeProto]:
+def needed_nodes(nodes: list[NodeProto], outputs: list[str], *, branches: bool = True) -> list[NodeProto]:
     wanted, needed = set(outputs), []
     for node in reversed(nodes):
         # A branch or loop reads values that it does not list, so every node before it may matter.
-        if any(each.HasField("g") for each in node.attribute):
+        if branches and any(each.HasField("g") for each in node.attribute):
             wanted.update(name for each in nodes for name in each.output)
         if wanted.intersection(node.output):
             wanted.update(filter(None, node.input))

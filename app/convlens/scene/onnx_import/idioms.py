@@ -39,7 +39,9 @@ _TANH = op("Tanh", op("Mul", sqrt(2 / pi), op("Add", "x", op("Mul", 0.044715, _C
 
 _POOLED = op("AveragePool", op("Pad", op("Reshape", _squared("x"), "view"), "pads", name="pad"), name="pool")
 # PyTorch's older exporter squeezes in a branch, which tests the size that the pool gave.
-_SQUEEZED = any_of(op("Squeeze", _POOLED), op("If", op("Equal", op("Gather", op("Shape", _POOLED)), 1.0)))
+_SQUEEZED = any_of(
+    op("Squeeze", _POOLED), op("If", op("Equal", op("Gather", op("Shape", _POOLED)), 1.0), name="branch")
+)
 _MEAN_SQUARE = any_of(op("Reshape", _SQUEEZED), _SQUEEZED)
 _DAMPING = op("Add", any_of(op("Mul", _MEAN_SQUARE, "alpha"), _MEAN_SQUARE), "k")
 
@@ -51,6 +53,9 @@ _BEFORE, _AFTER = op("Slice", "x", name="before"), op("Slice", "x", name="after"
 
 def _local_response(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
     pad, pool = found["pad"], found["pool"]
+    taken = graph.setting(found["branch"], "then_branch") if "branch" in found else None
+    if {each.op_type for each in getattr(taken, "node", ())} - {"Constant", "Squeeze"}:
+        return None
     match [graph.numbers(found[name]) if name in found else [1.0] for name in ("alpha", "beta", "k")]:
         case [[alpha], [beta], [k]]:
             fill = graph.setting(pad, "value", 2) if any(pad.input[2:]) else [0]
@@ -67,7 +72,9 @@ def _layer_norm(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
     means = found["mean"], found["variance"]
     axes, others = (graph.setting(each, "axes", 1) for each in means)
     epsilon = graph.numbers(found["epsilon"]) or []
-    if not (axes and axes == others and len(epsilon) == 1) or 0 in (graph.setting(each, "keepdims") for each in means):
+    if not (axes and axes == others and len(epsilon) == 1) or 0 in (
+        graph.setting(each, "keepdims") for each in means
+    ):
         return None
     return "LayerNorm", ["x"], {"axes": axes, "epsilon": epsilon[0]}
 
@@ -93,7 +100,9 @@ def _wrap(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
                 amounts[side] = -start * (along == axis)
             case "after", [0], [int(end)], [along], None | [1] if 0 < end < _TO_THE_END:
                 amounts[side] = end * (along == axis)
-    is_whole = len(last.input) == 1 + len(amounts.keys() & found.keys()) == 1 + sum(map(bool, amounts.values()))
+    is_whole = (
+        len(last.input) == 1 + len(amounts.keys() & found.keys()) == 1 + sum(map(bool, amounts.values()))
+    )
     return ("CircularPad", ["x"], {"axis": axis, **amounts}) if is_whole and axis in (2, 3, -1, -2) else None
 
 
@@ -107,11 +116,18 @@ _IDIOMS: list[tuple[Pattern, Callable[[Matcher, Found, NodeProto], _Fused]]] = [
     (op("Div", "x", op("Pow", _DAMPING, "beta")), _local_response),
     (op("Div", _CENTRED, _DEVIATION), _layer_norm),
     (
-        op("Reshape", op("InstanceNormalization", op("Reshape", "x", "view"), "scale", "shift", name="norm"), "back"),
+        op(
+            "Reshape",
+            op("InstanceNormalization", op("Reshape", "x", "view"), "scale", "shift", name="norm"),
+            "back",
+        ),
         _group_norm,
     ),
     (op("Reshape", op("Transpose", op("Reshape", "x", "view"), name="turn"), "back"), _shuffle),
-    (any_of(op("Concat", _BEFORE, "x", _AFTER), op("Concat", _BEFORE, "x"), op("Concat", "x", _AFTER)), _wrap),
+    (
+        any_of(op("Concat", _BEFORE, "x", _AFTER), op("Concat", _BEFORE, "x"), op("Concat", "x", _AFTER)),
+        _wrap,
+    ),
 ]
 _ENDS = {"Add", "Concat", "Div", "Mul", "Reshape"}
 

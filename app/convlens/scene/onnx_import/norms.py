@@ -102,4 +102,6 @@ def channels_first(call: Call) -> Flow:
 
 def _emit(call: Call, kind: str, flow: Flow, *numbers: Array | None, **options: int) -> Flow:
     scale, shift = numbers
-    return call.emit(kind, flow, scale=scale, shift=shift, epsilon=short(call.take("epsilon", 1e-5)), **options)
+    return call.emit(
+        kind, flow, scale=scale, shift=shift, epsilon=short(call.take("epsilon", 1e-5)), **options
+    )

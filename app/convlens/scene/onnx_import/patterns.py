@@ -74,7 +74,9 @@ class Matcher:
         """What older opsets give as an attribute, and newer ones as an input."""
         if position is not None and position < len(node.input):
             return self.numbers(node.input[position])
-        return next((helper.get_attribute_value(each) for each in node.attribute if each.name == attribute), None)
+        return next(
+            (helper.get_attribute_value(each) for each in node.attribute if each.name == attribute), None
+        )
 
     def _uncast(self, name: str) -> str:
         for _ in range(_MOST_CASTS):

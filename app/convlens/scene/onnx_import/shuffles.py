@@ -6,7 +6,6 @@ from convlens.limits import LIMITS
 from convlens.scene.onnx_import.builder import Call
 from convlens.scene.onnx_import.constants import output_shapes, reshaped
 from convlens.scene.onnx_import.flow import MAPS, Flow, UnsupportedError
-from convlens.scene.onnx_import.graph import BATCH
 from convlens.words import dims
 
 
@@ -63,7 +62,10 @@ def _resized(call: Call, kind: str, flow: Flow, by: int) -> Flow:
 
 def sliced(call: Call) -> Flow:
     flow, starts, ends = call.flow(), call.setting("starts", 1), call.setting("ends", 2)
-    dimensions, steps = call.setting("axes", 3, range(len(starts))), call.setting("steps", 4, [1] * len(starts))
+    dimensions, steps = (
+        call.setting("axes", 3, range(len(starts))),
+        call.setting("steps", 4, [1] * len(starts)),
+    )
     for at, *bounds in zip(dimensions, starts, ends, steps, strict=True):
         flow = _taken(call, flow, at, range(flow.shape[at])[slice(*bounds)])
     return flow
