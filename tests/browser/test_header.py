@@ -61,3 +61,10 @@ def test_the_theme_follows_the_system_until_one_is_chosen(new_page, system):
     menu_item(page, "Light or dark").click()
     page.reload()
     assert [page.evaluate(PAPER)] == [*papers.values()]
+
+
+def test_the_menu_explains_the_words_and_signs(page):
+    page.goto("/")
+    menu_item(page, "Words and signs").click()
+    for word in ("⊙", "Landing", "Slice", "Share"):
+        expect(page.get_by_role("dialog")).to_contain_text(word)

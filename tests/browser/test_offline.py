@@ -71,7 +71,7 @@ def test_a_part_of_a_large_scene(from_disk, tmp_path):
     page = from_disk(
         convlens.load("tiny-vgg").save(tmp_path / "part.html", 2, (3, 10, 10), landings=2), "#page=99"
     )
-    expect(page.get_by_text("Holds up to 2 landings of each layer")).to_be_visible()
+    expect(page.get_by_text("Holds up to 2 positions of each layer")).to_be_visible()
     for key, layer, cell in [
         ("ArrowRight", 2, (3, 10, 11)),
         ("ArrowRight", 3, (0, 0, 0)),

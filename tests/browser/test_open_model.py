@@ -150,3 +150,13 @@ def test_the_layers_before_an_unsupported_operator_can_be_explored(page):
     page.wait_for_selector(".loupe", state="attached")
     page.locator("[data-heading='1']").click()
     at(page, 1, (0, 0, 0))
+
+
+def test_a_file_chosen_before_the_script_arrives_is_opened(page):
+    held = []
+    page.route("**/open-model.js", lambda route: held.append(route))
+    with page.expect_request("**/open-model.js"):
+        page.goto("/models", wait_until="domcontentloaded")
+    pick(page, "pets.onnx", classifier().content())
+    held.pop().continue_()
+    page.wait_for_url(re.compile("/models/choose"))

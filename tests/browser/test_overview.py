@@ -7,7 +7,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import scrolls_sideways, violations
-from tests.support.header import menu_item
 from tests.support.networks import deep_scene, photo
 from tests.support.scenes import example_json
 from tests.support.stage import at
@@ -180,11 +179,3 @@ def test_the_headers_links_follow_a_new_picture(page):
     edit = page.get_by_role("link", name="Edit")
     edit.focus()
     assert edit.get_attribute("href").partition("?")[2] == page.url.partition("?")[2]
-
-
-def test_present_works_before_a_cell_is_chosen(page):
-    page.goto("/overview?scene=digits", wait_until="networkidle")
-    menu_item(page, "Present").click()
-    expect(page.locator(".present [data-stage]")).to_be_visible()
-    page.goto("/overview?scene=digits&present=1")
-    expect(page.locator(".present [data-stage]")).to_be_visible()

@@ -108,7 +108,7 @@ def test_the_list_of_keys_holds_those_that_apply(page):
     page.goto("/wiring?scene=whole-network", wait_until="networkidle")
     page.keyboard.press("?")
     listed = page.get_by_role("dialog")
-    for words in ("The next landing", "One row down", "Projector mode"):
+    for words in ("The next position", "One row down", "Projector mode"):
         expect(listed).to_contain_text(words)
     expect(listed).not_to_contain_text("Blank the screen")
     for key in ("Escape", "p"):
@@ -116,7 +116,7 @@ def test_the_list_of_keys_holds_those_that_apply(page):
     expect(page.locator(".top")).to_be_hidden()
     page.keyboard.press("?")
     expect(listed).to_contain_text("Blank the screen")
-    expect(listed).not_to_contain_text("The next landing")
+    expect(listed).not_to_contain_text("The next position")
 
 
 def test_a_full_value_goes_when_a_phone_scrolls(new_page):

@@ -16,14 +16,15 @@ EXAMPLE_MENU = {heading: {name: example(name).title for name in names} for headi
 
 def render(request: Request, template: str, context: Mapping[str, Any], *, status: int = 200) -> HTMLResponse:
     root = services(request).settings.root_path
+    # A page without a stage stays as it is on a projector, unless it says otherwise.
+    presents = context.get("presents", "walk" in context)
     shared = {
         "root": root,
         "static": root + STATIC_PATH,
         "page_path": request.url.path.removeprefix(root),
         "examples": EXAMPLE_MENU,
-        "presents": "opened" in context or "shown" in context,
-        # Projector mode shows only a stage, so a page without one stays as it is.
-        "present": request.query_params.get("present") == "1" and "walk" in context,
+        "presents": presents,
+        "present": presents and request.query_params.get("present") == "1",
         "embed": request.query_params.get("embed") == "1",
     }
     return HTMLResponse(TEMPLATES.get_template(template).render(shared | dict(context)), status)

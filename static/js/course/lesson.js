@@ -42,10 +42,10 @@ function leavingMistake(keys, does, rel) {
 
 const ownKey = { when: inLesson, priority: 1 };
 bindKeys(
-  moving(["ArrowRight"], "The next landing", () => stepLanding(1), ownKey),
-  moving(["ArrowLeft"], "The landing before", () => stepLanding(-1), ownKey),
-  moving(["PageDown", "Shift+ArrowRight"], "One beat on", () => player.stepBeat(1), ownKey),
-  moving(["PageUp", "Shift+ArrowLeft"], "One beat back", () => player.stepBeat(-1), ownKey),
+  moving(["ArrowRight"], "The next position", () => stepLanding(1), ownKey),
+  moving(["ArrowLeft"], "The position before", () => stepLanding(-1), ownKey),
+  moving(["PageDown", "Shift+ArrowRight"], "One step on", () => player.stepBeat(1), ownKey),
+  moving(["PageUp", "Shift+ArrowLeft"], "One step back", () => player.stepBeat(-1), ownKey),
   moving(["]"], "The next page", () => turnPage("nextElementSibling"), ownKey),
   moving(["["], "The page before", () => turnPage("previousElementSibling"), ownKey),
   leavingMistake(["PageDown", "ArrowRight", "ArrowDown", "]"], "Go on", "next"),

@@ -44,6 +44,8 @@ function showQuestion({ question }) {
 }
 
 function showMarking({ topic, seed, outcome, mistake }) {
+  // A lecturer’s clicker reveals answers, which says nothing of their progress.
+  if (document.body.matches(".present")) return;
   record(topic, { seed: Number(seed), right: outcome === "right", mistake: mistake || undefined });
   document.getElementById("verdict").focus({ preventScroll: true });
   const resumed = new URLSearchParams(location.search).has("cell");

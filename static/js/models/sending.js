@@ -5,10 +5,15 @@ import { onDrop } from "./dropping.js";
 // Calls back with files that are chosen in the form or dropped on the page.
 export function onFiles(form, take) {
   onDrop(form, take);
-  form.addEventListener("change", ({ target }) => {
-    if (target.files.length) take([...target.files]);
+  function takeChosen() {
+    const files = [...form.querySelectorAll("[type=file]")].flatMap((input) => [...input.files]);
+    if (!files.length) return;
+    take(files);
     form.reset();
-  });
+  }
+  form.addEventListener("change", takeChosen);
+  // Files may have been chosen before this script came.
+  queueMicrotask(takeChosen);
 }
 
 // `onStop` hears of a refusal or a cancellation.

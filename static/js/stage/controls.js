@@ -18,12 +18,12 @@ export function moving(keys, does, move, options) {
 }
 
 bindKeys(
-  moving(["PageDown", "Shift+ArrowRight"], "One beat on", () => player.stepBeat(1)),
-  moving(["PageUp", "Shift+ArrowLeft"], "One beat back", () => player.stepBeat(-1)),
-  moving(["ArrowRight"], "The next landing", () => player.step(1)),
-  moving(["ArrowLeft"], "The landing before", () => player.step(-1)),
-  moving(["Home"], "This layer’s first landing", () => player.go(player.walk.first)),
-  moving(["End"], "This layer’s last landing", () => player.go(player.walk.last)),
+  moving(["PageDown", "Shift+ArrowRight"], "One step on", () => player.stepBeat(1)),
+  moving(["PageUp", "Shift+ArrowLeft"], "One step back", () => player.stepBeat(-1)),
+  moving(["ArrowRight"], "The next position", () => player.step(1)),
+  moving(["ArrowLeft"], "The position before", () => player.step(-1)),
+  moving(["Home"], "This layer’s first position", () => player.go(player.walk.first)),
+  moving(["End"], "This layer’s last position", () => player.go(player.walk.last)),
   moving(["]"], "The next layer", () => moveLayer(1)),
   moving(["["], "The layer before", () => moveLayer(-1)),
   {

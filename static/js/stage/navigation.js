@@ -17,7 +17,7 @@ let requests = 0;
 
 player.host = {
   open: (address, beat) => swapPage(addressWith(address, beat === undefined ? {} : { beat }), "push"),
-  refit: () => Boolean(reopen()),
+  refit: () => Boolean(refit()),
   async frames(url) {
     const response = await persistentFetch(url, { purpose: "frames", headers: { Accept: "application/json" } });
     if (!response || response.ok) return response?.json();
@@ -57,6 +57,16 @@ intercept(async (url, options, next) => {
 
 // Draws the same landing again, as it is when the layout changes or another channel is chosen.
 export const reopen = (options) => swapPage(cursorAddress(options), "replace");
+
+// The reader may move while the new layout is on its way, and that move stands.
+async function refit() {
+  const { address } = player.walk;
+  let moved;
+  const note = () => (moved = { ...player.cursor, finished: player.cursor.beat === player.lastBeat });
+  player.addEventListener("move", note);
+  await reopen().finally(() => player.removeEventListener("move", note));
+  if (moved && player.walk?.address === address) player.go(moved.position, moved.finished ? player.lastBeat : Math.min(moved.beat, player.lastBeat));
+}
 
 player.addEventListener("move", ({ detail }) => detail.pointing || fetchNextLayer());
 

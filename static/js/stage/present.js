@@ -28,8 +28,8 @@ export function addActions(...actions) {
 }
 
 addActions(
-  { keys: BACKWARD, does: "One beat back", button: "Back", repeats: true, act: () => step(-1) },
-  { keys: FORWARD, does: "One beat on, into the next layer or page", button: "Next", repeats: true, act: () => step(1) },
+  { keys: BACKWARD, does: "One step back", button: "Back", repeats: true, act: () => step(-1) },
+  { keys: FORWARD, does: "One step on, into the next layer or page", button: "Next", repeats: true, act: () => step(1) },
   { keys: ["h"], does: "Hide the results until the next click", button: "Hide results", act: () => conceal(!player.concealed) },
   { keys: [".", "b"], does: "Blank the screen", act: () => blank(true) },
   { keys: ["f"], does: "Full screen", button: "Full screen", act: () => fillScreen(!document.fullscreenElement) },
@@ -84,13 +84,19 @@ function conceal(on) {
   notify(on ? "Results are hidden until the next click." : "", TOOLS_MS);
 }
 
+// A page leads a clicker on with a link marked rel="next" or "prev", which is taken when a landing’s beats run out.
 function step(direction) {
-  // A page that plays without the player steps itself, and cancels this event to say so.
-  if (!player.walk) return !body.dispatchEvent(new CustomEvent("clicker", { detail: direction, cancelable: true }));
-  const reveals = player.concealed && direction > 0 && player.beat > 0;
   player.pause();
-  conceal(false);
-  if (!reveals) player.stepBeat(direction);
+  player.inTurn(() => {
+    const { walk, beat, concealed } = player;
+    const link = document.querySelector(`main a[rel=${direction > 0 ? "next" : "prev"}]`);
+    conceal(false);
+    if (concealed && direction > 0 && beat > 0) return;
+    if (link && (!walk || beat === (direction > 0 ? player.lastBeat : walk.firstBeat))) link.click();
+    else if (walk) player.stepBeat(direction);
+    // A page that plays without the player steps itself.
+    else body.dispatchEvent(new CustomEvent("clicker", { detail: direction }));
+  });
 }
 
 function showTools() {

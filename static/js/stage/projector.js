@@ -1,5 +1,6 @@
 // What projector mode gains from a server: a place in the address, and a QR code for the room. It loads on use.
 import { addressWith, cursorAddress, follow, writeAddress } from "../page/address.js";
+import { notify } from "../page/connection.js";
 import { element, fetchDialog } from "../page/dialog.js";
 import { player } from "./player.js";
 import { addActions, presenting, setMode, tools } from "./present.js";
@@ -12,8 +13,8 @@ const styled = new Promise((resolve) => {
 }).then(() => body.append(tools));
 
 export async function toggle() {
-  const standsAlone = document.querySelector(".lesson, .wiring-page, .training") || location.pathname === `${body.dataset.root}/`;
-  if (!presenting() && !standsAlone) {
+  // The workbench hands its scene to the walkthrough, where no key types into a cell.
+  if (!presenting() && body.matches(".editing")) {
     const walkthrough = element("a", { href: `${body.dataset.root}/` });
     follow(walkthrough);
     return location.assign(addressWith(walkthrough.href, { present: 1 }));
@@ -27,10 +28,29 @@ function showCode() {
   fetchDialog(`${body.dataset.root}/room?${new URLSearchParams({ address })}`);
 }
 
-addActions({ keys: ["q"], does: "A QR code that takes phones to this landing", button: "QR code", act: showCode });
+function showDials(on) {
+  const found = document.querySelector(".dials");
+  if (found) body.classList.toggle("dialling", on);
+  else notify("This works on a scene’s walkthrough, at a convolution or pooling layer that is not from a model file.", 5000);
+  return found;
+}
+
+function turnDial(name, by) {
+  player.pause();
+  player.inTurn(() => showDials(true) && player.open(cursorAddress({ name, by }).replace("/?", "/dial?")));
+}
+
+const DIALS = { s: "stride", a: "padding", d: "dilation" };
+addActions(
+  { keys: ["q"], does: "A QR code that takes phones to this position", button: "QR code", act: showCode },
+  { keys: ["e"], does: "Show or hide stride, padding and dilation", button: "Stride…", act: () => void showDials(!body.matches(".dialling")) },
+  ...Object.entries(DIALS).map(([key, name]) => ({ keys: [key], does: `More ${name}; with Shift, less`, act: ({ shiftKey }) => turnDial(name, shiftKey ? -1 : 1) })),
+);
+addEventListener("click", ({ target }) => target.matches("[data-dial]") && turnDial(target.dataset.dial, target.value));
 
 body.addEventListener("mode", () => {
-  writeAddress();
+  if (player.walk) writeAddress();
+  else history.replaceState(history.state, "", addressWith(location.href));
   // A link that was drawn in projector mode would bring it back.
   for (const link of document.querySelectorAll("#page a[href*='present=1']")) link.href = addressWith(link.href);
 });

@@ -8,6 +8,7 @@ from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.route import Route
 from convlens.errors import SceneError
 from convlens.picture.strip import thumbnail_png
+from convlens.web.pages.classroom.dials import dials_of
 from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import services
@@ -29,13 +30,20 @@ async def walkthrough(request: Request) -> Response:
         cursor = read_cursor(request, opened, cell=_FIRST_CELL)
 
     def page() -> Response:
-        return render(
-            request,
-            "walkthrough.html",
-            {"opened": opened, "walk": scene_walk(request, opened, cursor, goes_back=True)},
-        )
+        context = {
+            "opened": opened,
+            "walk": scene_walk(request, opened, cursor, goes_back=True),
+            "dials": dials_of(opened, cursor.layer),
+            "refused": query.get("refused"),
+        }
+        return render(request, "walkthrough.html", context)
 
     return await shared.draw(opened.run.network, page)
+
+
+@router.get("/words")
+async def words(request: Request) -> Response:
+    return render(request, "words.html", {})
 
 
 @router.get("/thumbnail")

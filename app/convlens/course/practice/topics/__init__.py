@@ -88,8 +88,8 @@ TOPICS = {
     ),
     "softmax": Topic(
         "Softmax",
-        "From scores to shares.",
-        "Divide the logits by the temperature, if there is one. A share is exp of its logit over the sum of "
+        "From scores to probabilities.",
+        "Divide the logits by the temperature, if there is one. A probability is exp(logit) over the sum of "
         "exp of them all. exp(1) ≈ 2.718 and exp(0.5) ≈ 1.649.",
         head.softmax,
     ),

@@ -95,7 +95,7 @@ async def narrated(request: Request, name: str, number: int, pick: int) -> tuple
 
 
 def _mistake(request: Request, mistake: str, **ways: str | None) -> Response:
-    context = {"mistake": mistake, "ways": ways, "present": "present" in modes(request)}
+    context = {"mistake": mistake, "ways": ways, "presents": True}
     return render(request, "course/mistake.html", context, status=422)
 
 

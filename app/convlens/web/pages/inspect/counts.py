@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from convlens.engine.network import INPUT
 from convlens.picture.diagrams.unread import unread_svg, unread_words
 from convlens.web.api.summary import scene_counts
 from convlens.web.render import render
@@ -11,7 +12,8 @@ router = APIRouter(include_in_schema=False)
 
 
 @router.get("/counts")
-async def counts(request: Request, scene: str | None = None) -> Response:
+async def counts(request: Request, scene: str | None = None, layer: int = INPUT) -> Response:
+    """A projector shows one `layer` at a time, after the table of them all."""
     shared = services(request)
     token = shared.token_or_home(scene)
     described = await shared.scene(token)
@@ -20,6 +22,8 @@ async def counts(request: Request, scene: str | None = None) -> Response:
         "token": token,
         "scene": described,
         "counts": counted,
+        "presents": True,
+        "layer_shown": max(INPUT, min(layer, len(counted.layers) - 1)),
         "unread_words": unread_words,
         "unread_svg": unread_svg,
     }

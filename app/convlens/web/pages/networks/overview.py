@@ -14,7 +14,7 @@ from convlens.picture.overview.layout import OverviewLayout, all_maps
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.web.addresses import local
 from convlens.web.pages.networks.pictures import go_to, on_new_picture, takes_pictures
-from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
+from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -29,8 +29,6 @@ Scale = Literal["map", "layer"]
 async def overview(request: Request, scale: Scale = "map") -> Response:
     opened = await open_scene(request, FIRST_SCENE)
     cursor = read_cursor(request, opened) if request.query_params.get("layer") else None
-    if not cursor and "present" in modes(request):
-        return RedirectResponse(local(request, "/", scene=opened.token, present=1))
     return await _page(request, opened, scale, cursor)
 
 
@@ -118,6 +116,7 @@ async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor |
             request, opened.token, OverviewLayout(opened.run), scale=_scale(scale), inline=inline
         )
         context |= {"opened": opened, "scale": _scale(scale), "takes_pictures": takes_pictures(opened)}
+        context |= {"presents": True, "tour": _tour(request, opened, _scale(scale), cursor)}
         # A page that already shows this overview keeps it, so it need not be drawn or sent.
         context["overview_is_held"] = held
         if cursor:
@@ -127,6 +126,20 @@ async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor |
     response = await services(request).draw(opened.run.network, page)
     response.headers["Vary"] = "Convlens-Overview"
     return response
+
+
+def _tour(request: Request, opened: Opened, scale: str | None, cursor: Cursor | None) -> dict[str, str]:
+    """Where a clicker leads: through the strongest cell of each layer, and back to the whole network."""
+    run, layers = opened.run, range(len(opened.run.network.layers))
+
+    def stop(layer: int, beat: int | None) -> str:
+        cell = run.cell_at(layer, int(run.values(layer).argmax())) if layer in layers else None
+        place: dict[str, Any] = {"layer": layer, "cell": cell, "beat": beat} if cell else {}
+        return local(request, "/overview", scene=opened.token, scale=scale, **place)
+
+    if not cursor:
+        return {"next": stop(0, 0)}
+    return {"prev": stop(cursor.layer - 1, None), "next": stop(cursor.layer + 1, 0)}
 
 
 def _overview_id(token: str, scale: str | None) -> str:

@@ -48,7 +48,9 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
         "question": question,
         "figures": figures,
         "following": local(request, "/practice", topic=attempt.topic, seed=following, **modes(request)),
+        "preceding": local(request, "/practice", topic=attempt.topic, seed=attempt.seed - 1, reveal=1),
         "modes": modes(request),
+        "presents": True,
         "marking": None,
         "problem": None,
     }

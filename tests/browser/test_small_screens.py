@@ -1,0 +1,82 @@
+"""Phones either way up, and a laptop at 200% zoom."""
+
+import pytest
+from playwright.sync_api import expect
+
+import convlens
+from tests.support.axe import violations
+from tests.support.stage import at
+
+LEAST_STAGE = {(683, 325): (670, 200), (844, 390): (830, 260), (390, 844): (350, 500)}
+PAGES = (
+    "/",
+    "/?scene=digits&layer=3",
+    "/?scene=tiny-vgg&layer=2&embed=1",
+    "/course/channels/2",
+    "/course/stride-and-padding/2?embed=1",
+    "/workbench?scene=two-filters",
+    "/overview?layer=3",
+    "/wiring?scene=whole-network",
+)
+# The controls whose middle is off the screen, or under something else.
+OUT_OF_REACH = """() => [...document.querySelectorAll(
+    ".top > a, .top summary, .actions button, .transport :is(a, button, input, select)"
+)].filter((control) => {
+    const { x, y, width, height } = control.getBoundingClientRect();
+    return width && !control.contains(document.elementFromPoint(x + width / 2, y + height / 2));
+}).map((control) => control.outerHTML)"""
+
+
+def check_one_screen(page, size):
+    for part in ("[data-stage]", ".sentence", ".transport"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    stage = page.locator("[data-stage]").bounding_box()
+    assert stage["width"] >= LEAST_STAGE[size][0] and stage["height"] >= LEAST_STAGE[size][1], page.url
+    assert page.evaluate(OUT_OF_REACH) == [], page.url
+    assert page.evaluate("document.documentElement.scrollWidth") == size[0], page.url
+
+
+@pytest.fixture(params=LEAST_STAGE, ids=str)
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def small(new_page, size):
+    return new_page(viewport={"width": size[0], "height": size[1]})
+
+
+def test_a_landing_its_sentence_and_the_transport_share_one_screen(small, size):
+    for address in PAGES:
+        small.goto(address)
+        check_one_screen(small, size)
+
+
+def test_the_map_field_is_there(small):
+    small.goto("/?scene=tiny-vgg&layer=2")
+    small.locator("#map").fill("7")
+    at(small, 2, (7, 0, 0))
+    assert violations(small) == []
+
+
+def test_an_offline_file_has_the_same_layouts(small, size, tmp_path):
+    small.goto(convlens.load("whole-network").save(tmp_path / "walk.html").as_uri())
+    check_one_screen(small, size)
+    small.set_viewport_size({"width": 900, "height": 600})
+    assert small.evaluate(OUT_OF_REACH) == []
+
+
+def test_a_phone_shows_the_whole_table_of_counts(new_page):
+    page = new_page(viewport={"width": 360, "height": 740})
+    page.goto("/counts?scene=tiny-vgg")
+    cells = page.locator(".table, .table :is(th, td)")
+    assert (
+        cells.evaluate_all("cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).length") == 0
+    )
+
+
+def test_the_arithmetic_under_the_overview_has_half_a_laptops_screen(new_page):
+    page = new_page(viewport={"width": 1366, "height": 650})
+    page.goto("/overview?layer=3")
+    assert page.locator("[data-stage]").bounding_box()["height"] > 300
+    expect(page.locator(".pane")).to_be_visible()
