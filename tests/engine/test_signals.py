@@ -6,6 +6,8 @@ from scipy.signal import lfilter
 
 from convlens.editing import inputs
 from convlens.editing.draft import Draft
+from convlens.editing.options import set_option
+from convlens.picture.code.pytorch import TorchScript
 from convlens.scene.schema import read_scene
 from tests.support.scenes import run_of
 
@@ -41,3 +43,12 @@ def test_editing_a_vector_keeps_what_its_sizes_mean():
     inputs.set_cell(draft, (0, 0, 0), 1)
     after = run_of(draft.fields | {"layers": draft.layers})
     assert after.outputs[0].tolist() == before.outputs[0].tolist()
+
+
+def test_causal_padding_can_be_typed_and_is_spelt_out_in_the_formula_and_the_code():
+    fields = {"input": [SIGNAL], "layers": [{"type": "conv", "weights": [[2, 1, -3]], "dilation": 2}]}
+    draft = Draft(read_scene(fields), run_of(fields), 0)
+    set_option(draft, "padding", "Causal")
+    run = run_of(draft.fields | {"layers": draft.layers})
+    assert run.network.layers[0].sizes()["columns"].sum.startswith("⌊(8 + 4 + 0 − ")
+    assert "(4, 0, 0, 0)" in TorchScript(run, 0, (0, 0, 0)).write(0, (0, 0, 0))

@@ -13,6 +13,11 @@ def is_signal(shape: Shape) -> bool:
     return len(shape) == 3 and shape[1] == 1 < shape[2]
 
 
+def in_signals(given: Shape, shape: Shape) -> bool:
+    """True for a layer of one row, if the input is a signal. A picture's layer may have one row too."""
+    return is_signal(given) and len(shape) == 3 and shape[1] == 1
+
+
 def slides_first(specs: Sequence[LayerSpec]) -> bool:
     """True if a window comes before any layer that reads a vector, so that a vector input is a signal."""
     groups = (KINDS[spec.type].group for spec in specs)

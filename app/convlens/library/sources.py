@@ -177,6 +177,8 @@ def plain(value: Any) -> Any:
     if hasattr(value, "detach"):
         # PyTorch gives no array of a tensor that tracks gradients, or that is on a GPU.
         value = value.detach().cpu()
+        # NumPy has no such type.
+        value = value.float() if str(value.dtype) == "torch.bfloat16" else value
     if hasattr(value, "__array__") or hasattr(value, "__array_interface__") or isinstance(value, memoryview):
         array = np.asarray(value).copy()
         return array if array.ndim else array.item()

@@ -7,6 +7,7 @@ import numpy as np
 from convlens.engine.cursor import Cursor
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
+from convlens.engine.signals import in_signals
 from convlens.engine.terms import ShortSum
 from convlens.engine.trail import TrailStop
 from convlens.picture.answers import class_title, figure_of
@@ -44,6 +45,8 @@ class NamedCell:
             names = network.blueprint.channel_names if origin.layer == INPUT else None
             named = f"{names[channel]}, row" if names else f"Map {channel}, row" if shape[0] > 1 else "Row"
             self.where = f"{named} {row}, col {column}"
+            if in_signals(network.input_shape, shape):
+                self.where = f"Map {channel}, position {column}" if shape[0] > 1 else f"Position {column}"
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections import Counter
+from contextlib import redirect_stdout
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -41,9 +42,11 @@ def export(module: nn.Module, values: Array) -> bytes:
         names, file = _tap(copy), io.BytesIO()
         try:
             # The tracing exporter keeps batch norm, and takes a fortieth of the time of the default one.
-            torch.onnx.export(
-                copy, (batch,), file, dynamo=False, do_constant_folding=False, opset_version=_OPSET
-            )
+            # When it fails, it prints its whole graph.
+            with redirect_stdout(io.StringIO()):
+                torch.onnx.export(
+                    copy, (batch,), file, dynamo=False, do_constant_folding=False, opset_version=_OPSET
+                )
         except RuntimeError as error:
             raise SceneError(f"PyTorch cannot export this module: {_first_line(error)}") from error
     model = onnx.load_from_string(file.getvalue())

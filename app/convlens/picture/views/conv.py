@@ -17,6 +17,7 @@ from convlens.picture.typeset import Typesetter
 from convlens.picture.view import Frame
 from convlens.picture.views.conv_focus import Focus
 from convlens.picture.views.conv_lanes import Lanes
+from convlens.picture.views.conv_signal import SignalLanes
 from convlens.picture.views.sliding import SlidingView
 from convlens.words import counted
 
@@ -52,10 +53,9 @@ class ConvView(SlidingView):
         self._last_name = self.channel_name(layer.feed.number, layer.channels - 1)
         self.longest_slice_title = self._slice_title(self._last_name)
         self.focus_choices = layer.slices if self.ranked else 0
-        self._channels: Lanes | Focus = Lanes(proxy(self))
-        yield from self._channels.layouts()
-        self._channels = Focus(proxy(self))
-        yield from self._channels.layouts()
+        for kind in (SignalLanes, Lanes, Focus) if self.is_signal else (Lanes, Focus):
+            self._channels: SignalLanes | Lanes | Focus = kind(proxy(self))
+            yield from self._channels.layouts()
 
     def make_card(self, listed: int, pictures: Sequence[Box] = ()) -> Card:
         """Of many channels it lists `listed`, or else those that have a beat."""

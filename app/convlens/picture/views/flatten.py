@@ -8,6 +8,7 @@ import numpy as np
 
 from convlens.engine.layer import Step
 from convlens.engine.layers.head import Flatten, FlattenStep
+from convlens.engine.signals import is_signal
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine
 from convlens.picture.drawing.grid import CELL, Grid
@@ -106,6 +107,8 @@ class FlattenView(View):
         )
         order = "map after map, row by row" if step.order == "chw" else "cell by cell, through all the maps"
         where = f" at row {step.source[1]}, column {step.source[2]}" if len(step.source) == 3 else ""
+        if where and is_signal(self.network.input_shape) and not step.source[1]:
+            where, order = f" at position {step.source[2]}", order.removesuffix(", row by row")
         if self.maps > 1:
             where += f" of channel {self.channel_name(self.source, channel)}"
         says = [

@@ -7,6 +7,7 @@ import numpy as np
 from convlens.engine.geometry import EMPTY, gather
 from convlens.engine.layer import Step
 from convlens.engine.network import INPUT
+from convlens.engine.signals import is_signal
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import ANY_ROOM, Grid
 from convlens.picture.drawing.layout import Box, column, row
@@ -27,7 +28,7 @@ class InputView(View):
         for side, count, near in _SIZES:
             self.panels = [self.map_panel(INPUT, title, side) for _ in range(min(self.maps, count))]
             self.output = self.panels[0]
-            is_heat = not self.output.grid.digits and len(self.shape) == 3
+            is_heat = not self.output.grid.digits and len(self.shape) == 3 and not is_signal(self.shape)
             self.magnifier = Grid(near, near, self.notation, ANY_ROOM) if is_heat else None
             self.nearby = Titled(self.magnifier, "Around it") if self.magnifier else None
             asides = column(self.chosen, self.nearby, gap=16), row(self.chosen, self.nearby, gap=30)
@@ -55,6 +56,8 @@ class InputView(View):
             live += self.nearby.title("Around it") + self.magnifier.draw(around, "around")
             live += self.magnifier.cell(self.magnifier.rows // 2, self.magnifier.rows // 2).outline(colour)
         where = f"Row {cell[1]}, column {cell[2]}" if len(cell) == 3 else f"Entry {cell[0]}"
+        if is_signal(self.shape):
+            where = f"Position {cell[2]}"
         if self.maps > 1:
             where += f" of channel {self.channel_name(INPUT, channel)}"
         says = [f"{where} holds {value.spoken}. The input is given: every later number comes from it."]

@@ -7,11 +7,13 @@ import numpy as np
 
 from convlens.engine.geometry import EMPTY, on_canvas
 from convlens.engine.layer import Cell
+from convlens.engine.signals import in_signals
 from convlens.engine.sliding import Sliding
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import Grid, Mover
-from convlens.picture.drawing.layout import Point, padded
+from convlens.picture.drawing.layout import Box, Point, padded
 from convlens.picture.drawing.panels import LARGEST_HEAT, Titled, digits_room
+from convlens.picture.drawing.signal import SignalGrid, signal_room
 from convlens.picture.view import View
 from convlens.scene.tensor import Array
 from convlens.words import indexes
@@ -28,6 +30,10 @@ class SlidingView(View):
     @property
     def kernel(self) -> tuple[int, int]:
         return self.layer.axes[0].kernel, self.layer.axes[1].kernel
+
+    @property
+    def is_signal(self) -> bool:
+        return in_signals(self.network.input_shape, self.shape) and self.layer.axes[0].extent == 1
 
     @cached_property
     def padding(self) -> Array:
@@ -59,6 +65,8 @@ class SlidingView(View):
         if max(rows) == EMPTY or max(columns) == EMPTY:
             return f"{zeros} alone"
         where = f"{indexes('row', set(rows) - {EMPTY})}, {indexes('column', set(columns) - {EMPTY})}"
+        if self.is_signal:
+            where = indexes("position", set(columns) - {EMPTY})
         return f"{where} and some {zeros}" if EMPTY in rows + columns else where
 
 
@@ -73,7 +81,11 @@ class ChannelWindow:
         rows, columns = self._layer.axes
         notation, heat_side = view.notation_of(self._source), heat_side or min(side, LARGEST_HEAT)
         self.canvas = Grid(rows.extent, columns.extent, notation, digits_room(side), heat_side)
-        self.panel = Titled(self.canvas, view.channel_title(self._source, self._layer.channels - 1))
+        whole: Box = self.canvas
+        if view.is_signal:
+            self.canvas = SignalGrid(columns.extent, notation, *signal_room(side))
+            whole = self.canvas.whole()
+        self.panel = Titled(whole, view.channel_title(self._source, self._layer.channels - 1))
         self._magnified = self._heading = self.magnifier = None
         is_whole = view.kernel == (rows.extent, columns.extent)
         if magnified_room and not self.canvas.digits:

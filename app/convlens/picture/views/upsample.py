@@ -4,6 +4,7 @@ from typing import cast
 
 from convlens.engine.layer import Step
 from convlens.engine.layers.upsample import UpsampleStep
+from convlens.engine.signals import in_signals
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine, closing_lines, widest_of
 from convlens.picture.drawing.layout import Box
@@ -31,6 +32,8 @@ class UpsampleView(CellwiseView):
             "placed", self.panels[0].grid.part(rows, columns).outline(self.sources(step)[0].colour)
         )
         where = f"{indexes('row', step.rows)}, {indexes('column', step.columns)}"
+        if in_signals(self.network.input_shape, self.shape):
+            where = indexes("position", step.columns)
         lines = [CardLine("Copied", value, 1, result=step.value)]
         says = [
             f"This cell lies on {where} of the input.",

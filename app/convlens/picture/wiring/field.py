@@ -11,6 +11,7 @@ from markupsafe import Markup
 from convlens.engine.field import reach, receptive_field
 from convlens.engine.layer import Cell, Layer, Step
 from convlens.engine.network import INPUT
+from convlens.engine.signals import is_signal
 from convlens.picture.diagrams.base import chain
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import NO_ROOM
@@ -194,6 +195,8 @@ class WiringView(View):
             return amount
         plane = np.asarray(mask.any(axis=0))
         box = plane[bounds(plane)]
+        if is_signal(mask.shape):
+            return f"{amount} ({'' if box.all() else 'with holes, '}over {counted(box.size, 'position')})"
         return f"{amount} ({'a' if box.all() else 'with holes, in a'} patch of {dims(box.shape)})"
 
 
@@ -231,6 +234,8 @@ class GrowingField(WiringView):
         if mask is None or mask.ndim == 1:
             return "nothing" if mask is None else counted(int(mask.sum()), "entry", "entries")
         plane = np.asarray(mask.any(axis=0))
+        if is_signal(mask.shape):
+            return counted(int(plane.sum()), "position")
         return f"a patch of {dims(plane[bounds(plane)].shape)}"
 
 

@@ -32,7 +32,7 @@ def recorded_modules(model: ModelProto) -> Modules:
         raise SceneError("the model is damaged: its modules' names cannot be read") from None
 
 
-def layer_names(layers: Mapping[str, LayerSpec], gave: Mapping[str, str]) -> dict[str, str]:
+def layer_names(layers: Mapping[str, LayerSpec], gave: dict[str, str]) -> dict[str, str]:
     """Each layer's new name: that of the first module that `gave` it, or else one that no module has."""
     owners = {layer: module for module, layer in reversed(gave.items()) if module != "input"}
     names, taken = {"input": "input"}, {"input", *gave}

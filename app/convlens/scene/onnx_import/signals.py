@@ -22,7 +22,9 @@ def signal_channels(
         if node.op_type == "Transpose" and "perm" in attributes and attributes["perm"].ints == [0, 2, 1]:
             swapped = not swapped
         if node.op_type in ("Conv", "ConvTranspose", "MaxPool", "AveragePool"):
-            weights = next((tensors[each].dims for each in node.input[1:2] if each in tensors), ())
+            weights: Sequence[int] = next(
+                (tensors[each].dims for each in node.input[1:2] if each in tensors), ()
+            )
             sides = (attributes[each].ints for each in _PER_DIRECTION if each in attributes)
             kernel = weights[2:] or next(sides, ())
             groups = attributes["group"].i if "group" in attributes else 1
