@@ -9,7 +9,7 @@ from convlens.engine.run import Run
 from convlens.scene.layers import KINDS
 from convlens.scene.schema import read_scene
 from tests.support.gradients import FORKED, random_scenes, signed, with_target
-from tests.support.scenes import example_json, run_of
+from tests.support.scenes import example_json, random_network, run_of
 
 NUDGE = 1e-6
 SCENES = random_scenes()
@@ -117,3 +117,19 @@ def test_a_target_that_does_not_fit_keeps_the_forward_pass(target, cause):
     run = run_of({"input": [1, 2, 3], "layers": [{"type": "relu"}], "target": target})
     assert len(run.outputs) == 1
     assert cause in str(run.network.fault)
+
+
+@pytest.mark.parametrize("kind", ["conv", "conv_transpose", "max_pool"])
+def test_small_maps_and_large_ones_get_the_same_gradient(kind, monkeypatch):
+    """Small maps go by a table of places. Whole numbers make ties for max pooling."""
+    rng = np.random.default_rng([13, *kind.encode()])
+    for _ in range(30):
+        scene, index = random_network(rng, kind)
+        run = run_of(scene)
+        layer, inputs = run.network.layers[index], [each.round() for each in run.inputs(index)]
+        given = inputs, layer.forward(inputs), rng.normal(size=layer.shape)
+        by_table = layer.backward(*given)[0]
+        with monkeypatch.context() as patch:
+            for module in ("geometry", "layers.pool"):
+                patch.setattr(f"convlens.engine.{module}.LARGEST_TABLE", 0)
+            assert layer.backward(*given)[0] == pytest.approx(by_table)

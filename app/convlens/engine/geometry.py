@@ -6,6 +6,7 @@ with gaps between its cells.
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from math import prod
 
 import numpy as np
 
@@ -232,6 +233,10 @@ def add_windows(canvas: Array, windows: Array, axes: Axes, top: int) -> None:
     """Undoes `window_view` for the output rows from `top` on, adding where windows overlap."""
     rows, columns = axes
     band = windows.shape[3]
+    if band == rows.outputs and max(windows.size, canvas.size) <= LARGEST_TABLE:
+        # For small maps, the passes below cost more in calls than in sums.
+        np.add.at(canvas.reshape(-1), window_places(len(canvas), axes).reshape(-1), windows.reshape(-1))
+        return
     # Across and then down takes kh + kw passes, not kh × kw.
     lines = np.zeros((len(canvas), rows.kernel, band, columns.extent), canvas.dtype)
     for tap in range(columns.kernel):
@@ -239,6 +244,13 @@ def add_windows(canvas: Array, windows: Array, axes: Axes, top: int) -> None:
     below = canvas[:, top * rows.stride :]
     for tap in range(rows.kernel):
         below[:, rows.tap(tap)][:, :band] += lines[:, tap]
+
+
+@lru_cache(maxsize=16)
+def window_places(channels: int, axes: Axes) -> Array:
+    """`window_view` of each cell's position on the canvas, for windows that make a small table."""
+    shape = (channels, axes[0].extent, axes[1].extent)
+    return window_view(np.arange(prod(shape)).reshape(shape), axes).copy()
 
 
 def gather(maps: Array, rows: Array, columns: Array, fill: float = 0) -> Array:

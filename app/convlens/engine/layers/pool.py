@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from convlens.engine.geometry import EMPTY, Axis, off_canvas, on_canvas, sliding_axes
+from convlens.engine.geometry import EMPTY, LARGEST_TABLE, off_canvas, on_canvas, sliding_axes, window_places
 from convlens.engine.layer import MOVE_COST, Cell, SeesAll, Site, Slopes, Step
 from convlens.engine.sliding import Sliding
 from convlens.errors import SceneError
@@ -67,15 +68,20 @@ class Pool(Sliding):
         """Combine each window's cells, down the rows and then across: kh + kw passes, not kh × kw."""
         return self.reduce_along(2, self.reduce_along(1, canvas, combine), combine)
 
-    def taps_along(self, direction: int) -> list[tuple[slice, ...]]:
+    @cached_property
+    def taps_along(self) -> dict[int, list[tuple[slice, ...]]]:
         """For each tap, the rows (direction 1) or the columns (2) of a canvas that it visits."""
-        axis = self.axes[direction - 1]
-        return [(*(slice(None),) * direction, axis.tap(tap)) for tap in range(axis.kernel)]
+        return {
+            direction: [(*(slice(None),) * direction, axis.tap(tap)) for tap in range(axis.kernel)]
+            for direction, axis in enumerate(self.axes, 1)
+        }
 
     def reduce_along(self, direction: int, canvas: Array, combine: np.ufunc) -> Array:
-        first, *others = self.taps_along(direction)
-        reduced = canvas[first].copy()
-        for tap in others:
+        first, *others = self.taps_along[direction]
+        if not others:
+            return canvas[first].copy()
+        reduced: Array = combine(canvas[first], canvas[others[0]])
+        for tap in others[1:]:
             combine(reduced, canvas[tap], out=reduced)
         return reduced
 
@@ -90,10 +96,11 @@ class Pool(Sliding):
         found = (axis.readers(at)[0] for axis, at in zip(self.axes, cell[1:], strict=True))
         return [each[each != EMPTY] if each.max() != EMPTY else each[:1] for each in found]
 
-    def count_data(self, axis: Axis) -> Array:
-        """How many input cells each window covers along an axis, which must never be none."""
-        counts: Array = (axis.reads() != EMPTY).sum(axis=1)
-        if not counts.all():
+    @cached_property
+    def data_counts(self) -> list[Array]:
+        """How many input cells each window covers along each axis, which must never be none."""
+        counts = [(axis.reads() != EMPTY).sum(axis=1) for axis in self.axes]
+        if not all(each.all() for each in counts):
             raise SceneError("has a window that covers only padding; use less padding")
         return counts
 
@@ -103,8 +110,7 @@ class MaxPool(Pool):
     can_overflow = False
 
     def forward(self, inputs: Sequence[Array]) -> Array:
-        for axis in self.axes:
-            self.count_data(axis)
+        _ = self.data_counts
         return self.reduce(on_canvas(inputs[0], self.axes, -np.inf), np.maximum)
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> MaxStep:
@@ -115,13 +121,24 @@ class MaxPool(Pool):
     def backward(self, inputs: Sequence[Array], output: Array, gradient: Array) -> list[Array]:
         """To the first row that holds a window's maximum, and then to the first such cell of that row."""
         canvas = on_canvas(inputs[0], self.axes, -np.inf)
+        if max(output.size * self.taps, canvas.size) <= LARGEST_TABLE:
+            # For small maps, the passes below cost more in calls than in sums.
+            places = window_places(self.channels, self.axes).reshape(self.channels, self.taps, -1)
+            is_largest = canvas.take(places) == output.reshape(self.channels, 1, -1)
+            # Places counted from the end are negative, so the least product is the first of the largest.
+            winners = (is_largest * (places - canvas.size)).min(axis=1)
+            routed = np.zeros(canvas.shape, gradient.dtype)
+            np.add.at(routed.reshape(-1), winners.reshape(-1), gradient.reshape(-1))
+            return [off_canvas(routed, self.axes)]
         across = self.reduce_along(2, canvas, np.maximum)
         for direction, before, after in ((1, across, output), (2, canvas, across)):
             unsent, gradient = gradient, self.widened(direction, gradient)
-            for tap in self.taps_along(direction):
+            *others, last = self.taps_along[direction]
+            for tap in others:
                 sent = unsent * (before[tap] == after)
                 gradient[tap] += sent
                 unsent = unsent - sent
+            gradient[last] += unsent
         return [off_canvas(gradient, self.axes)]
 
     def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
@@ -139,7 +156,7 @@ class AvgPool(Pool):
 
     def _divisors(self) -> list[Array]:
         if not getattr(self.spec, "count_include_pad", True):
-            return [self.count_data(axis) for axis in self.axes]
+            return self.data_counts
         # What hangs past the padding in ceil mode never counts.
         return [(axis.places() < axis.padded).sum(axis=1) for axis in self.axes]
 
@@ -159,7 +176,7 @@ class AvgPool(Pool):
         gradient = gradient / np.outer(*self._divisors()).astype(gradient.dtype)
         for direction in (2, 1):
             shared, gradient = gradient, self.widened(direction, gradient)
-            for tap in self.taps_along(direction):
+            for tap in self.taps_along[direction]:
                 gradient[tap] += shared
         return [off_canvas(gradient, self.axes)]
 
