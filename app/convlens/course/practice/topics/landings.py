@@ -104,7 +104,7 @@ def channels(rng: SeededRandom) -> Iterator[Question]:
             for at in range(3)
         ]
         working = [
-            f"Channel {at}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}"
+            f"Ch {at}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}"
             for at in range(3)
         ]
         yield Question(
