@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from convlens.engine.catalogue import LAYER_TYPES
+from convlens.engine.cursor import Cursor
 from convlens.picture.code import NUMBERS_FILE, script
 from convlens.scene.examples import MENU
 from tests.support.scenes import (
@@ -38,7 +39,7 @@ for folder in sorted(pathlib.Path(sys.argv[1]).iterdir()):
     try:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             outputs = runpy.run_path("script.py")["outputs"]
-        arrays = {name: np.asarray(output) for name, output in outputs.items()}
+        arrays = {name: np.asarray(getattr(each, "detach", lambda: each)()) for name, each in outputs.items()}
         np.savez("outputs.npz", printed=float(printed.getvalue()), **arrays)
     except Exception as error:
         pathlib.Path("error").write_text(repr(error)[:400])
@@ -101,7 +102,7 @@ def main(framework, python, *kinds):
         cases = []
         for number, run in enumerate(runs):
             last = len(run.outputs) - 1
-            written = script(run, framework, last, run.cell_at(last, run.values(last).size * 2 // 3))
+            written = script(run, framework, Cursor(last, run.cell_at(last, run.values(last).size * 2 // 3)))
             (folder := Path(scratch, f"{number:03}")).mkdir()
             (folder / "script.py").write_text(written.text, encoding="utf-8")
             (folder / NUMBERS_FILE).write_bytes(written.numbers_file())

@@ -61,8 +61,8 @@ def test_no_figure_is_typed_into_the_prose(file):
             texts += question.ask, question.why, question.answer, *question.choices
         texts += (page.change and page.change.say) or ()
         # A channel's index is its name.
-    braces_or_name = re.compile(r"\{.*?\}|\b(?:[Cc]hannel|[Ss]lice) \d\b")
-    assert [text for text in texts if re.search(r"\d", braces_or_name.sub("", text))] == []
+        braces_or_name = re.compile(r"\{.*?\}|\b(?:[Cc]hannel|[Ss]lice) \d\b")
+        assert [text for text in texts if re.search(r"\d", braces_or_name.sub("", text))] == []
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,16 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("stacking", 3), "8×8", "8×8"),
         (("softmax", 1), "Above zero", f"about {softmax([3, 2, -1])[0]:.1%}"),
         (("whole-network", 4), None, "answers “3”"),
+        (("loss", 2), f"{(4 - 1) ** 2 + (4 - 7) ** 2}", "It is 18."),
+        (("loss", 3, 1), None, f"the loss is about {-np.log(softmax([-1, 1, 0])[2]):.2f}"),
+        (("loss", 6, 0), None, "falls from 9 to 7.2848"),
+        (("backwards", 5, 0), None, f"the whole gradient, {2 * (6 - 2)}."),
+        (("backwards", 6), "0", "blocks"),
+        (
+            ("kernel-gradient", 2),
+            "9",
+            f"add up to {np.vdot([1, 2, 0, 0, 1, 3, 2, 0, 1], [2, -2, 0, 0, 2, 2, 0, -2, 4])}",
+        ),
         (("learning-a-kernel", 2), "Plus, then minus", "After 10 steps it is [about 1.00, about −0.97]"),
         (("learning-a-kernel", 4), "Grow without end", f"diverges, from {42 * 0.2**2:.2f} to"),
         (("learning-digits", 3, 2), None, "stuck at 10%"),
@@ -127,6 +137,12 @@ TELLS = {
     ("flatten-and-dense", 5): r"“upright” is|makes it 2",
     ("softmax", 1): r"positive|above zero|exponential",
     ("whole-network", 1): r"“diagonal”",
+    ("loss", 2): r"\b18\b",
+    ("loss", 5): r"against|should go up",
+    ("backwards", 4): r"winner|routes",
+    ("backwards", 6): r"blocks|flat",
+    ("kernel-gradient", 2): r"every position|\b9\b",
+    ("kernel-gradient", 5): r"flipped|bottom right",
     ("learning-a-kernel", 1): r"gives 0.2|misses",
     ("learning-a-kernel", 2): r"left minus right|plus, then",
     ("learning-a-kernel", 4): r"diverge|without end",

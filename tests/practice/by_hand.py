@@ -165,3 +165,46 @@ def softmax(question):
         ("logit_ratio", logits[entry] / logits.sum()),
         *[("temperature_ignored", special.softmax(logits)[entry])] * (temperature != 1),
     ]
+
+
+def _grids(question):
+    return [given.values for group in question.givens for given in group]
+
+
+def weight_gradient(question):
+    (image, gradient, _), (_, row, column) = _grids(question), _frame(question)
+    every = signal.correlate2d(image, gradient, "valid")
+    return every[row, column], [
+        ("one_position", image[row, column] * gradient[0, 0]),
+        ("positions_averaged", every[row, column] / gradient.size),
+        ("kernel_flipped", every[1 - row, 1 - column]),
+    ]
+
+
+def input_gradient(question):
+    (kernel, gradient, _), (_, *cell) = _grids(question), _frame(question)
+    right = signal.convolve2d(gradient, kernel)[*cell]
+    return right, [
+        ("kernel_not_flipped", signal.correlate2d(gradient, kernel)[*cell]),
+        ("gradient_overwritten", gradient[*cell] * kernel[0, 0]),
+        ("positions_averaged", right / 4),
+    ]
+
+
+def routing(question):
+    image, gradient = _grids(question)
+    routed = np.eye(4)[image.argmax()] * gradient.item()
+    spread = [("max_gradient_spread", np.full(4, gradient.item() / each)) for each in (1, 4)]
+    return (routed, spread) if image.max() > 0 else (0 * routed, [*spread, ("relu_block_forgotten", routed)])
+
+
+def update(question):
+    given, weight = (each.item() for each in _grids(question))
+    error, rate = map(float, re.findall(r"-?\d[\d.]*\d|-?\d", question.prompt.replace("−", "-")))
+    is_class = "probability" in question.prompt
+    error -= is_class
+    return weight - rate * error * given, [
+        ("share_reversed" if is_class else "update_reversed", weight + rate * error * given),
+        ("rate_left_out", weight - error * given),
+        ("input_left_out", weight - rate * error),
+    ]

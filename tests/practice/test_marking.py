@@ -49,17 +49,12 @@ def test_over_1000_seeds_the_answer_is_accepted_and_each_mistake_gets_its_own_di
 
 # No question is about these yet. `convlens.check` finds most of them in code.
 NOT_ASKED = {
-    *(
-        "sides_swapped",
-        "kernel_transposed",
-        "last_channel_only",
-        "fractions_dropped",
-        "max_from_zero",
-        "padding_left_on",
-    ),
-    *("biases_as_connections", "update_reversed", "rate_left_out", "one_position", "positions_averaged"),
-    *("kernel_not_flipped", "gradient_overwritten", "relu_block_forgotten", "max_gradient_spread"),
-    *("share_reversed", "relu_unasked"),
+    "kernel_transposed",
+    "last_channel_only",
+    "fractions_dropped",
+    "max_from_zero",
+    "padding_left_on",
+    "relu_unasked",
 }
 
 

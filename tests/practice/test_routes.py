@@ -83,7 +83,7 @@ async def test_sheets_print_without_their_key(client):
     sheets = unescape((await client.get("/worksheet?seed=1&variants=3&show=sheets")).text)
     key = unescape((await client.get("/worksheet?seed=1&variants=3&show=key")).text)
     asked = re.findall(r"topic=(\w+)&seed=(\d+)", key)
-    assert len(asked) == 3 * len(TOPICS)
+    assert len(asked) == 3 * 9
     for topic, seed in asked:
         question = ask(topic, int(seed))
         assert question.prompt in sheets

@@ -68,6 +68,7 @@ def parser() -> argparse.ArgumentParser:
         "print the arithmetic behind one cell",
         """
         convlens explain two-channels --cell 0,1,2
+        convlens explain kernel-gradient --gradient weights --cell 0,0,1,0
         convlens explain whole-network --layer softmax --cell 1 --latex
         convlens explain model.onnx --input cat.jpg --preprocess unit --layer 0 --json
         """,
@@ -88,6 +89,17 @@ def parser() -> argparse.ArgumentParser:
     )
     _add_source(summary)
     summary.add_argument("--json", action="store_true", help="as JSON")
+
+    backward = command(
+        "backward",
+        "print the loss, and the size of every gradient",
+        """
+        convlens backward kernel-gradient
+        convlens backward digits --target 8 --json
+        """,
+    )
+    _add_source(backward)
+    backward.add_argument("--json", action="store_true", help="every gradient at full precision")
 
     train = command(
         "train",
@@ -183,17 +195,26 @@ def _add_input(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="how a picture reaches a model: a preset such as imagenet, or JSON; left out, they are listed",
     )
+    command.add_argument(
+        "--target", type=_target, help="the right class, from 0, or numbers to match as JSON"
+    )
 
 
 def input_options(options: argparse.Namespace) -> dict[str, Any]:
     """As keywords for `load`."""
-    given = {name: getattr(options, name) for name in ("input", "channels_last", "size", "preprocess")}
+    given = {
+        name: getattr(options, name) for name in ("input", "channels_last", "size", "preprocess", "target")
+    }
     return {name: value for name, value in given.items() if value is not None}
 
 
 def _add_place(command: argparse.ArgumentParser) -> None:
     command.add_argument("--layer", type=_layer, help='a name, "input", or an index from 0; -1 is the last')
     command.add_argument("--cell", type=_cell, help="map,row,column, or one index in a vector, from 0")
+    tensors = ("input", "weights", "bias", "output")
+    command.add_argument(
+        "--gradient", choices=tensors, help="with a target: the cell is one of this gradient"
+    )
 
 
 def _add_export(export: argparse.ArgumentParser) -> None:
@@ -244,6 +265,15 @@ def _preprocess(text: str) -> Any:
         return json.loads(text) if text.lstrip().startswith("{") else text
     except (ValueError, RecursionError) as error:
         raise argparse.ArgumentTypeError(f"this is not valid JSON: {error}") from None
+
+
+def _target(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        raise argparse.ArgumentTypeError(
+            f"expected a class such as 3, or [[1, 0]]; got {text[:40]!r}"
+        ) from None
 
 
 def _add_store(store: argparse.ArgumentParser) -> None:

@@ -16,7 +16,7 @@ _BAR = 24
 
 def explain(options: Namespace) -> None:
     with _status() as show:
-        explanation = _load(options, show).explain(options.layer, options.cell)
+        explanation = _load(options, show).explain(options.layer, options.cell, gradient=options.gradient)
     if options.json:
         print(json.dumps({"layer": explanation.layer, "step": explanation.step}))
     else:
@@ -27,6 +27,12 @@ def summary(options: Namespace) -> None:
     with _status() as show:
         counts = _load(options, show).summary()
     print(json.dumps(counts.as_dict()) if options.json else counts)
+
+
+def backward(options: Namespace) -> None:
+    with _status() as show:
+        gradients = _load(options, show).backward()
+    print(json.dumps(vars(gradients), default=lambda array: array.tolist()) if options.json else gradients)
 
 
 def train(options: Namespace) -> None:
@@ -60,13 +66,13 @@ def export(options: Namespace) -> None:
             scene = _load(options, show)
             look = {
                 name: getattr(options, name)
-                for name in ("beat", "channel", "overview", "theme", "width", "landings")
+                for name in ("beat", "channel", "gradient", "overview", "theme", "width", "landings")
             }
             scene.save(
                 path, options.layer, options.cell, progress=progress, caption=not options.no_caption, **look
             )
             if path.suffix.lower() == ".gif":
-                holds = scene.gif_landings(options.layer, options.cell, options.landings)
+                holds = scene.gif_landings(options.layer, options.cell, options.landings, options.gradient)
     size = path.stat().st_size
     if options.json:
         print(json.dumps({"file": str(path), "bytes": size}))

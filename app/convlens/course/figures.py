@@ -67,7 +67,8 @@ class Figures:
             return printed(number * 100, 1).spoken + "%"
         if isinstance(number, int):
             return f"{number:,}".replace("-", "−")
-        return self._view.notation_of(index)(number).spoken
+        view = self._view
+        return (view.notation if view.cursor.gradient else view.notation_of(index))(number).spoken
 
     @cached_property
     def _layers(self) -> dict[str, int]:
@@ -84,7 +85,7 @@ class Figures:
 
     def _look_up(self, index: int, name: str) -> Any:
         known = self._of_landing(index) | self._of_output(index) | self._of_layer(index)
-        known |= self._view.figures
+        known |= self._view.figures_at(self._cell)
         if name in ("field", "dense_weights") and index != INPUT:
             counts = count(self._run.network).layers[index]
             known |= {"field": dims(counts.receptive_field), "dense_weights": counts.dense_weights}
@@ -97,7 +98,7 @@ class Figures:
     def _of_landing(self, index: int) -> dict[str, Any]:
         """The terms of the step under the cursor, in any layer that has the cursor's shape."""
         cell = self._cell
-        if self._run.network.shape(index) != self._view.shape:
+        if self._run.network.shape(index) != self._view.shape or self._view.cursor.gradient:
             return {}
         step = self._run.step(index, cell)
         known = {each.name: getattr(step, each.name) for each in fields(step) if each.name != "terms"}

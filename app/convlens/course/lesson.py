@@ -6,12 +6,13 @@ from pydantic import Field, StrictInt, model_validator
 
 from convlens.engine.cursor import STEPS
 from convlens.scene.layers import Name, Strict
+from convlens.scene.schema import Gradient
 
 Text = Annotated[str, Field(max_length=2000)]
 Beat = Literal["first", "1", "2", "3", "4", "5", "last"]
 Sentences = dict[Beat, Text]
 # An index below zero counts from the end, so that a page can follow a change of shape.
-CellIndexes = Annotated[list[StrictInt], Field(min_length=1, max_length=3)]
+CellIndexes = Annotated[list[StrictInt], Field(min_length=1, max_length=4)]
 
 
 class Choices(Strict):
@@ -47,6 +48,7 @@ class Page(Strict):
     set: dict[str, Any] = Field(default_factory=dict)
     layer: StrictInt = 0
     picture: str = STEPS
+    gradient: Gradient | None = None
     first: CellIndexes | None = Field(None, alias="from")
     last: CellIndexes | None = Field(None, alias="to")
     say: Sentences = Field(default_factory=dict)

@@ -9,7 +9,8 @@ from convlens.course.lesson_files import LessonFile
 from convlens.course.practice import TOPICS
 from convlens.course.slide import PageName, Slide, slides
 from convlens.engine.cursor import Cursor
-from convlens.engine.layer import Cell
+from convlens.engine.layer import Cell, position_of
+from convlens.engine.route import Route
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture.catalogue import view_of
@@ -30,8 +31,12 @@ class LessonPage:
             run.network.require_whole()
         with slide.blaming("layer"):
             run.network.check_layer(page.layer)
+        with slide.blaming("gradient"):
+            run.network.shape_of(page.layer, page.gradient)
         with slide.blaming("picture"):
-            self.view = view_of(run, Cursor(page.layer, (), picture=page.picture), space)
+            self.view = view_of(
+                run, Cursor(page.layer, (), picture=page.picture, gradient=page.gradient), space
+            )
         with slide.blaming("from"):
             self.first = self._cell(page.first or [0] * len(self.view.shape))
         with slide.blaming("to"):
@@ -40,13 +45,15 @@ class LessonPage:
                 raise SceneError(f'{list(self.last)} comes before "from", {list(self.first)}')
         # A page plays with its first pick. Each later one is a single stop: the finished picture.
         self.start, self.first_beat = (self.last, self.view.beats - 1) if slide.pick else (self.first, 0)
-        self.span = range(run.position_of(page.layer, self.start), run.position_of(page.layer, self.last) + 1)
+        self.span = range(
+            position_of(self.view.shape, self.start), position_of(self.view.shape, self.last) + 1
+        )
         self.scripted = {self._landing(key): key for key in page.at}
 
     def _cell(self, indexes: list[int]) -> Cell:
         if len(indexes) == len(self.view.shape):
             indexes = [at + size * (at < 0) for at, size in zip(indexes, self.view.shape, strict=True)]
-        return self.run.network.check_cell(self.view.index, indexes)
+        return self.run.network.check_cell(self.view.index, indexes, self.slide.page.gradient)
 
     def _landing(self, key: str) -> Cell:
         with self.slide.blaming(f'at."{key}"'):
@@ -111,10 +118,10 @@ class LessonPage:
         cursor: Cursor | None,
         series: list[LessonFile],
         address: Callable[[PageName, Cell | None], str],
-        elsewhere: Callable[[int, Cell | None], str],
+        elsewhere: Callable[[Cursor], str],
         frames_url: str = "",
     ) -> Walk:
-        """`elsewhere` is the address of a layer and cell of the scene that the page does not show."""
+        """`elsewhere` is the address of a place in the scene that the page does not show."""
         slide = self.slide
         if cursor is None or cursor.layer != self.view.index:
             cell, beat = (self.start, 0) if pick is None else (self.last, None)
@@ -122,9 +129,13 @@ class LessonPage:
             cell, beat = min(max(cursor.cell, self.start), self.last), cursor.beat
         here = PageName(slide.file.name, slide.number, slide.pick or None)
 
+        route = Route(self.run, goes_back=self.view.cursor.is_on_the_way_back)
+
         def cell_address(layer: int, at: Cell | None) -> str:
-            on_page = layer == self.view.index and (at is None or self.start <= at <= self.last)
-            return address(here, at) if on_page else elsewhere(layer, at)
+            on_page = layer == route.number(self.view.cursor) and (
+                at is None or self.start <= at <= self.last
+            )
+            return address(here, at) if on_page else elsewhere(route.stops[layer]._replace(cell=at or ()))
 
         before, after = (slide.neighbour(direction, series) for direction in (-1, 1))
         brings_all = not frames_url or len(self.span) <= _MOST_SENT

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from convlens.editing import inputs, layers, weights
+from convlens.editing import inputs, layers, learning, weights
 from convlens.editing.draft import Draft, require_cell
 from convlens.editing.fixes import apply_fix
 from convlens.editing.options import read_whole, set_option, shown
@@ -23,7 +23,7 @@ BLANK = read_scene(
     {"input": np.zeros((1, 5, 5)), "layers": [{"type": "conv", "weights": np.zeros((1, 1, 3, 3))}]}
 )
 # More numbers than this are no use in a text box.
-_MOST_AS_TEXT = 5000
+MOST_AS_TEXT = 5000
 
 Tensor = Literal["input", "weights", "bias"]
 Small = Annotated[int, Field(ge=-10_000, le=10_000)]
@@ -47,6 +47,7 @@ class Edit(Target):
         "show", "new", "open", "title",
         "set", "paste", "resize", "clear", "random", "shift", "photo", "preset", "bias", "no_bias",
         "add", "remove", "move", "rename", "source", "option", "fix",
+        "target", "rate", "learn",
     ]  # fmt: skip
     # An option's name.
     name: str = ""
@@ -112,6 +113,12 @@ def apply(edit: Edit, content: bytes, draft: Draft, store: Store, filter_index: 
             set_option(draft, edit.name, text, edit.by)
         case "fix":
             apply_fix(draft, text)
+        case "target":
+            learning.set_target(draft, text, is_class=edit.name == "class")
+        case "rate":
+            learning.set_rate(draft, text)
+        case "learn":
+            return learning.update(draft)
     return ""
 
 
@@ -160,8 +167,12 @@ def as_text(target: Target, draft: Draft) -> str:
     if target.at:
         require_cell(target.at, values.shape)
         return shown(values.item(target.at))
-    if values.size > _MOST_AS_TEXT and target.tensor != "bias":
+    if values.size > MOST_AS_TEXT and target.tensor != "bias":
         return ""
+    return spelt_out(values)
+
+
+def spelt_out(values: Array) -> str:
     if values.size == np.prod(values.shape[-2:]):
         rows = to_lists(values.reshape(-1, values.shape[-1]))
         return "\n".join("\t".join(map(shown, row)) for row in rows)

@@ -16,10 +16,8 @@ from convlens.engine.layer import INPUT, Cell, Learnable, Step, cell_at, positio
 from convlens.engine.loss import Loss
 from convlens.engine.network import Network
 from convlens.engine.terms import Terms
+from convlens.scene.schema import Gradient
 from convlens.scene.tensor import Array
-
-# Which of a layer's tensors a gradient is of. "input" is the first that it reads.
-Gradient = Literal["output", "input", "weights", "bias"]
 
 
 class Reader(NamedTuple):

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
-from convlens.engine.backward import Gradient
 from convlens.engine.layer import Cell
 from convlens.engine.network import Network
 from convlens.errors import SceneError
+from convlens.scene.schema import Gradient
 from convlens.scene.tensor import Shape
 
 # The picture of a layer's own arithmetic.
@@ -36,6 +36,10 @@ class Cursor(NamedTuple):
     picture: str = STEPS
     # With this, the cell is one of that gradient, and not of the layer's output.
     gradient: Gradient | None = None
+
+    @property
+    def is_on_the_way_back(self) -> bool:
+        return bool(self.gradient) or self.picture == LOSS
 
     def shape(self, network: Network) -> Shape:
         return network.shape_of(self.layer, self.gradient)

@@ -45,7 +45,7 @@ def cursor_at(
     fields = {"layer": place.get("layer") if index is None else index}
     if cell is not None:
         shown["cell"] = [operator.index(each) for each in np.atleast_1d(cell).tolist()]
-    elif fields["layer"] == place.get("layer"):
+    elif fields["layer"] == place.get("layer") and shown.get("gradient") in (None, place.get("gradient")):
         fields = place
     given = {name: value for name, value in shown.items() if value is not None}
     return Cursor.on(network, **fields | given)

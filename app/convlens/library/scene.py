@@ -17,6 +17,7 @@ from convlens.engine.network import Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.library.explanation import Explanation
+from convlens.library.gradients import Gradients
 from convlens.library.keras_order import ChannelsLast, covers, reordered_input, reordered_layers
 from convlens.library.models import model_scene
 from convlens.library.notebook import Walkthrough
@@ -57,6 +58,7 @@ class FigureOptions(TypedDict, total=False):
     beat: int | None
     channel: int | None
     picture: str | None
+    gradient: schema.Gradient | None
     overview: bool
     theme: Theme | None
     caption: bool
@@ -128,9 +130,19 @@ class Scene:
         self._run.network.require_whole()
         return {name: self.output(name) for name in self.names}
 
-    def explain(self, layer: LayerKey | None = None, cell: CellKey | None = None) -> Explanation:
+    def explain(
+        self,
+        layer: LayerKey | None = None,
+        cell: CellKey | None = None,
+        *,
+        gradient: schema.Gradient | None = None,
+    ) -> Explanation:
         """The terms behind a cell: by default the one that a link or file points at, or else the first."""
-        return Explanation(self._run, self._cursor(layer, cell))
+        return Explanation(self._run, self._cursor(layer, cell, gradient=gradient))
+
+    def backward(self) -> Gradients:
+        """The loss against the scene's `target`, and every gradient."""
+        return Gradients.of(self._run)
 
     def summary(self) -> Summary:
         """Each layer's shape and counts. It needs no forward pass."""
@@ -185,23 +197,35 @@ class Scene:
             # The file names its model, which stays in the data folder.
             if self._scene.model:
                 self._store.keep()
-            landing = self._landing(layer, cell, options.get("channel"))
+            landing = self._landing(layer, cell, options.get("channel"), options.get("gradient"))
             return write(path, iter([Part(scene_file(self._scene, self._store, landing), 1)]))
         return write(path, self._parts(format_of(path), layer, cell, options), progress)
 
     def gif_landings(
-        self, layer: LayerKey | None = None, cell: CellKey | None = None, landings: int | None = None
+        self,
+        layer: LayerKey | None = None,
+        cell: CellKey | None = None,
+        landings: int | None = None,
+        gradient: schema.Gradient | None = None,
     ) -> str:
         """Which landings a GIF shows, in words."""
         from convlens.picture.export.gif import describe_sample
 
-        return describe_sample(self._run, self._cursor(layer, cell), landings)
+        return describe_sample(self._run, self._cursor(layer, cell, gradient=gradient), landings)
 
     def link(
-        self, layer: LayerKey | None = None, cell: CellKey | None = None, *, server: str | None = None
+        self,
+        layer: LayerKey | None = None,
+        cell: CellKey | None = None,
+        *,
+        gradient: schema.Gradient | None = None,
+        server: str | None = None,
     ) -> str:
         """An address that opens the scene. What does not fit in it is put in the data folder."""
-        query, settings = {"scene": self.token(), **self._cursor(layer, cell).query()}, Settings()
+        query, settings = (
+            {"scene": self.token(), **self._cursor(layer, cell, gradient=gradient).query()},
+            Settings(),
+        )
         server = server or settings.public_url or f"http://127.0.0.1:{settings.port}"
         return f"{server.rstrip('/')}/?{urlencode(query, safe=',')}"
 
@@ -252,27 +276,26 @@ class Scene:
         return cursor_at(self._run.network, index, cell, self._place, **shown)
 
     def _landing(
-        self, layer: LayerKey | None, cell: CellKey | None, channel: int | None
+        self, layer: LayerKey | None, cell: CellKey | None, channel: int | None, gradient: str | None
     ) -> schema.Landing | None:
         """None where nothing points at one, which spares a forward pass."""
-        if layer is None and cell is None and channel is None and not self._place:
+        if layer is None and cell is None and channel is None and not gradient and not self._place:
             return None
-        cursor = self._cursor(layer, cell, channel=channel)
-        return schema.Landing(layer=cursor.layer, cell=cursor.cell, channel=cursor.channel)
+        cursor = self._cursor(layer, cell, channel=channel, gradient=gradient)
+        return schema.Landing(
+            layer=cursor.layer, cell=cursor.cell, channel=cursor.channel, gradient=cursor.gradient
+        )
 
     def _parts(
         self, format: str, layer: LayerKey | None, cell: CellKey | None, options: FigureOptions
     ) -> Parts:
         from convlens.picture.export.files import export
 
-        beat, channel, picture = (
-            options.pop("beat", None),
-            options.pop("channel", None),
-            options.pop("picture", None),
-        )
-        cursor = self._cursor(layer, cell, beat=beat, channel=channel, picture=picture)
+        rest: dict[str, Any] = dict(options)
+        shown = {name: rest.pop(name, None) for name in ("beat", "channel", "picture", "gradient")}
+        cursor = self._cursor(layer, cell, **shown)
         try:
-            look = Look.model_validate({"format": format, **options}, extra="forbid")
+            look = Look.model_validate({"format": format, **rest}, extra="forbid")
         except ValidationError as error:
             raise SceneError(describe(error.errors())) from None
         return export(self._run, cursor, look)

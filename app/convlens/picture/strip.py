@@ -84,7 +84,7 @@ def _way_back(run: Run, number: int, stop: Cursor) -> StripItem:
     )
     thumbnails = [Thumbnail(None, wide, tall)]
     return StripItem(
-        number, run.network.title(stop.layer), name, shape, thumbnails, 0, [], f"{stop.gradient} gradient"
+        number, run.network.title(stop.layer), name, shape, thumbnails, 0, [], str(stop.gradient)
     )
 
 

@@ -185,6 +185,9 @@ class View(ABC):
             self._kept[key] = draw()
         return self._kept[key]
 
+    def figures_at(self, cell: Cell) -> Mapping[str, object]:
+        return self.figures
+
     def own_notation(self) -> Notation:
         return self.notation_of(self.index)
 

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from markupsafe import Markup
 
-from convlens.engine.cursor import LOSS, STEPS
+from convlens.engine.cursor import STEPS
 from convlens.engine.layer import Cell, cell_at, position_of
 from convlens.engine.route import Route
 from convlens.picture.strip import StripItem, strip, thumbnail_uri
@@ -47,7 +47,7 @@ class Walk:
     def __post_init__(self) -> None:
         self.run, self.layer = self.view.run, self.view.index
         cursor = self.view.cursor
-        self._route = self.route or Route(self.run, goes_back=bool(cursor.gradient) or cursor.picture == LOSS)
+        self._route = self.route or Route(self.run, goes_back=cursor.is_on_the_way_back)
         self.stop = self._route.number(cursor)
         self.position = position_of(self.view.shape, self.cell)
         whole = (

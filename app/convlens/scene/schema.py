@@ -77,10 +77,15 @@ def _preset_by_name(value: Any) -> Any:
     return {"preset": value} if isinstance(value, str) else value
 
 
+# Which of a layer's tensors a gradient is of. "input" is the first that it reads.
+Gradient = Literal["output", "input", "weights", "bias"]
+
+
 class Landing(Strict):
     layer: Annotated[StrictInt, Field(ge=-1)]
-    cell: Annotated[tuple[_Index, ...], Field(min_length=1, max_length=3)]
+    cell: Annotated[tuple[_Index, ...], Field(min_length=1, max_length=4)]
     channel: _Index | None = None
+    gradient: Gradient | None = None
 
 
 class Scene(Strict):

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from fastapi import Request
 
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import Cursor
 from convlens.web.services import services
 
 
@@ -27,5 +27,5 @@ def public(request: Request, address: str) -> str:
     return f"{request.url.scheme}://{request.url.netloc}{address}"
 
 
-def scene_address(request: Request, token: str, layer: int | None = None, cell: Cell | None = None) -> str:
-    return local(request, "/", scene=token, layer=layer, cell=cell)
+def scene_address(request: Request, token: str, cursor: Cursor | None = None, path: str = "/") -> str:
+    return local(request, path, scene=token, **cursor.query() if cursor else {})

@@ -33,6 +33,7 @@ bindKeys(
     repeats: false,
     act: togglePlay,
   },
+  { keys: ["u"], does: "Apply this update", when: () => byId("apply"), repeats: false, act: () => byId("apply").click() },
   { keys: ["p"], does: "Projector mode", when: () => byId("present"), repeats: false, act: () => byId("present").click() },
 );
 

@@ -16,7 +16,7 @@ async function submit(control, extra = {}) {
   held.delete(control);
   const text = control.type === "checkbox" ? String(control.checked) : control.value;
   const done = await report(edit({ ...control.dataset, ...extra }, text));
-  if (!done && control.type === "text" && !held.has(control)) {
+  if (!done && ["text", "textarea"].includes(control.type) && !held.has(control)) {
     control.value = text;
     held.add(control);
     refresh();
@@ -47,7 +47,7 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
-document.addEventListener("input", ({ target }) => target.matches("#panel input[data-do]:not([type])") && held.add(target));
+document.addEventListener("input", ({ target }) => target.matches("#panel :is(input, textarea)[data-do]:not([type])") && held.add(target));
 document.addEventListener("change", ({ target }) => {
   if (target.id === "bias") report(target.checked ? restoreBias() : edit({ do: "no_bias" }));
   else if (target.matches("#panel [data-do]")) submit(target);
@@ -71,7 +71,7 @@ bindKeys(
   { keys: ["Mod+z"], does: "Undo", within: "*", priority: 1, when: bench, act: travels("undo") },
   { keys: ["Mod+Shift+z", "Mod+y"], does: "Redo", within: "*", priority: 1, when: bench, act: travels("redo") },
   { keys: Object.keys(STEPS), within: ".stepper input", priority: 1, act: step },
-  { keys: ["Escape"], within: "#panel input", priority: 1, act: giveUp },
+  { keys: ["Escape"], within: "#panel :is(input, textarea)", priority: 1, act: giveUp },
 );
 
 document.addEventListener("toggle", ({ target }) => target.id === "more" && (moreIsOpen = target.open), true);
@@ -84,7 +84,7 @@ function refresh() {
   for (const way of ["undo", "redo"]) byId(way).ariaDisabled = timeline[way].length === 0;
   if (busy()) return;
   const moved = shownLayer !== state().layer;
-  for (const control of byId("panel").querySelectorAll("input, select")) {
+  for (const control of byId("panel").querySelectorAll("input, select, textarea")) {
     if (moved && control !== document.activeElement) held.delete(control);
     control.ariaInvalid = held.has(control) && byId("problem").textContent ? "true" : null;
     if (control.options) control.selectedIndex = Math.max(0, [...control.options].findIndex((option) => option.defaultSelected));

@@ -31,8 +31,9 @@ export const reshaping = () => waitingToReshape > 0;
 
 function here() {
   const { layer } = state();
-  if (layer === player.walk.layer) wanted = { layer, cell: player.cursor.cell.join() };
-  return { scene: token(), layer, cell: wanted?.layer === layer ? wanted.cell : undefined };
+  const { gradient, picture } = player.walk;
+  if (layer === player.walk.layer) wanted = { layer, cell: player.cursor.cell.join(), gradient: gradient ?? undefined, picture: picture ?? undefined };
+  return { scene: token(), layer, cell: undefined, gradient: undefined, picture: undefined, ...(wanted?.layer === layer && wanted) };
 }
 
 function address(path, fields) {
@@ -124,7 +125,7 @@ export const travel = (way) =>
   enqueue(async () => {
     const [left, target] = [here(), timeline.target(way)];
     if (!target) return;
-    const objection = await send({ do: "show", ...target, ...(target.layer === left.layer && { cell: left.cell }) });
+    const objection = await send({ do: "show", ...target, ...(target.layer === left.layer && { ...left, scene: target.scene }) });
     if (!objection) timeline.travelled(way);
     return objection;
   }, true);

@@ -22,6 +22,7 @@ _MARGIN = 4
 _PILE_STEP = 9
 # Tints share one scale, so that a grid of small numbers does not look strong.
 _NOTATION = Notation(np.array([-9.0, 9.0]))
+_GRADIENTS = Notation(np.array([-9.0, 9.0]), of_gradient=True)
 
 
 def draw(given: Given) -> Markup:
@@ -30,7 +31,9 @@ def draw(given: Given) -> Markup:
     if given.role == "shape":
         grid: Grid = Squares((rows, columns), given.cell_side)
     else:
-        grid = Grid(rows, columns, notation_of(given.values), _ROOM)
+        grid = Grid(
+            rows, columns, _GRADIENTS if given.role == "gradient" else notation_of(given.values), _ROOM
+        )
     pile = (given.depth - 1) * _PILE_STEP
     heading = Titled(padded(grid, top=pile, right=pile), given.title)
     heading.place(_MARGIN, 0)

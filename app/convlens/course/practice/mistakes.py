@@ -114,6 +114,9 @@ WORDINGS = {
         "the step is added to the weight", "The gradient points uphill, so take weight − rate × gradient."
     ),
     "rate_left_out": Wording("the rate is left out", "Multiply the gradient by the rate, and then subtract."),
+    "input_left_out": Wording(
+        "the input is left out", "A weight's gradient is its output's gradient × its input."
+    ),
     "one_position": Wording(
         "only one position is counted",
         "A weight is used at every position, so its gradient is a sum over them all.",

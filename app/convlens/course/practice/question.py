@@ -30,7 +30,7 @@ class Given(NamedTuple):
     # With its padding. NaN is a blank cell.
     values: Array
     colour: str = ""
-    role: Literal["input", "weights", "shape", "asked"] = "input"
+    role: Literal["input", "weights", "gradient", "shape", "asked"] = "input"
     padding: int = 0
     window: tuple[slice, slice] | None = None
     # How many maps of this size lie in a pile.
@@ -45,7 +45,7 @@ class Given(NamedTuple):
 
     @property
     def has_numbers(self) -> bool:
-        return self.role in ("input", "weights")
+        return self.role in ("input", "weights", "gradient")
 
 
 class Replay(NamedTuple):
@@ -102,9 +102,10 @@ def all_differ(mistakes: Sequence[Mistake], *others: list[float]) -> bool:
     return all(dist(*pair) > 4 * TOLERANCE for pair in combinations(answers, 2))
 
 
-def work_out(given: Array, *layers: dict[str, Any]) -> Worked:
-    scene = read_scene({"input": given.tolist(), "layers": list(layers)})
-    return Worked(scene, Run(Network(Blueprint(given, scene.layers))))
+def work_out(given: Array, *layers: dict[str, Any], **learning: Any) -> Worked:
+    """`learning` may hold a target and a rate."""
+    scene = read_scene({"input": given.tolist(), "layers": list(layers), **learning})
+    return Worked(scene, Run(Network(Blueprint(given, scene.layers, **learning))))
 
 
 def blank(rows: int, columns: int) -> Array:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from convlens.course.practice.question import Question
 from convlens.course.practice.seeded_random import SeededRandom
-from convlens.course.practice.topics import LARGEST_SEED, TOPICS, ask, topic_named
+from convlens.course.practice.topics import FORWARD_TOPICS, LARGEST_SEED, TOPICS, ask, topic_named
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 
@@ -25,7 +25,7 @@ def chosen_topics(topics: Sequence[str]) -> list[str]:
     """In the course's order, and all of them if none is named."""
     for topic in topics:
         topic_named(topic)
-    return [topic for topic in TOPICS if topic in topics or not topics]
+    return [topic for topic in TOPICS if topic in (topics or FORWARD_TOPICS)]
 
 
 def different_items(topic: str, count: int, *key: str | int) -> list[Item]:

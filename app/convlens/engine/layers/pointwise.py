@@ -51,7 +51,7 @@ def _gelu_slope(x: Array, y: Array, spec: Any) -> Array:
 
 def _clip_slope(x: Array, y: Array, spec: Any) -> Array:
     low, high = -np.inf if spec.min is None else spec.min, np.inf if spec.max is None else spec.max
-    inside: Array = (x >= low) & (x <= high)
+    inside: Array = (x > low) & (x < high)
     return inside
 
 

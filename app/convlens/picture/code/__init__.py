@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from convlens.engine.layer import Cell
+from convlens.engine.cursor import Cursor
 from convlens.engine.run import Run
 from convlens.picture.code.keras import KerasScript
 from convlens.picture.code.pytorch import TorchScript
@@ -14,6 +14,6 @@ Framework = Literal["pytorch", "keras"]
 FRAMEWORKS: dict[Framework, type[Script]] = {"pytorch": TorchScript, "keras": KerasScript}
 
 
-def script(run: Run, framework: Framework, layer: int, cell: Cell) -> Script:
+def script(run: Run, framework: Framework, cursor: Cursor) -> Script:
     """Its `text` ends by printing the cell. A large network's numbers are in `numbers_file()`."""
-    return FRAMEWORKS[framework](run, layer, cell)
+    return FRAMEWORKS[framework](run, cursor)

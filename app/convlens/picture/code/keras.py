@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.geometry import EMPTY, Axes, Axis
-from convlens.engine.layer import Cell, Layer
+from convlens.engine.layer import Layer
 from convlens.engine.layers.conv import Convolution, ConvTranspose
 from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
@@ -61,7 +62,11 @@ _HELPERS = {
 class KerasScript(Script):
     title = "Keras"
 
-    def write(self, index: int, cell: Cell) -> str:
+    def write(self, cursor: Cursor) -> str:
+        if cursor.gradient:
+            # Each backend has its own way to a gradient, so this script stays with the forward pass.
+            cursor = Cursor.on(self.run.network, cursor.layer)
+        index, cell = cursor.layer, cursor.cell
         network, steps = self.run.network, self.steps(LAYERS)
         given, scaled = self.given()
         moved = ".transpose(1, 2, 0)" if len(network.input_shape) == 3 else ""
@@ -81,7 +86,7 @@ class KerasScript(Script):
             "",
             f"given = np.array({given}, keras.config.floatx()){moved}[None]{scaled}",
             "outputs = keras.tree.map_structure(ops.convert_to_numpy, model(given))",
-            f"print(float({chosen}{[0, *cell[1:], cell[0]]})){self.expected(index, cell)}",
+            f"print(float({chosen}{[0, *cell[1:], cell[0]]})){self.expected(cursor)}",
         ]
         return "\n".join(lines) + "\n"
 

@@ -1,7 +1,8 @@
 """A run as a PyTorch module."""
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.geometry import Axes, pair
-from convlens.engine.layer import Cell, Layer
+from convlens.engine.layer import Layer
 from convlens.engine.layers.conv import Conv, ConvTranspose
 from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
@@ -20,12 +21,11 @@ _WINDOW_SUMS = """def window_sums(x, kernel, stride, dilation):
 class TorchScript(Script):
     title = "PyTorch"
 
-    def write(self, index: int, cell: Cell) -> str:
+    def write(self, cursor: Cursor) -> str:
         self._modules: list[str] = []
         self._state: list[str] = []
         steps = [f"        {step}" for step in self.steps(LAYERS)]
         given, scaled = self.given()
-        chosen = "x" if index == INPUT else f'outputs["{self.name(index)}"]'
         lines = [
             *(["import numpy as np"] if self.loading else []),
             "import torch",
@@ -49,11 +49,36 @@ class TorchScript(Script):
             *(["net.load_state_dict({", *self._state, "})"] if self._state else []),
             "",
             f"x = torch.tensor({given}, dtype=torch.{self.dtype})[None]{scaled}",
-            "with torch.no_grad():",
-            "    outputs = net(x)",
-            f"print({chosen}{[0, *cell]}.item()){self.expected(index, cell)}",
+            *(self._backward() if self.run.backward else ["with torch.no_grad():", "    outputs = net(x)"]),
+            f"print({self._chosen(cursor)}.item()){self.expected(cursor)}",
         ]
         return "\n".join(lines) + "\n"
+
+    def _tensor(self, index: int) -> str:
+        return "x" if index == INPUT else f'outputs["{self.name(index)}"]'
+
+    def _backward(self) -> list[str]:
+        network, target = self.run.network, self.run.network.blueprint.target
+        last = self._tensor(len(network.layers) - 1)
+        if not isinstance(target, int):
+            assert target is not None
+            wanted = self.numbers("target", target.reshape(network.shape(len(network.layers) - 1)))
+            loss = f'F.mse_loss({last}, torch.tensor({wanted}, dtype=x.dtype)[None], reduction="sum")'
+        elif network.layers and network.layers[-1].gives_shares:
+            loss = f"F.nll_loss({last}.log(), torch.tensor([{target}]))"
+        else:
+            loss = f"F.cross_entropy({last}.flatten(1), torch.tensor([{target}]))"
+        kept = ["for output in outputs.values():", "    output.retain_grad()"]
+        return ["outputs = net(x.requires_grad_())", *kept, f"loss = {loss}", "loss.backward()"]
+
+    def _chosen(self, cursor: Cursor) -> str:
+        index, cell, layers = cursor.layer, cursor.cell, self.run.network.layers
+        if cursor.gradient in (None, "output", "input"):
+            tensor = self._tensor(layers[index].feed.number if cursor.gradient == "input" else index)
+            return f"{tensor}{'.grad' if cursor.gradient else ''}{[0, *cell]}"
+        if cursor.gradient == "weights" and isinstance(layer := layers[index], Conv):
+            cell = layer.kernel_cell(cell)
+        return f"net.{self.name(index)}.{'bias' if cursor.gradient == 'bias' else 'weight'}.grad{list(cell)}"
 
     def module(self, layer: Layer, module: str, **state: Array | None) -> str:
         name = self.name(layer.index)

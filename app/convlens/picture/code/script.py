@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.geometry import Axes
-from convlens.engine.layer import Cell, Layer
+from convlens.engine.layer import Layer
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.scene.tensor import Array, to_lists
@@ -42,13 +43,13 @@ class Script(ABC):
 
     title: str
 
-    def __init__(self, run: Run, index: int, cell: Cell) -> None:
+    def __init__(self, run: Run, cursor: Cursor) -> None:
         self.run, self.dtype = run, run.input.dtype.name
         self._filed: dict[str, Array] | None = {} if needs_numbers_file(run) else None
-        self.text = self.write(index, cell)
+        self.text = self.write(cursor)
 
     @abstractmethod
-    def write(self, index: int, cell: Cell) -> str: ...
+    def write(self, cursor: Cursor) -> str: ...
 
     def numbers_file(self) -> bytes:
         file = io.BytesIO()
@@ -94,8 +95,9 @@ class Script(ABC):
             return self.numbers("input", pixels), " / 255"
         return self.numbers("input", values), ""
 
-    def expected(self, index: int, cell: Cell) -> str:
-        return f"  # {self.run.values(index).item(cell) + 0.0:.{12 if self.dtype == 'float64' else 5}g}"
+    def expected(self, cursor: Cursor) -> str:
+        value = self.run.values_at(cursor).item(cursor.cell) + 0.0
+        return f"  # {value:.{12 if self.dtype == 'float64' else 5}g}"
 
 
 def call(function: str, *arguments: object, **options: tuple[object, object]) -> str:

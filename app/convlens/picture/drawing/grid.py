@@ -41,7 +41,14 @@ class Grid(Box):
     _is_part = False
 
     def __init__(
-        self, rows: int, columns: int, notation: Notation, room: Point, heat_side: float = 0
+        self,
+        rows: int,
+        columns: int,
+        notation: Notation,
+        room: Point,
+        heat_side: float = 0,
+        *,
+        stretches: bool = False,
     ) -> None:
         """Digits if they fit the room; otherwise a heat map that fits it, or a square of `heat_side`."""
         self.rows, self.columns, self.notation = rows, columns, notation
@@ -52,6 +59,9 @@ class Grid(Box):
             width, height = (heat_side, heat_side) if heat_side else room
             side = min(width / columns, height / rows, CELL)
             self.cell_width, self.cell_height = max(side, 12 / columns), max(side, 12 / rows)
+            if stretches:
+                # A matrix is no picture, so its cells need not be square.
+                self.cell_width, self.cell_height = min(width / columns, CELL), min(height / rows, CELL)
         # From one cell to the next: more than a cell's size in a dilated window.
         self.across, self.down = self.cell_width, self.cell_height
         super().__init__(columns * self.across, rows * self.down)

@@ -84,6 +84,7 @@ class MapPanel(Box):
         legend: bool = False,
         columns: int = 0,
         room: Point | None = None,
+        stretches: bool = False,
     ) -> None:
         """Digits if they fit about `side`, or else `room`; otherwise a heat map."""
         if len(shape) == 1:
@@ -91,7 +92,13 @@ class MapPanel(Box):
             plane = (ceil(shape[0] / columns), columns)
         else:
             plane = (shape[1], shape[2])
-        self.grid = Grid(*plane, notation, room or digits_room(side), heat_side or min(side, LARGEST_HEAT))
+        self.grid = Grid(
+            *plane,
+            notation,
+            room or digits_room(side),
+            heat_side or min(side, LARGEST_HEAT),
+            stretches=stretches,
+        )
         self.heading = Titled(self.grid, longest_title)
         self._legend = legend
         whole = padded(self.heading, bottom=LEGEND if legend else 0)

@@ -1,7 +1,7 @@
 """What the pictures of the backward pass share: a panel for any tensor, and a card between panels."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import prod
 
 import numpy as np
@@ -13,7 +13,7 @@ from convlens.engine.run import Run
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine
 from convlens.picture.drawing.layout import Box, column, padded, row
-from convlens.picture.drawing.numbers import ROUNDING, Notation, Printed
+from convlens.picture.drawing.numbers import ROUNDING, Notation, Printed, printed
 from convlens.picture.drawing.panels import TITLE, MapPanel, Sign
 from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.typeset import Typesetter
@@ -28,6 +28,12 @@ def gradient_notation(values: Array) -> Notation:
     return Notation(values, noise, of_gradient=True)
 
 
+def loss_figures(run: Run) -> dict[str, object]:
+    """What a lesson's text can quote. They print by themselves, and not in the layer's notation."""
+    loss = run.require_backward().loss
+    return {"loss": loss and printed(loss.value).spoken, "rate": printed(run.network.blueprint.rate).text}
+
+
 class TensorPanel(MapPanel):
     """A tensor of any rank, one map at a time. Its title gets the map's indexes, if it has several."""
 
@@ -36,8 +42,16 @@ class TensorPanel(MapPanel):
     ) -> None:
         self._noun, self._maps = noun, values.shape[:-2]
         self.values = values if values.ndim == 1 else values.reshape(-1, *values.shape[-2:])
-        longest = self._title(prod(self._maps) - 1)
-        super().__init__(self.values.shape, notation, side, longest, legend=legend and side >= 200)
+        longest, is_matrix = self._title(prod(self._maps) - 1), values.ndim == 2
+        super().__init__(
+            self.values.shape,
+            notation,
+            side,
+            longest,
+            legend=legend and side >= 200,
+            room=(1.6 * side, side) if is_matrix else None,
+            stretches=is_matrix,
+        )
         self._kept: dict[tuple[int, str], str] = {}
 
     def _title(self, number: int) -> str:
@@ -90,6 +104,11 @@ class GradientView(View):
         if self.cursor.gradient in ("weights", "bias"):
             return f"{self.noun.capitalize()} {', '.join(map(str, cell))}"
         return super().place(cell)
+
+    def figures_at(self, cell: Cell) -> Mapping[str, object]:
+        arrived = self.backward.of_output(self.through.layer if self.through else self.index)
+        own = {"value": self.values.item(cell), "gradient": self.values, "output_gradient": arrived}
+        return own | loss_figures(self.run)
 
     def branches_line(self, step: GradientStep, beat: int) -> CardLine | None:
         """At a fork, what the other readers send back."""

@@ -26,6 +26,7 @@ class _Story(NamedTuple):
     shows: Literal["forward", "weights", "inputs", ""] = ""
     # Why nothing passes, for a layer whose slopes are 1 or 0.
     blocks: str = ""
+    passes: str = ""
 
 
 _CHAIN_RULE = _Story(
@@ -42,11 +43,13 @@ _STORIES = {
         "ReLU passes the gradient where its input was above 0, and blocks it elsewhere.",
         shows="forward",
         blocks="This input was not above 0, so ReLU blocks the gradient.",
+        passes="This input was above 0, so ReLU passes the gradient",
     ),
     ("max_pool", "input"): _Story(
         "Max pooling sends a window’s whole gradient to the cell that won it, and none to the others.",
         shows="forward",
         blocks="This cell won no window, so no gradient reaches it.",
+        passes="This cell won, so the gradient is routed to it",
     ),
     ("avg_pool", "input"): _SPREAD,
     ("global_avg_pool", "input"): _SPREAD,
@@ -200,8 +203,12 @@ class ListedView(CardView):
             marks.append(mark)
             movers += [self._source.cursor()] if self.story.shows == "forward" else []
         gate = svg.group("placed", self.arrows[1].draw("⊣" if is_blocked and not step.branches else "→"))
-        says = [self.story.why, f"{counted(len(terms), 'output')} each send back one term."][:last]
-        says.append(f"{self._outcome(step, len(terms), is_blocked)} {self.verdict(value)}")
+        says = [
+            self.story.why,
+            f"This number touches {counted(len(terms), 'output')}, with one term for each.",
+        ][:last]
+        outcome = self._outcome(step, len(terms), is_blocked)
+        says.append(outcome if self.story.blocks else f"{outcome} {self.verdict(value)}")
         return Frame(backdrop, "".join(marks) + gate + self.landed(step.cell, lines, last), movers, says)
 
     def _lines(
@@ -250,4 +257,6 @@ class ListedView(CardView):
             return f"This number forks, so what every branch sends back adds up: {value}."
         if is_blocked:
             return self.story.blocks
+        if self.story.passes:
+            return f"{self.story.passes}: {value}."
         return f"The {terms:,} terms add up to {value}." if terms > 1 else f"The gradient here is {value}."

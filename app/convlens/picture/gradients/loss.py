@@ -11,7 +11,6 @@ from convlens.engine.layer import Cell, Step, cell_at
 from convlens.engine.loss import CrossEntropy, Loss, SquaredError
 from convlens.engine.run import Run
 from convlens.engine.terms import ShortSum
-from convlens.errors import SceneError
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine, closing_lines, widest_of
 from convlens.picture.drawing.layout import Box, padded, row
@@ -19,7 +18,7 @@ from convlens.picture.drawing.numbers import Notation, printed, relation
 from convlens.picture.drawing.panels import TITLE, Sign
 from convlens.picture.drawing.plot import Plot
 from convlens.picture.drawing.space import WALL, Space
-from convlens.picture.gradients.base import CardView, TensorPanel
+from convlens.picture.gradients.base import CardView, TensorPanel, loss_figures
 from convlens.picture.typeset import Typesetter
 from convlens.picture.view import MAP_SIDES, Frame, View
 
@@ -48,9 +47,7 @@ class LossView(View):
     is_still = has_working = True
 
     def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
-        self.loss = _loss(run)
-        if cursor.layer != len(run.outputs) - 1:
-            raise SceneError('this picture needs "layer" to be the last layer')
+        self.loss, self.figures = _loss(run), loss_figures(run)
         super().__init__(run, cursor, space)
 
     def place(self, cell: Cell) -> str:
@@ -77,7 +74,7 @@ class LossView(View):
         self.output = TensorPanel(errors, self._errors, side, "Error")
         lines = min(9 if side > 200 else 3, Card.lines_within(self.space.inner_height) - 3)
         self._short = ShortSum.largest(loss.squares.ravel(), max(1, lines))
-        labels = [f"+ ({self._errors.widest}0)²", f"+ other {self._short.left_out:,}"]
+        labels = [f"+ ({self._errors.widest}0)²", f"+ other {self._short.left_out:,}00"]
         widest = widest_of(self._squares, Notation(np.array([loss.value])))
         self.card = Card(
             "Square and add", labels, widest, len(self._short.listed) + bool(self._short.left_out) + 1

@@ -1,6 +1,6 @@
 """What a weight's gradient is for: a nudge that tests it, and an update that follows it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -27,10 +27,12 @@ _MOST_FOR_A_CURVE, _MOST_TO_STEP = 1e6, 5e8
 _POINTS = 25
 
 
-def _precise(value: float) -> Printed:
+def _precise(value: float, digits: int = 6) -> Printed:
     """Two losses may differ only in their fifth digit."""
     short = printed(value, None, 1e-12 * min(1, abs(value)))
-    return short if short.exact else Printed(f"{value:.6g}".replace("-", "−"), False, value)
+    if short.exact or not 1e-3 <= abs(value) < 10**digits:
+        return short
+    return Printed(f"{value:#.{digits}g}".replace("-", "−").rstrip("."), False, value)
 
 
 class OfWeights(GradientView):
@@ -83,6 +85,9 @@ class UpdateView(OfWeights, CardView):
     def draw(self, step: Step) -> Frame:
         cell, (new, notation, moves), after = step.cell, self._moved, loss_after_update(self.run)
         old, value = self.weights_notation(self.weights.item(cell)), notation(new.item(cell))
+        if not value.exact:
+            # A small step would round away.
+            old, value = _precise(old.value, 4) if not old.exact else old, _precise(value.value, 4)
         gradient = shortened(self.notation(step.value), self._letters)
         move = moves(-self.network.blueprint.rate * step.value + 0.0)
         listed = [CardLine(self.noun, old), CardLine(f"− {self._rate.text} × {gradient.bracketed}", move, 1)]
@@ -105,6 +110,10 @@ class UpdateView(OfWeights, CardView):
         ]
         movers = [panel.cursor() for panel in (*self._panels, self.output)]
         return Frame(backdrop, self.output.filling(cell, 1) + "".join(drawn), movers, says)
+
+    def figures_at(self, cell: Cell) -> Mapping[str, object]:
+        after = loss_after_update(self.run)
+        return {**super().figures_at(cell), "loss_after": None if after is None else printed(after).spoken}
 
     def _outcome(self, after: float | None) -> str:
         if after is None:
@@ -148,12 +157,12 @@ class NudgeView(OfWeights):
         return nudged_loss(self.run, self.index, str(self.cursor.gradient), cell, nudge)
 
     def draw(self, step: Step) -> Frame:
-        after, gradient = self._nudged(step.cell, self.nudge), _precise(step.value)
+        after, gradient = self._nudged(step.cell, self.nudge), _precise(step.value, 4)
         lines = [CardLine("loss after", None), CardLine("− loss before", _precise(self.loss))]
         says = [f"Add {self.nudge} to this {self.noun} alone, and run again. Which way will the loss go?"]
         says += ["The network cannot be run with that nudge."] * 3
         if after is not None:
-            change, slope = _precise(after - self.loss), _precise((after - self.loss) / self.nudge)
+            change, slope = _precise(after - self.loss, 4), _precise((after - self.loss) / self.nudge, 4)
             lines[0] = CardLine("loss after", _precise(after), 1)
             lines += [CardLine("change", change, 1, total=True), CardLine(f"÷ {self.nudge}", slope, 2, "c0")]
             is_close = abs(slope.value - step.value) <= 0.1 * abs(step.value) + 1e-3 * self.notation.limit

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from convlens.engine.backward import Gradient
 from convlens.engine.run import Run
 from convlens.limits import LIMITS
-from convlens.scene.schema import Scene
+from convlens.scene.schema import Gradient, Scene
 from convlens.web.api.json_bodies import NestingLimitedRoute
 
 PREFIX = "/api/v1"

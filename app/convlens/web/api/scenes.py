@@ -8,7 +8,7 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, StrictBool, TypeAdapter
 
-from convlens.engine.backward import Gradient, ListedGradient
+from convlens.engine.backward import ListedGradient
 from convlens.engine.catalogue import AnyStep
 from convlens.engine.cursor import Cursor
 from convlens.engine.field import receptive_field
@@ -16,7 +16,7 @@ from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.scene.keeping.links import scene_token
-from convlens.scene.schema import Scene
+from convlens.scene.schema import Gradient, Scene
 from convlens.scene.tensor import Computed
 from convlens.web.addresses import local, public
 from convlens.web.api.common import (

@@ -56,7 +56,9 @@ def scene_walk(
     kept |= modes(request)
 
     def address(index: int, cell: Cell | None) -> str:
-        target = (cursor if index == here else route.stops[index])._replace(cell=cell or (), beat=None)
+        # The workbench links to layers past a fault too, which are no stops.
+        stop = cursor if index == here else route.stops.get(index, Cursor(index, ()))
+        target = stop._replace(cell=cell or (), beat=None)
         return local(request, path, scene=token, **target.query() | kept)
 
     def thumbnail(index: int, channel: int | None) -> str:

@@ -3,13 +3,17 @@
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
+from convlens.editing.learning import after_update
 from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.route import Route
 from convlens.errors import SceneError
 from convlens.picture.strip import thumbnail_png
+from convlens.scene.keeping.links import scene_token
+from convlens.web.addresses import local
 from convlens.web.pages.classroom.dials import dials_of
-from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
+from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -44,6 +48,17 @@ async def walkthrough(request: Request) -> Response:
 @router.get("/words")
 async def words(request: Request) -> Response:
     return render(request, "words.html", {})
+
+
+@router.post("/update")
+async def update(request: Request) -> Response:
+    """The same place in the scene that one update gives. Back undoes it."""
+    shared, opened = services(request), await open_scene(request)
+    cursor = read_cursor(request, opened)
+    token = await shared.compute(
+        opened.run.network, lambda: scene_token(after_update(opened.scene, opened.run), shared.store)
+    )
+    return RedirectResponse(local(request, "/", scene=token, **cursor.query(), **modes(request)), 303)
 
 
 @router.get("/thumbnail")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from convlens.course.practice.question import Question
 from convlens.course.practice.seeded_random import SeededRandom
-from convlens.course.practice.topics import field, head, landings, pooling, sizes
+from convlens.course.practice.topics import field, gradients, head, landings, pooling, sizes
 from convlens.errors import SceneError
 
 # Seeds from here on draw from a topic's wider choice, if it has one. Those below keep their questions.
@@ -92,6 +92,40 @@ TOPICS = {
         "Divide the logits by the temperature, if there is one. A probability is exp(logit) over the sum of "
         "exp of them all. exp(1) ≈ 2.718 and exp(0.5) ≈ 1.649.",
         head.softmax,
+    ),
+}
+# What `mixed` and a worksheet with no topics draw on. Their seeds depend on it, so it never changes.
+FORWARD_TOPICS = tuple(TOPICS)
+TOPICS |= {
+    "weight_gradient": Topic(
+        "A weight's gradient",
+        "One weight, used at every position.",
+        "At each position, multiply the input under this weight by that output's gradient. Add them all.",
+        gradients.weight_gradient,
+        signed=True,
+    ),
+    "input_gradient": Topic(
+        "An input's gradient",
+        "The way back through a convolution.",
+        "Find the outputs that read this input. Multiply each one's gradient by the weight that lay on "
+        "the input, and add.",
+        gradients.input_gradient,
+        signed=True,
+    ),
+    "routing": Topic(
+        "Back through ReLU and pooling",
+        "What is blocked, and where the rest goes.",
+        "ReLU passes a gradient only where its input was above 0. Max pooling hands it to the winner.",
+        gradients.routing,
+        signed=True,
+    ),
+    "update": Topic(
+        "An update",
+        "One step of gradient descent.",
+        "A dense weight's gradient is its output's gradient × its input, and for the right class that "
+        "gradient is its probability − 1. Then take weight − rate × gradient.",
+        gradients.update,
+        signed=True,
     ),
 }
 

@@ -14,7 +14,7 @@ from convlens.picture.typeset import PlainText
 
 # The layer's type, the window's side, the input's side and the padding. Each gives a 2×2 map at stride 2.
 _LAYOUTS = (("max_pool", 2, 4, 0), ("max_pool", 3, 4, 1), ("max_pool", 3, 5, 0), ("avg_pool", 2, 4, 0))
-_CORNERS = (("Top left", "Top right"), ("Bottom left", "Bottom right"))
+CORNERS = (("Top left", "Top right"), ("Bottom left", "Bottom right"))
 _CELLS = ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
@@ -50,7 +50,7 @@ def pooling(rng: SeededRandom) -> Iterator[Question]:
             )
         worked = work_out(image, {"type": kind, "kernel": side, "stride": 2, "padding": padding})
         steps = (cast(PoolStep, worked.run.step(0, (0, *cell))) for cell in _CELLS)
-        corners = (corner for row in _CORNERS for corner in row)
+        corners = (corner for row in CORNERS for corner in row)
         yield Question(
             f"{'Max' if takes_max else 'Average'} pooling uses a {side}×{side} window, stride 2 and "
             f"{'padding 1' if padding else 'no padding'}. Fill in the pooled map.",
@@ -61,7 +61,7 @@ def pooling(rng: SeededRandom) -> Iterator[Question]:
             [f"{corner}: {_working(step)}" for corner, step in zip(corners, steps, strict=True)],
             Replay(Cursor(0, (0, 1, 1)), len(_CELLS)),
             "map",
-            _CORNERS,
+            CORNERS,
         )
 
 

@@ -42,6 +42,7 @@ def size(rng: SeededRandom) -> Iterator[Question]:
             Mistake("dilation_ignored", (room + span - side) // stride + 1, planted=dilation > 1),
             Mistake("padding_ignored", (room - 2 * padding) // stride + 1, planted=False),
             Mistake("rounded_up", -(-room // stride) + 1, planted=False),
+            Mistake("sides_swapped", (columns, rows), planted=False),
         ]
         sums = count(worked.run.network).layers[0].working
         lines = [sums[name] for name in ("size", "rows", "columns") if name in sums]
@@ -107,6 +108,8 @@ def counting(rng: SeededRandom, most_filters: int = 6) -> Iterator[Question]:
                 Mistake("channels_uncounted", connections / channels),
                 Mistake("one_filter", connections / filters),
                 Mistake("plus_one_dropped", filters * (outputs - 1) ** 2 * layer.fan_in, planted=False),
+                Mistake("biases_as_connections", connections + filters * outputs**2, planted=False),
+                Mistake("biases_as_connections", connections + filters, planted=False),
             ]
             working = [
                 f"Output cells: {filters} maps × {outputs}×{outputs} = {filters * outputs**2}",

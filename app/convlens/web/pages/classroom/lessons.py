@@ -10,7 +10,7 @@ from convlens.course.lesson_files import LessonFile, LessonFiles, read_lessons
 from convlens.course.lesson_page import LessonPage, check
 from convlens.course.practice import TOPICS
 from convlens.course.slide import LessonError, PageName, Slide
-from convlens.engine.cursor import cursor_fields
+from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.scene.keeping.links import carried_token
@@ -72,7 +72,11 @@ async def page(request: Request, name: str, number: int, pick: int | None = None
 async def _draw(request: Request, slide: Slide, pick: int | None, series: list[LessonFile]) -> Response:
     opened, shown = await _show(request, slide)
     token, layer, address = opened.token, shown.view.index, partial(_address, request)
-    cursor = read_cursor(request, opened, layer=layer) if request.query_params.get("cell") else None
+    cursor = (
+        read_cursor(request, opened, layer=layer, gradient=slide.page.gradient)
+        if request.query_params.get("cell")
+        else None
+    )
     page = {"lesson": slide.file.name, "page": slide.number, "pick": slide.pick}
     frames_url = frames_address(request, **page, **shown.view.cursor.query())
     walk = shown.walk(pick, cursor, series, address, partial(scene_address, request, token), frames_url)
@@ -83,7 +87,9 @@ async def _draw(request: Request, slide: Slide, pick: int | None, series: list[L
         "token": token,
         "series": series,
         "topics": TOPICS,
-        "workbench": local(request, "/workbench", scene=token, layer=layer, cell=walk.cell),
+        "workbench": scene_address(
+            request, token, Cursor(layer, walk.cell, gradient=slide.page.gradient), "/workbench"
+        ),
     }
     return render(request, "course/lesson.html", context)
 

@@ -56,7 +56,7 @@ async def share(request: Request, page: _OwnAddress = None) -> Response:
 async def save(request: Request) -> Response:
     opened, shared = await open_scene(request), services(request)
     cursor = read_cursor(request, opened)
-    landing = Landing(layer=cursor.layer, cell=cursor.cell, channel=cursor.channel)
+    landing = Landing(layer=cursor.layer, cell=cursor.cell, channel=cursor.channel, gradient=cursor.gradient)
     content = await shared.compute(
         opened.run.network, lambda: scene_file(opened.scene, shared.store, landing)
     )
@@ -90,6 +90,4 @@ async def numbers(request: Request, framework: Framework) -> Response:
 
 async def _script(request: Request, opened: Opened, framework: Framework) -> Script:
     cursor = read_cursor(request, opened)
-    return await services(request).compute(
-        opened.run.network, lambda: script(opened.run, framework, cursor.layer, cursor.cell)
-    )
+    return await services(request).compute(opened.run.network, lambda: script(opened.run, framework, cursor))

@@ -9,7 +9,9 @@ from pydantic import BaseModel, Field
 from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figures, mark
 from convlens.course.practice.marking import UnreadableError
 from convlens.course.practice.mistakes import WORDINGS
-from convlens.engine.cursor import cursor_fields
+from convlens.course.practice.topics import FORWARD_TOPICS
+from convlens.engine.cursor import Cursor, cursor_fields
+from convlens.engine.layer import cell_at, position_of
 from convlens.picture.catalogue import view_of
 from convlens.picture.walk import Walk
 from convlens.scene.keeping.links import scene_token
@@ -39,7 +41,7 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
         return render(request, "practice/topics.html", {"topics": TOPICS, "causes": causes})
     if attempt.seed is None:
         return with_fresh_seed(request, "/practice")
-    name = [*TOPICS][attempt.seed % len(TOPICS)] if attempt.topic == MIXED else attempt.topic
+    name = FORWARD_TOPICS[attempt.seed % len(FORWARD_TOPICS)] if attempt.topic == MIXED else attempt.topic
     question, following = ask(name, attempt.seed), (attempt.seed + 1) % (LARGEST_SEED + 1)
     context: dict[str, Any] = {
         "attempt": attempt,
@@ -62,20 +64,26 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
     if not (context["marking"] or attempt.reveal):
         return render(request, "practice/question.html", context)
     token = scene_token(question.worked.scene, services(request).store)
-    context["workbench"] = scene_address(request, token, *question.replay.cursor[:2])
+    context["workbench"] = scene_address(
+        request, token, Cursor(*question.replay.cursor[:2], gradient=question.replay.cursor.gradient)
+    )
     return render(request, "practice/marked.html", context | {"replay": _replay(request, question, attempt)})
 
 
 def _replay(request: Request, question: Question, attempt: Attempt) -> Walk:
     replay, run = question.replay, question.worked.run
-    (layer, end, *_), asked = replay.cursor, cursor_fields(request.query_params)
-    last = run.position_of(layer, end)
+    shape, end, asked = (
+        replay.cursor.shape(run.network),
+        replay.cursor.cell,
+        cursor_fields(request.query_params),
+    )
+    last = position_of(shape, end)
     span = range(last - replay.landings + 1, last + 1)
     here = local(request, "/practice", topic=attempt.topic, seed=attempt.seed, **modes(request))
     here += "&" + urlencode({"reveal": 1} if attempt.reveal else {"answer": attempt.answer}, doseq=True)
     return Walk(
         view_of(run, replay.cursor, space_of(request)),
-        asked["cell"] if asked.get("cell") in [run.cell_at(layer, at) for at in span] else end,
+        asked["cell"] if asked.get("cell") in [cell_at(shape, at) for at in span] else end,
         lambda _layer, cell: f"{here}&cell={','.join(map(str, cell))}" if cell else here,
         beat=asked.get("beat"),
         within=span,

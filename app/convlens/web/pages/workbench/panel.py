@@ -5,15 +5,19 @@ from functools import cached_property
 
 from convlens.editing import layers
 from convlens.editing.draft import Draft
+from convlens.editing.edit import MOST_AS_TEXT, spelt_out
 from convlens.editing.fixes import fixes
 from convlens.editing.options import Option, options_of, shown
 from convlens.editing.weights import PRESETS, Weights, has_weights
 from convlens.engine.network import INPUT, layer_names
 from convlens.errors import SceneError
+from convlens.picture.drawing.numbers import printed
 from convlens.scene.layers import KINDS
 from convlens.scene.schema import SeededInput
-from convlens.scene.tensor import Shape
+from convlens.scene.tensor import Shape, is_vector
 from convlens.web.services import Opened
+
+_MOST_CLASSES = 1000
 
 
 @dataclass(slots=True)
@@ -40,7 +44,7 @@ class Panel:
         given = [
             getattr(spec, name, None) is None for spec in self.scene.layers for name in ("weights", "bias")
         ]
-        return str(self.network.fault), self.input_seed, given
+        return str(self.network.fault), self.input_seed, given, self.loss
 
     @property
     def state(self) -> dict[str, object]:
@@ -76,6 +80,32 @@ class Panel:
     @property
     def input_seed(self) -> str:
         return shown(self.scene.input.seed) if isinstance(self.scene.input, SeededInput) else ""
+
+    @property
+    def loss(self) -> str:
+        loss = self.run.backward and self.run.backward.loss
+        return printed(loss.value).marked if loss else ""
+
+    @property
+    def rate(self) -> str:
+        return shown(self.network.blueprint.rate)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """What the last layer chooses between, unless they are too many for a menu."""
+        last = len(self.network.layers) - 1
+        if not is_vector(shape := self.network.shape(last)) or not 1 < shape[0] <= _MOST_CLASSES:
+            return []
+        return [self.network.class_name(last, entry) or f"Class {entry}" for entry in range(shape[0])]
+
+    @cached_property
+    def target_text(self) -> str:
+        target = self.scene.target
+        return (
+            ""
+            if target is None or isinstance(target, int) or target.size > MOST_AS_TEXT
+            else spelt_out(target)
+        )
 
     @property
     def rows(self) -> list[Row]:

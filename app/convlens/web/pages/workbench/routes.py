@@ -8,8 +8,10 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Target, Tensor, apply, as_text
 from convlens.editing.pasting import QuestionError
-from convlens.engine.cursor import Cursor, cursor_fields
+from convlens.engine.cursor import LOSS, Cursor, cursor_fields
 from convlens.engine.network import INPUT
+from convlens.errors import SceneError
+from convlens.picture.catalogue import view_class
 from convlens.picture.walk import Walk, compact_json
 from convlens.scene.changes import Index, index_of
 from convlens.scene.keeping.links import is_stored, scene_token, token_with_changes
@@ -56,7 +58,7 @@ async def _edit(request: Request, asked: EditAt) -> Response:
     shared, content = services(request), await request.body()
     opened, cursor = await _open(request), cursor_fields(request.query_params)
     selected = _selected(opened, cursor)
-    filter_index = cursor.get("cell", (0,))[0]
+    filter_index = 0 if cursor.get("gradient") == "input" else cursor.get("cell", (0,))[0]
 
     def edited() -> tuple[str, Scene, int, str]:
         draft = Draft(opened.scene, opened.run, selected)
@@ -74,6 +76,8 @@ async def _edit(request: Request, asked: EditAt) -> Response:
         else:
             token, scene, after, note = await shared.compute(opened.run.network, edited)
         opened = await shared.open(token, scene)
+    if (after != selected or asked.reveal_index or asked.do in ("new", "open")) and _is_back(cursor):
+        cursor = {}
     cursor["layer"] = after
     if asked.do in ("new", "open"):
         cursor |= dict(scene.landing or {"cell": ()})
@@ -132,14 +136,23 @@ def _noted_a_change(asked: Edit, draft: Draft) -> bool:
 
 
 def _may_be_large(asked: Edit) -> bool:
-    return asked.do in ("photo", "fix") or (asked.do == "resize" and asked.by not in (-1, 1))
+    return asked.do in ("photo", "fix", "learn") or (asked.do == "resize" and asked.by not in (-1, 1))
+
+
+def _is_back(cursor: dict[str, Any]) -> bool:
+    return "gradient" in cursor or cursor.get("picture") == LOSS
 
 
 def _walk(request: Request, opened: Opened, cursor: dict[str, Any], selected: int) -> Walk:
     """The cursor may date from before an edit, so it goes to the nearest cell that is still there."""
     network, cell, nearest = opened.run.network, cursor.get("cell", ()), None
     layer = min(selected, len(network.layers) - 1)
-    if layer == selected and len(cell) == len(shape := network.shape(layer)):
+    try:
+        view_class(opened.run, Cursor.on(network, **cursor | {"layer": layer, "cell": None}))
+    except SceneError:
+        # The edit took away the target, or what the picture was of.
+        cursor, cell = {}, ()
+    if layer == selected and len(cell) == len(shape := network.shape_of(layer, cursor.get("gradient"))):
         nearest = tuple(min(at, size - 1) for at, size in zip(cell, shape, strict=True))
     cursor = cursor | {"layer": layer, "cell": nearest}
-    return scene_walk(request, opened, Cursor.on(network, **cursor), PATH)
+    return scene_walk(request, opened, Cursor.on(network, **cursor), PATH, goes_back=True)
