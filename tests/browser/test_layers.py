@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from convlens.engine.catalogue import LAYER_TYPES
+from convlens.scene.layers import KINDS
 from tests.support.scenes import example_json
 from tests.support.stage import at, grid, number, numbers_in, outlined_cells
 
@@ -17,6 +18,17 @@ BENDS = {
     "layers": [{"type": kind} for kind in ("silu", "hard_swish", "hard_sigmoid", "clip", "log")],
 }
 ENLARGED = {"input": [[4, -8], [16, 0]], "layers": [{"type": "upsample", "scale": 2, "mode": "bilinear"}]}
+SECOND_COURSE = {
+    "input": (np.arange(16).reshape(4, 2, 2) * 7 % 16 - 6).tolist(),
+    "layers": [
+        {"type": kind, **KINDS[kind].start}
+        for kind in (
+            *("channel_shuffle", "pixel_shuffle", "pixel_unshuffle", "group_norm", "layer_norm"),
+            *("local_response_norm", "take_channels", "prelu", "elu", "gelu"),
+        )
+    ],
+}
+MADE = {"bends": BENDS, "upsample": ENLARGED, "second course": SECOND_COURSE}
 
 
 def post(server, path, body):
@@ -64,6 +76,11 @@ def check_step(page, layer, step):
         case "upsample":
             given = np.reshape(numbers_in(grid(page, "source")), (2, 2))
             assert given[np.ix_(step["rows"], step["columns"])].tolist() == step["window"]
+        case "rearrange":
+            source, (channel, row, column) = grid(page, "source"), step["source"]
+            columns = int(source.get_attribute("data-box").split()[-1])
+            expect(source).to_have_attribute("data-channel", str(channel))
+            assert numbers_in(source)[row * columns + column] == pytest.approx(step["value"])
         case "flatten":
             expect(page.locator("[data-origin]")).to_have_attribute(
                 "data-origin", "{},{},{}".format(*step["source"])
@@ -82,9 +99,7 @@ def check_step(page, layer, step):
                 assert numbers_in(source)[row * columns + column] == pytest.approx(value)
 
 
-@pytest.mark.parametrize(
-    "scene", [*map(example_json, SCENES), BENDS, ENLARGED], ids=[*SCENES, "bends", "upsample"]
-)
+@pytest.mark.parametrize("scene", [*map(example_json, SCENES), *MADE.values()], ids=[*SCENES, *MADE])
 def test_the_screen_agrees_with_the_api(new_page, server, scene):
     page = new_page(reduced_motion="reduce")
     page.goto(post(server, "links", scene)["url"])
@@ -97,7 +112,7 @@ def test_the_screen_agrees_with_the_api(new_page, server, scene):
 
 
 def test_those_scenes_hold_every_layer_type():
-    scenes = [*map(example_json, SCENES), BENDS, ENLARGED]
+    scenes = [*map(example_json, SCENES), *MADE.values()]
     assert {layer["type"] for scene in scenes for layer in scene["layers"]} == set(LAYER_TYPES)
 
 
