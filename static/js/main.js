@@ -37,3 +37,8 @@ document.addEventListener("click", (event) => {
 if (document.body.matches(".present")) import("./stage/projector.js");
 player.mount();
 mountModules();
+try {
+  if (sessionStorage["convlens.room"] && !document.body.matches(".embed")) import("./room/enter.js").then((room) => room.resume());
+} catch {
+  // A browser that keeps nothing is in no room.
+}

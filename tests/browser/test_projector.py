@@ -105,14 +105,12 @@ def test_on_localhost_the_code_gives_way_to_advice(page):
     expect(page.locator(".qr")).to_have_count(0)
 
 
-def test_the_code_takes_phones_to_this_landing_at_the_public_address(new_page):
+def test_the_code_takes_phones_to_the_room_at_the_public_address(new_page):
     with running_server(environment={"CONVLENS_PUBLIC_URL": "https://hall.example"}) as server:
         page = new_page(base_url=server.url, viewport={"width": 1024, "height": 768})
         present(page, "/course/filters/2")
         press(page, "PageDown", "PageDown", "q")
-        expect(page.locator(".room p")).to_have_text(
-            "https://hall.example/course/filters/2?cell=0,0,1&beat=0"
-        )
+        expect(page.locator(".door")).to_contain_text("hall.example/room")
         assert page.locator(".qr").bounding_box()["height"] > 500
         assert page.evaluate("dialog.scrollHeight <= dialog.clientHeight")
         assert violations(page) == []

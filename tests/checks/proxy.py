@@ -13,8 +13,10 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import expect
 
+from convlens.course.practice import ask
 from tests.support.header import menu_item
 from tests.support.main_job import do_main_job
+from tests.support.rooms import PHONE, open_room, send, slip
 from tests.support.server import chromium, free_port, running_server
 from tests.support.stage import at, centre_of, grid
 
@@ -61,6 +63,42 @@ def browse(page, url):
     assert faults == [], faults
 
 
+def hold_a_room(browser, url, replicas):
+    """Both replicas serve it, and then the first stops in the middle of a question."""
+    wall, phones = browser.new_page(), [browser.new_page(**PHONE) for _ in range(3)]
+    code = open_room(wall, f"{url}/?scene=two-filters&cell=0,0,1")
+    expect(wall.get_by_role("dialog")).to_contain_text(f"{url.partition('://')[2]}/room")
+
+    def click_and_see(selector):
+        wall.keyboard.press("PageDown")
+        for page in (wall, *phones):
+            expect(page.locator(selector)).to_be_visible(timeout=15_000)
+
+    for phone in phones:
+        phone.goto(f"{url}/room/{code}")
+        at(phone, 0, (0, 0, 1))
+    expect(wall.get_by_role("dialog")).to_contain_text("3 phones")
+    wall.keyboard.press("Escape")
+    click_and_see("[data-cell='0,0,2'][data-beat='0']")
+
+    # Each replica directly, so that neither can be left out by chance.
+    path, key = f"/cnn/api/v1/rooms/{code}", wall.evaluate("JSON.parse(sessionStorage['convlens.room']).key")
+    for one, other in (replicas, replicas[::-1]):
+        with httpx.stream("GET", f"{one.url}{path}/events", timeout=10) as stream:
+            httpx.post(f"{other.url}{path}/place", json={"key": key, "address": f"/course?{one.port}"})
+            assert any(f"/cnn/course?{one.port}" in line for line in stream.iter_lines())
+
+    wall.goto(f"{url}/practice?topic=channels&seed=3&present=1")
+    mistaken = slip(ask("channels", 3), "relu_before_sum")[0]
+    send(phones[0], mistaken)
+    replicas[0].process.terminate()
+    replicas[0].process.wait()
+    for phone in phones[1:]:
+        send(phone, mistaken)
+    expect(wall.locator(".turnout")).to_contain_text("3 answers")
+    click_and_see(".mistake-bar:has-text('100%'):has-text('ReLU comes before the sum')")
+
+
 with ExitStack() as stack:
     folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
     url = f"http://127.0.0.1:{port}/cnn"
@@ -68,10 +106,10 @@ with ExitStack() as stack:
     replicas = [stack.enter_context(running_server(folder / "data", environment=settings)) for _ in "ab"]
     start_nginx(stack, folder, port, replicas)
     link = do_main_job(f"{url}/")
-    browse(stack.enter_context(chromium()).new_page(), url)
+    browser = stack.enter_context(chromium())
+    browse(browser.new_page(), url)
     assert len(set((folder / "access").read_text().split())) == 2, "one replica did all the work"
-    replicas[0].process.terminate()
-    replicas[0].process.wait()
+    hold_a_room(browser, url, replicas)
     for _ in range(4):
         httpx.get(link).raise_for_status()
-print("Two replicas serve every page under /cnn, and one carries on without the other.")
+print("Two replicas serve every page and a room under /cnn, and one carries on without the other.")

@@ -4,6 +4,14 @@ import json
 from dataclasses import dataclass
 
 import httpx
+from playwright.sync_api import expect
+
+PHONE = {
+    "viewport": {"width": 390, "height": 844},
+    "has_touch": True,
+    "is_mobile": True,
+    "user_agent": "Mozilla/5.0 Mobile",
+}
 
 
 @dataclass
@@ -44,3 +52,18 @@ def typed(values):
 def slip(question, name):
     """What a student who makes this mistake types."""
     return typed(next(each.values for each in question.mistakes if each.name == name))
+
+
+def open_room(wall, address):
+    """Presents a page and presses Q. The dialog stays open."""
+    wall.goto(f"{address}{'&' if '?' in address else '?'}present=1")
+    wall.locator(".projector-tools").wait_for(state="attached")
+    wall.keyboard.press("q")
+    return wall.locator(".door .room-code").inner_text()
+
+
+def send(phone, answer):
+    expect(phone.locator(".following .ballot")).to_be_visible()
+    phone.get_by_role("textbox").fill(str(answer))
+    phone.get_by_role("button", name="Send").tap()
+    expect(phone.locator("#own")).to_contain_text("You answered")

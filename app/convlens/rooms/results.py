@@ -41,10 +41,10 @@ class Bar:
     answers: Counter[str] = field(default_factory=Counter)
 
     @property
-    def examples(self) -> str:
+    def examples(self) -> list[str]:
         """Its commonest answers."""
         shown = [written for written, _ in self.answers.most_common(_MOST_EXAMPLES)]
-        return " · ".join(shown + ["…"] * (len(self.answers) > len(shown)))
+        return [*shown, "…"] if len(self.answers) > len(shown) else shown
 
 
 @dataclass
@@ -68,7 +68,7 @@ def results(register: Register, code: str, asked: Asked, choices: Mapping[str, s
     """This round, beside the first one of the same question that anyone answered."""
     earlier = range(asked.number - asked.round + 1, asked.number)
     first = next(filter(None, (register.counts(code, number) for number in earlier)), None)
-    rounds = [*([first] if first else []), register.counts(code, asked.number)]
+    rounds = [counts for counts in (first, register.counts(code, asked.number)) if counts] or [[]]
     bars = _bars(rounds, asked.solution, [f"{letter}: {text}" for letter, text in choices.items()])
     return Results(bars, [sum(count.voters for count in counts) for counts in rounds])
 

@@ -88,14 +88,14 @@ function conceal(on) {
 function step(direction) {
   player.pause();
   player.inTurn(() => {
+    // A page that steps itself, such as a room's question, cancels this event to say so.
+    if (!body.dispatchEvent(new CustomEvent("clicker", { detail: direction, cancelable: true }))) return;
     const { walk, beat, concealed } = player;
     const link = document.querySelector(`main a[rel=${direction > 0 ? "next" : "prev"}]`);
     conceal(false);
     if (concealed && direction > 0 && beat > 0) return;
     if (link && (!walk || beat === (direction > 0 ? player.lastBeat : walk.firstBeat))) link.click();
     else if (walk) player.stepBeat(direction);
-    // A page that plays without the player steps itself.
-    else body.dispatchEvent(new CustomEvent("clicker", { detail: direction }));
   });
 }
 

@@ -1,7 +1,7 @@
-// What projector mode gains from a server: a place in the address, and a QR code for the room. It loads on use.
+// What projector mode gains from a server: a place in the address, and a live room. It loads on use.
 import { addressWith, cursorAddress, follow, writeAddress } from "../page/address.js";
 import { notify } from "../page/connection.js";
-import { element, fetchDialog } from "../page/dialog.js";
+import { element } from "../page/dialog.js";
 import { player } from "./player.js";
 import { addActions, presenting, setMode, tools } from "./present.js";
 
@@ -23,10 +23,7 @@ export async function toggle() {
   setMode(!presenting());
 }
 
-function showCode() {
-  const address = player.walk ? cursorAddress({ present: undefined, ...(player.concealed && { beat: 0 }) }) : addressWith(location.href, { present: undefined });
-  fetchDialog(`${body.dataset.root}/room?${new URLSearchParams({ address })}`);
-}
+const showRoom = () => import("../room/lead.js").then((lead) => lead.showRoom());
 
 function showDials(on) {
   const found = document.querySelector(".dials");
@@ -42,7 +39,7 @@ function turnDial(name, by) {
 
 const DIALS = { s: "stride", a: "padding", d: "dilation" };
 addActions(
-  { keys: ["q"], does: "A QR code that takes phones to this position", button: "QR code", act: showCode },
+  { keys: ["q"], does: "Open a room for phones to follow and answer", button: "Room", act: showRoom },
   { keys: ["e"], does: "Show or hide stride, padding and dilation", button: "Stride…", act: () => void showDials(!body.matches(".dialling")) },
   ...Object.entries(DIALS).map(([key, name]) => ({ keys: [key], does: `More ${name}; with Shift, less`, act: ({ shiftKey }) => turnDial(name, shiftKey ? -1 : 1) })),
 );

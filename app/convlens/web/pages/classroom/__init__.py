@@ -1,5 +1,5 @@
 """The course and projector mode."""
 
-from convlens.web.pages.classroom import dials, lessons, projector
+from convlens.web.pages.classroom import dials, lessons
 
-ROUTERS = (dials.router, lessons.router, projector.router)
+ROUTERS = (lessons.router, dials.router)
