@@ -153,7 +153,7 @@ function askCell() {
   const { walk, position, shownBeat, lastBeat } = player;
   const query = new URL(walk?.address ?? location.href, location.href).searchParams;
   const scene = find("[data-scene]")?.dataset.scene ?? query.get("scene");
-  if (!walk || !scene || walk.picture || query.has("gradient")) return notify("Go to a step of a convolution to ask for its cell.", REFUSAL_MS);
+  if (!walk || !scene || walk.picture || walk.gradient) return notify("Go to a step of a convolution to ask for its cell.", REFUSAL_MS);
   const cells = walk.shape.reduce((product, size) => product * size);
   const cell = player.cellAt(shownBeat === lastBeat && position + 1 < cells ? position + 1 : position);
   ask({ subject: { scene, layer: walk.layer, cell }, ...ways(), onward: cursorAddress({ cell, beat: undefined }) });

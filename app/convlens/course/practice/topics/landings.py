@@ -104,8 +104,7 @@ def channels(rng: SeededRandom) -> Iterator[Question]:
             for at in range(3)
         ]
         working = [
-            f"Ch {at}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}"
-            for at in range(3)
+            f"Ch {at}: {multiplied(step.windows[at], step.kernels[at], step.sums[at])}" for at in range(3)
         ]
         yield Question(
             "One filter lands on the framed window of a three-channel input. What is its cell after ReLU?",

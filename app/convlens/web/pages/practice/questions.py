@@ -10,14 +10,13 @@ from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figure
 from convlens.course.practice.marking import UnreadableError
 from convlens.course.practice.mistakes import WORDINGS
 from convlens.course.practice.topics import FORWARD_TOPICS
-from convlens.engine.cursor import Cursor, cursor_fields
-from convlens.engine.layer import cell_at, position_of
-from convlens.picture.catalogue import view_of
+from convlens.engine.cursor import Cursor
 from convlens.picture.walk import Walk
 from convlens.scene.keeping.links import scene_token
 from convlens.web.addresses import local, scene_address
+from convlens.web.pages.practice.replays import replay_walk
 from convlens.web.pages.practice.seeds import with_fresh_seed
-from convlens.web.pages.walking import modes, space_of
+from convlens.web.pages.walking import modes
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -71,22 +70,6 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
 
 
 def _replay(request: Request, question: Question, attempt: Attempt) -> Walk:
-    replay, run = question.replay, question.worked.run
-    shape, end, asked = (
-        replay.cursor.shape(run.network),
-        replay.cursor.cell,
-        cursor_fields(request.query_params),
-    )
-    last = position_of(shape, end)
-    span = range(last - replay.landings + 1, last + 1)
     here = local(request, "/practice", topic=attempt.topic, seed=attempt.seed, **modes(request))
     here += "&" + urlencode({"reveal": 1} if attempt.reveal else {"answer": attempt.answer}, doseq=True)
-    return Walk(
-        view_of(run, replay.cursor, space_of(request)),
-        asked["cell"] if asked.get("cell") in [cell_at(shape, at) for at in span] else end,
-        lambda _layer, cell: f"{here}&cell={','.join(map(str, cell))}" if cell else here,
-        beat=asked.get("beat"),
-        within=span,
-        sent=span,
-        narrator=replay.narrator,
-    )
+    return replay_walk(request, question, here)
