@@ -73,7 +73,8 @@ class Workers:
 
     async def draw(self, network: Network, job: Callable[[], Result]) -> Result:
         """For a job that shows part of a scene: a page, a picture, a step."""
-        return job() if is_small(network) else await self.aside(job)
+        # A scene that holds a training may be drawn as one.
+        return job() if is_small(network) and not network.blueprint.training else await self.aside(job)
 
     async def compute(self, subject: Network | int, job: Callable[[], Result]) -> Result:
         """For a job that goes through every number of its subject."""

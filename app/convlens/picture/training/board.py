@@ -119,13 +119,15 @@ class Board:
             self._input.draw(moment.example.input),
             *(sign.draw(symbol) for sign, symbol in zip(self._signs, "→→", strict=False)),
             self._weights.draw(moment.parameters[self._index]["weights"], least=_LEAST_WEIGHT, style="bold"),
-            self._maps.draw(moment.outputs[self._index], least=1),
+            self._maps.draw(moment.outputs[self._index], least=1, apart=True),
             self._loss.draw(
                 loss, np.arange(len(curve)), curve, span, shares=False, style="cR" if moment.trouble else "c0"
             ),
         ]
         if self._gradients and moment.sample is None:
-            parts.append(self._gradients.draw(moment.gradients[self._index]["weights"], least=1, style="c0"))
+            parts.append(
+                self._gradients.draw(moment.gradients[self._index]["weights"], least=1, style="gradient")
+            )
         if self._output:
             parts.append(self._output.draw(moment.outputs[-1], least=1))
         if self._target and not isinstance(target, int):

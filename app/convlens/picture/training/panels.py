@@ -14,7 +14,7 @@ from convlens.picture.drawing.panels import Titled
 from convlens.scene.tensor import Array, Shape
 from convlens.training.data import Example
 
-_GAP = 14
+_GAP = 18
 _CHANGING = Notation(np.array([-10 / 3]))
 # From here on, no way of writing a number fits a cell.
 _TOO_LONG = 1e99
@@ -41,13 +41,24 @@ class Tiles(Titled):
         rows = (row(*self.grids[first : first + lanes], gap=_GAP) for first in range(0, shown, lanes))
         super().__init__(column(*rows, gap=_GAP), self._words)
 
-    def draw(self, values: Array, *, least: float = 0, style: str = "") -> str:
-        """Full colour is for the largest value, or for `least` until some value passes that."""
+    def draw(self, values: Array, *, least: float = 0, style: str = "", apart: bool = False) -> str:
+        """Full colour is for the largest value, or for `least` until some value passes that.
+
+        `apart` gives each heat map a scale of its own.
+        """
         planes = planes_of(values)[: len(self.grids)]
         limit = max(least, float(np.abs(planes).max()))
         grids = self.grids if limit < _TOO_LONG else map(_as_heat, self.grids)
+        is_apart = apart and not self.grids[0].digits
         cells = (
-            grid.draw(plane, "map", limit=limit, style=style, mark_rounding=False)
+            grid.draw(
+                plane,
+                "map",
+                limit=max(least, abs(plane).max()) if is_apart else limit,
+                style=style,
+                mark_rounding=False,
+            )
+            + svg.around(grid, "axis")
             for grid, plane in zip(grids, planes, strict=True)
         )
         drawn = "".join(cells)
