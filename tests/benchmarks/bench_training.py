@@ -51,10 +51,11 @@ def against_pytorch():
 async def play(port, seed, waits, errors):
     """As the page does: the next step is asked for once the last has come, and has had its time."""
     await asyncio.sleep(2 * seed / STUDENTS)
-    address, end = f"/train/step?seed={seed}&space=2000x700&step=", time.monotonic() + SECONDS
+    address = f"/train/step?seed={seed}&space=2000x700&step="
     shown = {"step": 0, "next": 10}
     with closing(Connection(port)) as connection:
         errors.append((await connection.send(request(f"/train?seed={seed}")))[0] != 200)
+        end = time.monotonic() + SECONDS
         while time.monotonic() < end and shown["step"] < STEPS:
             status, body, took = await connection.send(request(f"{address}{shown['next']}"))
             errors.append(status != 200)

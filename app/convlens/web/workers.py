@@ -24,7 +24,7 @@ from convlens.web.callers import current_caller
 Result = TypeVar("Result")
 
 SMALL_NUMBERS, SMALL_LAYERS, SMALL_MULTIPLY_ADDS = 250_000, 32, 50_000_000
-_TURN_SECONDS = 0.02
+_TURN_SECONDS = 0.05
 
 
 def is_small(subject: Network | int) -> bool:
