@@ -4,6 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import convlens
+from convlens.scene.keeping.links import carried_token
+from convlens.scene.schema import read_scene
 from tests.support.axe import violations
 from tests.support.stage import at
 
@@ -12,6 +14,7 @@ PAGES = (
     "/",
     "/?scene=digits&layer=3",
     "/?scene=tiny-vgg&layer=2&embed=1",
+    "/?scene=kernel-gradient&gradient=weights",
     "/course/channels/2",
     "/course/stride-and-padding/2?embed=1",
     "/workbench?scene=two-filters",
@@ -80,3 +83,35 @@ def test_the_arithmetic_under_the_overview_has_half_a_laptops_screen(new_page):
     page.goto("/overview?layer=3")
     assert page.locator("[data-stage]").bounding_box()["height"] > 300
     expect(page.locator(".pane")).to_be_visible()
+
+
+def test_a_move_made_while_the_layout_is_on_its_way_stands(new_page):
+    page, held = new_page(viewport={"width": 390, "height": 844}), []
+    page.route(
+        lambda url: "/?scene=" in url,
+        lambda route: held.append(route) if "convlens-space" in route.request.headers else route.continue_(),
+    )
+    page.goto("/?scene=tiny-vgg&layer=2")
+    page.locator("#map").fill("7")
+    at(page, 2, (7, 0, 0))
+    held.pop().continue_()
+    expect(page.locator(".stage.tall")).to_be_visible()
+    at(page, 2, (7, 0, 0))
+
+
+@pytest.mark.parametrize("width", [1366, 1024, 390])
+def test_long_labels_stay_readable_beside_the_question(new_page, width):
+    page = new_page(viewport={"width": width, "height": 768})
+    labels = [f"{name}, with a long list of other names after it" for name in ("goldfish", "tench", "shark")]
+    scene = read_scene({"input": [1, 2, 3], "layers": [{"type": "softmax"}], "labels": labels})
+    page.goto(f"/why?scene={carried_token(scene)}")
+    widths = page.locator(".likeliest a span").evaluate_all("all => all.map(each => each.offsetWidth)")
+    assert len(widths) == 3 and min(widths) > 100
+
+
+def test_each_presets_name_fits_its_button(small):
+    small.goto("/workbench?scene=two-filters")
+    spare = small.locator(".presets button").evaluate_all(
+        "all => all.map(b => b.clientWidth - b.scrollWidth)"
+    )
+    assert min(spare) == 0

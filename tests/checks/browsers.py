@@ -98,6 +98,7 @@ def share_and_export(user):
     user.see("dialog .close").click()
     user.menu("Export")
     user.holds("document.querySelector('dialog img')?.naturalWidth")
+    user.driver.execute_async_script("document.querySelector('dialog img').decode().then(arguments[0])")
 
 
 def type_a_number(user):
@@ -134,7 +135,8 @@ def practise(user):
 def open_a_map_and_ask_why(user):
     user.open("/overview?scene=digits")
     user.holds("document.querySelector('.loupe')")
-    user.see("[data-heading='3']").click()
+    # The drivers cannot click an SVG link as an element, so the pointer goes there.
+    ActionChains(user.driver).click(user.see("[data-heading='3'] .plate")).perform()
     user.see("[data-stage][data-layer='3']")
     user.open("/why")
     user.see(".term").click()
@@ -148,7 +150,7 @@ def draw_a_seven(user):
     side = pad.size["width"] // 4
     stroke = ActionChains(user.driver).move_to_element_with_offset(pad, -side, -side).click_and_hold()
     stroke.move_by_offset(2 * side, 0).move_by_offset(-side, 5 * side // 2).release().perform()
-    user.see(".verdict li:first-child span", "7")
+    user.see("[data-class]", "7")
 
 
 def open_a_model(user):

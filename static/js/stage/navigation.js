@@ -59,13 +59,18 @@ intercept(async (url, options, next) => {
 export const reopen = (options) => swapPage(cursorAddress(options), "replace");
 
 // The reader may move while the new layout is on its way, and that move stands.
-async function refit() {
-  const { address } = player.walk;
+function refit() {
+  const [{ address }, asked] = [player.walk, player.cursor.position];
   let moved;
   const note = () => (moved = { ...player.cursor, finished: player.cursor.beat === player.lastBeat });
+  function arrive() {
+    player.removeEventListener("move", note);
+    if (!moved || player.walk.address !== address || player.position !== asked) return;
+    player.go(moved.position, moved.finished ? player.lastBeat : Math.min(moved.beat, player.lastBeat));
+  }
   player.addEventListener("move", note);
-  await reopen().finally(() => player.removeEventListener("move", note));
-  if (moved && player.walk?.address === address) player.go(moved.position, moved.finished ? player.lastBeat : Math.min(moved.beat, player.lastBeat));
+  player.addEventListener("mount", arrive, { once: true });
+  return reopen();
 }
 
 player.addEventListener("move", ({ detail }) => detail.pointing || fetchNextLayer());
