@@ -1,7 +1,9 @@
 import html
+import io
 import re
 
 import pytest
+from PIL import Image
 
 from convlens.course.lesson_files import read_lessons
 from convlens.course.practice import TOPICS, ask
@@ -43,6 +45,18 @@ async def test_every_lessons_question_can_be_asked_and_has_one_right_choice(clie
             assert (await room.steer("tally")).json()["right"] == 1
             shown = (await client.get((await room.steer("reveal")).json()["address"])).text
             assert shown.count("-bar") == len(asked["choices"])
+
+
+async def test_a_lessons_picture_is_sent_as_pixels_for_the_screen_that_asks(client, room):
+    lessons = [(file.name, enumerate(file.lesson.pages, 1)) for file in read_lessons(None).course]
+    name, page = next(
+        (name, at) for name, pages in lessons for at, page in pages if page.question and page.gradient
+    )
+    address = (await room.steer("ask", lesson=name, page=page)).json()["address"]
+    replies = [await client.get(f"{address}/picture.png?{query}") for query in ("", "upright=1&theme=dark")]
+    wall, phone = (Image.open(io.BytesIO(reply.content)).convert("L") for reply in replies)
+    assert wall.width / wall.height > phone.width / phone.height
+    assert wall.getpixel((0, 0)) > 200 > 50 > phone.getpixel((0, 0))
 
 
 async def test_a_hall_that_follows_shares_one_drawing_of_a_page(client, app, monkeypatch):

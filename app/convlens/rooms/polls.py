@@ -86,7 +86,7 @@ def _about_a_cell(page: LessonPage, worked: Worked, answer: str) -> Question | N
     """The convolution's cell, or that of the ReLU after it, if the lesson's own answer is that value."""
     written = page.slide.page.question
     figure = written.answer if written else ""
-    if figure not in ("{value}", "{relu.value}"):
+    if figure not in ("{value}", "{relu.value}") or page.view.cursor.is_on_the_way_back:
         return None
     try:
         question = cell_question(worked, page.view.index + (figure != "{value}"), page.first)

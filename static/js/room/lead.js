@@ -77,6 +77,8 @@ function hear(name, data) {
 }
 
 function end(words) {
+  if (!leading()) return;
+  if (find(".poll")) visit(seat.onward ?? seat.back ?? `${root}/course`, "push");
   closeDialog();
   leave();
   notify(words, REFUSAL_MS);

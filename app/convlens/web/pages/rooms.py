@@ -9,7 +9,6 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from convlens.course.practice import TOPICS, figures
-from convlens.engine.cursor import Cursor
 from convlens.errors import RoomError
 from convlens.picture.catalogue import view_of
 from convlens.picture.drawing.space import UPRIGHT, WALL
@@ -114,8 +113,7 @@ async def picture(
         # The whole hall asks at once, and all but the first find it kept when their turn comes.
         png: bytes | None = shared.store.cache.get(key)
         if not png:
-            cursor = Cursor(page.view.index, (), picture=page.slide.page.picture)
-            svg = view_of(page.run, cursor, UPRIGHT if upright else WALL).svg(page.first, 0)
+            svg = view_of(page.run, page.view.cursor, UPRIGHT if upright else WALL).svg(page.first, 0)
             paper = Captioned(svg, [], Look(format="png", theme=theme, caption=False))
             png = rasteriser(paper.draw(svg, "", ("", "")), paper.pixels(_PICTURE_SCALE, _PICTURE_PIXELS))
             shared.store.cache.keep(key, png)
