@@ -9,6 +9,7 @@ import pytest
 from convlens.scene.examples import example
 from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
+from convlens.training.learner import Learner
 
 pytestmark = pytest.mark.anyio
 
@@ -124,3 +125,35 @@ async def test_a_drawing_is_read_by_the_trained_network_and_is_not_stored(client
     assert shares[0] < 20 and shares[1] > 80 and f"network={token}" in own
     assert set((tmp_path / "data").rglob("*")) == files
     assert (await client.get("/draw?network=two-filters")).status_code == 422
+
+
+async def test_the_work_ends_when_its_viewer_leaves(app, monkeypatch):
+    steps, descend = [], Learner.descend
+    monkeypatch.setattr(Learner, "descend", lambda learner: (steps.append(learner.step), descend(learner)))
+
+    async def receive():
+        if not steps:
+            await asyncio.Event().wait()
+        return {"type": "http.disconnect"}
+
+    async def send(_):
+        pass
+
+    scope = {"type": "http", "method": "GET", "path": "/train/step", "headers": [(b"host", b"localhost")]}
+    await app(scope | {"query_string": b"scene=learn-lines&steps=20000&step=20000"}, receive, send)
+    assert 0 < len(steps) < 10_000
+
+
+async def test_a_task_edited_in_the_workbench_still_trains_on_its_data(client):
+    edit = "/workbench/edit?scene=learn-lines&layer=0&cell=0,0,0&do=set&tensor=weights&index=0,0,0,0"
+    token = re.search(r'data-token="([^"]+)"', (await client.post(edit, content="7")).text)[1]
+    shown = (await client.get("/train/step", params={"scene": token})).json()
+    assert ">7<" in shown["picture"] and "Held out" in shown["picture"]
+
+
+@pytest.mark.parametrize("path", ["/", "/export/step.svg", "/export/step.png"])
+async def test_the_picture_opens_and_exports_as_any_other(client, path):
+    reply = await client.get(path, params={"scene": "learn-kernel", "picture": "training"})
+    assert reply.status_code == 200 and (path.endswith("png") or "After 20 steps" in reply.text)
+    refused = await client.get(path, params={"scene": "two-filters", "picture": "training"})
+    assert refused.status_code == 422 and "this picture needs" in refused.text.lower()
