@@ -7,7 +7,6 @@ import pytest
 
 from convlens.engine.network import Network
 from convlens.engine.run import Run
-from convlens.picture.catalogue import PICTURES
 from convlens.picture.drawing.space import UPRIGHT, WALL
 from convlens.scene.blueprint import resolve
 from convlens.scene.keeping.store import Store
@@ -33,7 +32,7 @@ def conv_run(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("kind", PICTURES[1:])
+@pytest.mark.parametrize("kind", ["maps", "size", "counts", "sharing", "field", "wiring", "im2col"])
 @pytest.mark.parametrize("shape", [[6, 9, 11], [6, 300, 200]], ids=["small", "large"])
 def test_any_convolution_draws_with_a_sentence_for_each_beat(conv_run, kind, shape):
     for options in OPTIONS:

@@ -112,6 +112,10 @@ def test_each_kernel_peaks_where_its_sentence_says(store):
         assert np.argwhere(expected == expected.max()).tolist() == peaks
 
 
+def test_a_stamp_is_worked_out_from_the_cell_that_made_it(store):
+    assert shown(store, "going-back-up", 3, 0).question.why.startswith("3 × 4 = 12.")
+
+
 def test_a_later_pick_never_borrows_the_opening_words_of_the_first(store):
     first, later = (shown(store, "counting", 2, pick) for pick in (0, 2))
     first_says, later_says = (
@@ -137,6 +141,14 @@ TELLS = {
     ("flatten-and-dense", 5): r"“upright” is|makes it 2",
     ("softmax", 1): r"positive|above zero|exponential",
     ("whole-network", 1): r"“diagonal”",
+    ("going-back-up", 1): r"no parameters|nothing is learned",
+    ("going-back-up", 2): r"\b6\b",
+    ("going-back-up", 3): r"\b12\b",
+    ("going-back-up", 4): r"\b11\b|\badds?\b",
+    ("going-back-up", 5): r"two (products|real)|just 2",
+    ("going-back-up", 6): r"trim|smaller",
+    ("going-back-up", 8): r"checker",
+    ("going-back-up", 10): r"no checker|avoids|is flat",
     ("loss", 2): r"\b18\b",
     ("loss", 5): r"against|should go up",
     ("backwards", 4): r"winner|routes",

@@ -21,7 +21,7 @@ _FORMS = {
     "cell": (rf"{_NUMBER}(,{_NUMBER}){{0,3}}", "map,row,column, or one index"),
     "beat": (_NUMBER, "a whole number from 0"),
     "channel": (_NUMBER, "a whole number from 0"),
-    "picture": (r"[a-z_]{1,40}", "a picture's name"),
+    "picture": (r"[a-z0-9_]{1,40}", "a picture's name"),
     "gradient": ("|".join(get_args(Gradient)), "input, weights, bias or output"),
 }
 

@@ -7,9 +7,11 @@ from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture import views
 from convlens.picture.diagrams.counts import CountsDiagram
+from convlens.picture.diagrams.im2col import Im2colDiagram
 from convlens.picture.diagrams.maps import MapsDiagram
 from convlens.picture.diagrams.sharing import SharingDiagram
 from convlens.picture.diagrams.size import SizeDiagram
+from convlens.picture.diagrams.stamps import StampsDiagram
 from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.gradients.choice import gradient_view
 from convlens.picture.gradients.loss import LossView
@@ -25,6 +27,8 @@ _DIAGRAMS: dict[str, type[View]] = {
     "size": SizeDiagram,
     "counts": CountsDiagram,
     "sharing": SharingDiagram,
+    "stamps": StampsDiagram,
+    "im2col": Im2colDiagram,
     "field": GrowingField,
     "wiring": WiringView,
     TRAINING: TrainingDiagram,

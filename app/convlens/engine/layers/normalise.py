@@ -119,9 +119,11 @@ class Normalise(Cellwise):
         centred = cells - mean
         mean_square = self._pooled(centred * centred) / self.count
         base = self.offset + self.gain * mean_square
-        if not np.isfinite(base).all():
-            raise SceneError("overflows: its input is too large to square")
-        return _Measured(mean, centred, mean_square, base, base**self.power)
+        divisor = base**self.power
+        # An infinite divisor would give zeros, which no later check would notice.
+        if not (np.isfinite(base).all() and np.isfinite(divisor).all()):
+            raise SceneError("overflows: the number that it divides by is too large")
+        return _Measured(mean, centred, mean_square, base, divisor)
 
     def _around(self, cells: Array, cell: Cell) -> tuple[_Measured, Cell]:
         """Only the part that one cell depends on, and where the cell lies in that part."""

@@ -211,7 +211,9 @@ def _prelu(script: KerasScript, layer: Prelu, x: str) -> str:
 
 
 def _gelu(_: Script, layer: Layer, x: str) -> str:
-    return f"ops.gelu({x}, approximate={layer.spec.approximate == 'tanh'})"
+    """TensorFlow's exact GELU keeps its √2 in float32."""
+    is_exact = layer.spec.approximate == "none"
+    return f"{x} * (1 + ops.erf({x} / 2**0.5)) / 2" if is_exact else f"ops.gelu({x}, approximate=True)"
 
 
 def _norm(script: KerasScript, layer: Layer, x: str) -> str:

@@ -96,7 +96,9 @@ def closing_lines(
     """The listed terms, then the others, the bias and the total, whose label says whether it is exact."""
     lines = list(listed)
     if terms.left_out:
-        lines.append(CardLine(f"+ other {terms.left_out:,}", show(terms.others), listed[-1].beat, "muted"))
+        lines.append(
+            CardLine(f"+ other {terms.left_out:,}", show(terms.others), (listed or [total])[-1].beat, "muted")
+        )
     if bias:
         lines.append(bias)
     sign = relation(line.number for line in (*lines, total) if line.number)
