@@ -1,59 +1,70 @@
-"""Checks ResNet-18, with its trained weights and both of PyTorch's exporters, on a real photo.
+"""Checks the fetched ResNet-18 against timm's on the sample photos: the top five, and every named module.
 
-    pip install torch torchvision timm onnxscript scikit-image
+    pip install torch torchvision timm
     python -m tests.checks.resnet18
 
-The weights come from the Hugging Face hub. PyTorch gets the photo through torchvision's own transforms.
+Each gets its weights from the model hub. PyTorch gets the photos through torchvision's own transforms.
 """
 
-import io
+import os
 import tempfile
-from pathlib import Path
 
+import numpy as np
 import timm
 import torch
 from PIL import Image
-from skimage.data import chelsea
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, ImageNetInfo
 from torchvision import transforms
 
-from convlens.scene.keeping.store import Store
-from convlens.scene.models import store_model
-from tests.models.oracle import TOLERANCE, layer_errors, run_model
+import convlens
+from convlens.cli import main as command
+from convlens.scene.examples import DATA
+from convlens.scene.samples import PHOTOS, imagenet_names
+
+TOLERANCE = 1e-4
 
 
-def check(model, photo, folder, *, dynamo):
-    prepare = [
-        transforms.CenterCrop(min(photo.size)),
-        transforms.Resize(224, transforms.InterpolationMode.BICUBIC),
-        transforms.ToTensor(),
-        transforms.Normalize(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD),
+def module_outputs(model, photo):
+    prepare = [transforms.ToTensor(), transforms.Normalize(IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)]
+    outputs = {}
+    hooks = [
+        # A copy, since the ReLUs and the skips work in place.
+        module.register_forward_hook(
+            lambda _, __, made, name=name: outputs.update({name: made[0].numpy().copy()})
+        )
+        for name, module in model.named_modules()
+        if list(module.parameters(recurse=False))
     ]
-    image = transforms.Compose(prepare)(photo)[None]
-    expected = model(image)[0].topk(5).indices.tolist()
-    torch.onnx.export(model, (image,), folder / "resnet18.onnx", dynamo=dynamo, verbose=False)
-    store, file = Store(folder / "store"), io.BytesIO()
-    identity = store_model([(path.name, path.read_bytes()) for path in folder.glob("resnet18.*")], store)
-    photo.save(file, "PNG")
-    run = run_model(
-        identity, store, input={"image": store.put("image", file.getvalue())}, preprocess="imagenet"
+    with torch.no_grad(), Image.open(DATA / "images" / f"{photo}.png") as image:
+        model(transforms.Compose(prepare)(image)[None])
+    for hook in hooks:
+        hook.remove()
+    return outputs
+
+
+def agrees(model, photo):
+    expected, found = module_outputs(model, photo), convlens.load("resnet18", input={"image": photo}).run()
+    worst = max(
+        np.abs(found[name] - values).max() / np.abs(values).max() for name, values in expected.items()
     )
-    found = (-run.outputs[-1]).argsort()[:5].tolist()
-    worst = max(layer_errors(identity, store, run.input)[1].values())
-    print(f"{'Current' if dynamo else 'Older'} exporter: the worst layer is off by {worst:.1e}")
-    for name, top in (("convlens", found), ("PyTorch", expected)):
-        print(f"  {name}:", ", ".join(ImageNetInfo().index_to_description(at).split(",")[0] for at in top))
-    return found == expected and worst <= TOLERANCE
+    ours, theirs = ((-each["fc"]).argsort()[:5].tolist() for each in (found, expected))
+    names = ", ".join(imagenet_names()[at] for at in ours)
+    verdict = "are the same" if ours == theirs else "differ"
+    print(f"{photo}: {names} ({found['softmax'].max():.0%} for the first)")
+    print(f"  timm's top five {verdict}; {len(expected)} modules within {worst:.0e}")
+    return ours == theirs and worst <= TOLERANCE
 
 
 def main():
-    model = timm.create_model("resnet18.a1_in1k", pretrained=True).eval()
-    # An even margin on each side, so that both crops take the same pixels.
-    photo = Image.fromarray(chelsea()[:, :450])
-    for dynamo in (True, False):
-        with tempfile.TemporaryDirectory() as folder:
-            if not check(model, photo, Path(folder), dynamo=dynamo):
-                raise SystemExit("convlens disagrees")
+    model, described = timm.create_model("resnet18.a1_in1k", pretrained=True).eval(), ImageNetInfo()
+    for index, name in enumerate(imagenet_names()):
+        if name.partition(" (")[0] != described.index_to_description(index).partition(",")[0]:
+            raise SystemExit(f"class {index} is misnamed")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["CONVLENS_DATA_DIR"] = folder
+        command(["fetch", "resnet18"])
+        if sum(agrees(model, photo) for photo in PHOTOS) < len(PHOTOS):
+            raise SystemExit("convlens disagrees")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import correlate2d
 from scipy.special import softmax
 
-from convlens.course.lesson_files import built_in
+from convlens.course.lesson_files import built_in, read_lessons
 from convlens.course.lesson_page import LessonPage, check
 from convlens.course.slide import Slide, slides
 from convlens.scene.keeping.store import Store
@@ -42,6 +42,15 @@ def test_the_lessons_keep_their_addresses():
         "softmax",
         "whole-network",
     ]
+
+
+def test_the_units_hold_every_lesson_once_and_in_order():
+    units = read_lessons().units
+    assert [file.name for files in units.values() for file in files] == list(LESSONS)
+    assert [file.name for file in units["A whole network"]] == list(LESSONS)[5:10]
+    assert {"pointwise", "batch-norm-and-skips", "lenet-to-resnet"} <= {
+        file.name for file in units["Real networks"]
+    }
 
 
 @pytest.mark.parametrize("file", LESSONS.values(), ids=LESSONS)
@@ -82,6 +91,13 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("relu-and-pooling", 7), "It changes", "1, 1, 1, 1"),
         (("stacking", 3), "8×8", "8×8"),
         (("softmax", 1), "Above zero", f"about {softmax([3, 2, -1])[0]:.1%}"),
+        (("pointwise", 1), f"{2 * 2 - 1 + 3 * 3}", f"give {0 * 2 - 2 + 3 * 1}"),
+        (("pointwise", 5), f"{16 * 9 + 16 * 32}", f"{(16 * 9 + 16 * 32) * 64:,} multiply-adds"),
+        (("batch-norm-and-skips", 2), f"{(7 - 3) // 4 * 2 + 1}", f"make that {(2 - 3) / 4 * 2 + 1}"),
+        (("batch-norm-and-skips", 5), f"{128 * 128 * 9:,}", "same work"),
+        (("lenet-to-resnet", 1), f"about {(156 + 2416) / 61_706:.1%}", "every position"),
+        (("lenet-to-resnet", 2), f"{9217 * 4096:,}", "61,100,840"),
+        (("lenet-to-resnet", 4), "513,000", "11,689,512"),
         (("whole-network", 4), None, "answers “3”"),
         (("loss", 2), f"{(4 - 1) ** 2 + (4 - 7) ** 2}", "It is 18."),
         (("loss", 3, 1), None, f"the loss is about {-np.log(softmax([-1, 1, 0])[2]):.2f}"),
@@ -161,6 +177,18 @@ TELLS = {
     ("learning-digits", 1): r"gradient",
     ("learning-digits", 2): r"never seen|carries over",
     ("learning-digits", 3): r"too low|barely",
+    ("pointwise", 1): r"\b12\b",
+    ("pointwise", 2): r"27",
+    ("pointwise", 4): r"4,608",
+    ("pointwise", 5): r"656",
+    ("batch-norm-and-skips", 1): r"\b(4|four) parameters",
+    ("batch-norm-and-skips", 2): r"gives 3",
+    ("batch-norm-and-skips", 3): r"add gives",
+    ("batch-norm-and-skips", 5): r"147,456|four times",
+    ("lenet-to-resnet", 1): r"4\.2",
+    ("lenet-to-resnet", 2): r"37,752,832",
+    ("lenet-to-resnet", 3): r"99\.2",
+    ("lenet-to-resnet", 4): r"513,000",
 }
 
 

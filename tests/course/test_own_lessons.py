@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from convlens.course.lesson_files import built_in
 from convlens.settings import Settings
 from convlens.web.app import create_app
 
@@ -140,7 +141,7 @@ async def test_files_as_people_name_and_save_them(client, folder):
     (folder / "notes.txt").write_text("not a lesson")
     index = await words(client, "/course")
     names = re.findall(r'data-name="(.*?)"', index)
-    assert (names[:3], len(names)) == (["größe", "last-week", "filters"], 12)
+    assert (names[:3], len(names)) == (["größe", "last-week", "filters"], 2 + len(built_in()))
     assert "wide.toml: save the file as UTF-8" in index
     assert "Lesson 9 of 10</a> · Mine" in await words(client, "/course/softmax")
     assert '"after":"/course/last-week/1"' in await words(client, "/course/größe/2")

@@ -32,7 +32,7 @@ async def click_through(client, address, direction):
 
 async def test_stepping_back_retraces_stepping_forward(client):
     forward, end = await click_through(client, "/course/filters", 1)
-    backward, _ = await click_through(client, f"{end}?pick=0", -1)
+    backward, _ = await click_through(client, f"{end}{'' if '?' in end else '?pick=0'}", -1)
     assert backward == forward[::-1]
     assert len({stop[0] for stop in forward}) == sum(1 for file in built_in().values() for _ in slides(file))
 

@@ -29,7 +29,7 @@ async def test_every_layer_type_can_be_added_with_all_its_options(bench, kind):
     assert (network.fault, network.layers[bench.layer].type) == (None, kind)
     fields = type(network.layers[-1].spec).model_fields.keys()
     own_controls = {"type", "name", "sources", "weights", "bias", "filters", "units", "seed", "changes"}
-    own_controls |= {"kernel"} if "weights" in fields else set()
+    own_controls |= {"kernel", "seeded_bias"} if "weights" in fields else set()
     assert fields - own_controls <= set(re.findall(r'id="option-(\w+)"', bench.page))
 
 

@@ -125,6 +125,7 @@ def parser() -> argparse.ArgumentParser:
             convlens export two-channels --cell 0,1,2 -o step.svg
             convlens export two-filters --theme dark -o landings.gif
             convlens export tiny-vgg --overview -o network.png
+            convlens export vgg16 --picture volumes -o vgg16.svg
             convlens export whole-network -o walkthrough.html
             convlens export --lesson channels -o lesson.html
             """,
@@ -232,6 +233,7 @@ def _add_export(export: argparse.ArgumentParser) -> None:
     _add_place(export)
     export.add_argument("--beat", type=int, metavar="N", help="stop at this beat; 0 gives no result away")
     export.add_argument("--channel", type=int, metavar="N", help="among many channels, the one to put first")
+    export.add_argument("--picture", metavar="NAME", help="a diagram, such as volumes, in place of the sum")
     export.add_argument("--overview", action="store_true", help="the whole network in place of one step")
     export.add_argument("--theme", choices=("light", "dark"))
     export.add_argument("--no-caption", action="store_true", help="the picture alone")

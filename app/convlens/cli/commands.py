@@ -66,7 +66,16 @@ def export(options: Namespace) -> None:
             scene = _load(options, show)
             look = {
                 name: getattr(options, name)
-                for name in ("beat", "channel", "gradient", "overview", "theme", "width", "landings")
+                for name in (
+                    "beat",
+                    "channel",
+                    "gradient",
+                    "picture",
+                    "overview",
+                    "theme",
+                    "width",
+                    "landings",
+                )
             }
             scene.save(
                 path, options.layer, options.cell, progress=progress, caption=not options.no_caption, **look

@@ -68,7 +68,9 @@ class Figures:
         if isinstance(number, int):
             return f"{number:,}".replace("-", "−")
         view = self._view
-        return (view.notation if view.cursor.gradient else view.notation_of(index))(number).spoken
+        return (view.notation if view.cursor.gradient or not view.needs_run else view.notation_of(index))(
+            number
+        ).spoken
 
     @cached_property
     def _layers(self) -> dict[str, int]:
@@ -98,7 +100,8 @@ class Figures:
     def _of_landing(self, index: int) -> dict[str, Any]:
         """The terms of the step under the cursor, in any layer that has the cursor's shape."""
         cell = self._cell
-        if self._run.network.shape(index) != self._view.shape or self._view.cursor.gradient:
+        view = self._view
+        if self._run.network.shape(index) != view.shape or view.cursor.gradient or not view.needs_run:
             return {}
         step = self._run.step(index, cell)
         known = {each.name: getattr(step, each.name) for each in fields(step) if each.name != "terms"}
@@ -111,15 +114,12 @@ class Figures:
 
     def _of_output(self, index: int) -> dict[str, Any]:
         values = self._run.values(index)
-        known = {
-            "output": values,
-            "shape": dims(values.shape),
-            "cells": values.size,
-            "largest": values.max(),
-            "smallest": values.min(),
-        }
+        known: dict[str, Any] = {"shape": dims(values.shape), "cells": values.size}
+        if self._run.has_values:
+            known |= {"output": values, "largest": values.max(), "smallest": values.min()}
+            known |= {"winner": self._label(index, int(values.argmax()))} if values.ndim == 1 else {}
         if values.ndim == 1:
-            return known | {"winner": self._label(index, int(values.argmax()))}
+            return known
         maps, rows, columns = values.shape
         plane = {"size": dims((rows, columns)), "positions": rows * columns}
         return known | plane | {"maps": maps, "rows": rows, "columns": columns}
@@ -127,6 +127,11 @@ class Figures:
     def _of_layer(self, index: int) -> dict[str, Any]:
         layers = self._run.network.layers
         known: dict[str, Any] = {"all_parameters": sum(layer.parameters for layer in layers)}
+        known["all_connections"] = sum(layer.connections for layer in layers)
+        known["layers"] = len(layers)
+        for count_of in ("parameters", "connections"):
+            in_convolutions = sum(getattr(layer, count_of) for layer in layers if isinstance(layer, Sliding))
+            known[f"conv_share_of_{count_of}"] = in_convolutions / (known[f"all_{count_of}"] or 1)
         if index == INPUT:
             return known
         layer = layers[index]

@@ -14,6 +14,8 @@ from convlens.limits import LIMITS
 from convlens.scene.messages import describe
 
 BUILT_IN = Path(__file__).with_name("lessons")
+# Each unit of the course, by the number of its first lesson.
+_UNITS = {1: "One convolution", 6: "A whole network", 11: "How a network learns", 16: "Real networks"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,15 @@ class LessonFiles:
         if found := next((each for each in self.course + self.own if each.name == name), None):
             return found
         raise LookupError(name)
+
+    @property
+    def units(self) -> dict[str, list[LessonFile]]:
+        """The course under its headings. A lecturer's version of a lesson takes the original's place."""
+        units: dict[str, list[LessonFile]] = {}
+        for file in self.course:
+            number = _number(built_in()[file.name].file_name)
+            units.setdefault(_UNITS[max(first for first in _UNITS if first <= number)], []).append(file)
+        return units
 
     def series(self, file: LessonFile) -> list[LessonFile]:
         """The lessons that follow one another, of which this is one."""
@@ -80,7 +91,11 @@ def built_in() -> dict[str, LessonFile]:
 def _lesson_paths(folder: Path) -> list[Path]:
     """In the order of the numbers in front, so that 2 comes before 10."""
     paths = (path for path in folder.glob("[!.]*") if path.suffix.lower() == ".toml")
-    return sorted(paths, key=lambda path: (int("0" + re.split(r"\D", path.name)[0]), path.name))
+    return sorted(paths, key=lambda path: (_number(path.name), path.name))
+
+
+def _number(file_name: str) -> int:
+    return int("0" + re.split(r"\D", file_name)[0])
 
 
 def _name(path: Path) -> str:

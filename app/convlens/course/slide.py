@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from convlens.course.lesson import Page
 from convlens.course.lesson_files import LessonFile
 from convlens.engine.network import Network
-from convlens.engine.run import Run
+from convlens.engine.run import DryRun, Run
 from convlens.errors import SceneError
+from convlens.picture.catalogue import needs_run
 from convlens.scene.blueprint import resolve
 from convlens.scene.examples import DATA
 from convlens.scene.keeping.links import open_token
@@ -73,7 +74,8 @@ class Slide:
 
     def run(self, store: Store) -> Run:
         with self.blaming("scene"):
-            return Run(Network(resolve(self.scene(store), store)))
+            network = Network(resolve(self.scene(store), store))
+            return Run(network) if needs_run(self.page.picture) else DryRun(network)
 
     def neighbour(self, direction: int, series: list[LessonFile]) -> PageName | None:
         """Where a clicker leads: through the picks, then the pages, then the lessons of `series`."""

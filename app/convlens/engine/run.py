@@ -1,5 +1,6 @@
 """A forward pass that keeps every layer's output, and the backward pass if its scene has a target."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,17 @@ from convlens.scene.changes import with_changes
 from convlens.scene.schema import SeededInput
 from convlens.scene.tensor import Array
 
+# The player counts positions in floats.
+_MOST_PLANNED = 2**53
+
 
 class Run:
     """Runs as far as it can. A layer that fails ends the network there, as `network.fault`.
 
     With `given`, it runs that input in place of the scene's, forwards only, and trusts the network's size.
     """
+
+    has_values = True
 
     def __init__(self, network: Network, given: Array | None = None) -> None:
         if given is None:
@@ -114,6 +120,22 @@ class Run:
         weights = sum(layer.parameters for layer in self.network.layers) * self.input.itemsize
         gradients = self.backward.arrays() if self.backward else []
         return weights + sum(each.nbytes for each in self.tensors + gradients)
+
+
+class DryRun(Run):
+    """A run for a picture that reads shapes alone. Its zeros take no room, so no limit cuts it short."""
+
+    has_values = False
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.backward, self.derived = network, None, {}
+        shapes = [network.shape(index) for index in range(INPUT, len(network.layers))]
+        if max(map(prod, shapes)) > _MOST_PLANNED:
+            raise SceneError("this network has too many cells in one layer to be drawn")
+        self.input, *self.outputs = (np.broadcast_to(np.int8(0), shape) for shape in shapes)
+
+    def step(self, index: int, cell: Cell) -> Step:
+        raise SceneError("this picture shows shapes alone, so it has no sum to write out")
 
 
 def require_finite(values: Array, complaint: str = "overflows") -> Array:

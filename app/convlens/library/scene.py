@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from convlens.engine.cursor import Cursor
 from convlens.engine.network import Network
-from convlens.engine.run import Run
+from convlens.engine.run import DryRun, Run
 from convlens.errors import SceneError
 from convlens.library.explanation import Explanation
 from convlens.library.gradients import Gradients
@@ -269,11 +269,14 @@ class Scene:
     def _repr_html_(self) -> str:
         return self.show()._repr_html_()
 
-    def _cursor(self, layer: LayerKey | None, cell: CellKey | None, **shown: Any) -> Cursor:
+    def _cursor(
+        self, layer: LayerKey | None, cell: CellKey | None, run: Run | None = None, **shown: Any
+    ) -> Cursor:
         index = None if layer is None else layer_index(self._network, layer)
+        network = (run or self._run).network
         if not self._scene.model:
-            self._run.network.require_whole()
-        return cursor_at(self._run.network, index, cell, self._place, **shown)
+            network.require_whole()
+        return cursor_at(network, index, cell, self._place, **shown)
 
     def _landing(
         self, layer: LayerKey | None, cell: CellKey | None, channel: int | None, gradient: str | None
@@ -289,16 +292,18 @@ class Scene:
     def _parts(
         self, format: str, layer: LayerKey | None, cell: CellKey | None, options: FigureOptions
     ) -> Parts:
+        from convlens.picture.catalogue import needs_run
         from convlens.picture.export.files import export
 
         rest: dict[str, Any] = dict(options)
         shown = {name: rest.pop(name, None) for name in ("beat", "channel", "picture", "gradient")}
-        cursor = self._cursor(layer, cell, **shown)
         try:
             look = Look.model_validate({"format": format, **rest}, extra="forbid")
         except ValidationError as error:
             raise SceneError(describe(error.errors())) from None
-        return export(self._run, cursor, look)
+        shapes_suffice = look.is_one_picture and not needs_run(shown["picture"] or self._place.get("picture"))
+        run = DryRun(self._network) if shapes_suffice else self._run
+        return export(run, self._cursor(layer, cell, run, **shown), look)
 
 
 def run_of(scene: Scene) -> Run:

@@ -19,8 +19,10 @@ from convlens.picture.gradients.update import NudgeView, UpdateView
 from convlens.picture.training.diagram import TRAINING, TrainingDiagram
 from convlens.picture.view import View
 from convlens.picture.views.given import InputView
+from convlens.picture.volumes.diagram import VolumesDiagram
 from convlens.picture.wiring.field import GrowingField, WiringView
 
+VOLUMES = "volumes"
 LAYER_VIEWS: dict[str, type[View]] = class_for_each_type(views)
 _DIAGRAMS: dict[str, type[View]] = {
     "maps": MapsDiagram,
@@ -33,6 +35,7 @@ _DIAGRAMS: dict[str, type[View]] = {
     "wiring": WiringView,
     TRAINING: TrainingDiagram,
     LOSS: LossView,
+    VOLUMES: VolumesDiagram,
 }
 _OF_WEIGHTS: dict[str, type[View]] = {"nudge": NudgeView, UPDATE: UpdateView}
 PICTURES = (STEPS, *_DIAGRAMS, *_OF_WEIGHTS)
@@ -56,6 +59,10 @@ def view_class(run: Run, cursor: Cursor) -> type[View]:
     if cursor.gradient:
         return gradient_view(run, cursor)
     return InputView if cursor.layer == INPUT else LAYER_VIEWS[run.network.layers[cursor.layer].type]
+
+
+def needs_run(picture: str | None) -> bool:
+    return picture not in _DIAGRAMS or _DIAGRAMS[picture].needs_run
 
 
 def view_of(run: Run, cursor: Cursor, space: Space = WALL) -> View:

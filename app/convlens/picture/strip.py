@@ -51,7 +51,9 @@ def strip(run: Run, route: Route) -> list[StripItem]:
     most = _MOST_MAPS if len(shapes) <= 9 else 2
     stops = []
     for index, shape in enumerate(shapes, INPUT):
-        if len(shape) == 1:
+        if not run.has_values:
+            thumbnails = []
+        elif len(shape) == 1:
             thumbnails = [Thumbnail(None, min(72, 10 * shape[0]), 10)]
         else:
             # Between true scale and none, so that deep maps shrink and are still seen.
@@ -59,7 +61,7 @@ def strip(run: Run, route: Route) -> list[StripItem]:
             height, width = (max(4, round(side * size / max(shape[1:]))) for size in shape[1:])
             channels = [None] if _is_colour_photo(run, index) else range(min(shape[0], most))
             thumbnails = [Thumbnail(channel, width, height) for channel in channels]
-        more = shape[0] - len(thumbnails) if thumbnails[0].channel is not None else 0
+        more = shape[0] - len(thumbnails) if thumbnails and thumbnails[0].channel is not None else 0
         feeds = () if index == INPUT else network.layers[index].feeds
         sources = [] if [feed.number for feed in feeds] == [index - 1] else [feed.name for feed in feeds]
         stops.append(

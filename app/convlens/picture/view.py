@@ -71,6 +71,8 @@ class View(ABC):
     is_still = False
     # False where the text of a step is that of the layer's own picture.
     has_working = False
+    # False if it reads shapes alone, and so can be given a `DryRun`.
+    needs_run = True
     # Its name beside the stage, where it `suits` the cursor.
     tab = ""
 

@@ -12,8 +12,11 @@ MENU = {
     "Start here": (HOME, "two-filters", "channels-add", "relu-after-sum", "whole-network"),
     "Kinds of convolution": ("padded", "stride-two", "dilated", "depthwise", "transposed"),
     "Learning": ("kernel-gradient", "backward"),
-    "Larger networks": ("photo-edges", "residual", "tiny-vgg", "digits"),
+    "Larger networks": ("photo-edges", "resnet-block", "tiny-vgg", "digits"),
 }
+# These are for their shapes and counts, so they open as volumes, with no run.
+CLASSICS = ("lenet5", "alexnet", "vgg16", "resnet18-untrained")
+LARGE_MENU = {"Famous networks": (*CLASSICS, "resnet18")}
 
 
 @cache

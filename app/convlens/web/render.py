@@ -6,12 +6,14 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
-from convlens.scene.examples import MENU, example
+from convlens.scene.examples import LARGE_MENU, MENU, example
 from convlens.templating import TEMPLATES
 from convlens.web.assets import STATIC_PATH
 from convlens.web.services import services
 
-EXAMPLE_MENU = {heading: {name: example(name).title for name in names} for heading, names in MENU.items()}
+EXAMPLE_MENU = {
+    heading: {name: example(name).title for name in names} for heading, names in (MENU | LARGE_MENU).items()
+}
 
 
 def render(request: Request, template: str, context: Mapping[str, Any], *, status: int = 200) -> HTMLResponse:

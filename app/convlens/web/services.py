@@ -4,13 +4,14 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from weakref import WeakValueDictionary
 
 from fastapi import Request
 
 from convlens.engine.network import Network
-from convlens.engine.run import Run
+from convlens.engine.run import DryRun, Run
+from convlens.picture.catalogue import needs_run
 from convlens.picture.training.diagram import TRAINING, prepare
 from convlens.rooms.register import Register
 from convlens.rooms.relay import Relay
@@ -100,6 +101,22 @@ class Services(Workers):
         # Marks the model as used too, so that it does not leave the cache before its runs.
         cached_model(opened.scene.model or "", self.store)
         return opened
+
+    async def open_for(self, picture: str | None, token: str, scene: Scene | None = None) -> Opened:
+        """Runs the scene only if this picture shows values."""
+        if needs_run(picture):
+            opened = await self.open(token, scene)
+            await self.prepare(opened, picture)
+            return opened
+        # Planning a model takes a place in the queue, so a class waits for one plan.
+        opening = self._opening.setdefault(f"plan {token}", _Opening())
+        async with opening.turn:
+            if not (planned := self.store.cache.get(("plan", token))):
+                scene = scene or await self.scene(token)
+                planned = Opened(token, scene, DryRun(await self.network(scene)))
+                self.store.cache.keep(("plan", token), planned)
+        self.require_files(token, planned.scene)
+        return cast(Opened, planned)
 
     async def _open(self, token: str, given: Scene | None, planned: Network | None) -> Opened:
         scene = given or await self.scene(token)

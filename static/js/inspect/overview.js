@@ -2,11 +2,13 @@
 import { addressWith } from "../page/address.js";
 import { bindKeys } from "../page/keys.js";
 import { player } from "../stage/player.js";
-import { shape } from "../stage/stage.js";
+import { numbersOf, shape } from "../stage/stage.js";
 import { Mosaic } from "./tiles.js";
 
 const MOST_WIRES = 24;
 const LOUPE_OFFSET = 14;
+// Room for the heading of the layer that a click on the map scrolls to.
+const LEAD_IN = 60;
 
 const outline = ({ x, y, width, height }, grow = 0) =>
   `M${x - grow} ${y - grow}h${width + 2 * grow}v${height + 2 * grow}h${-width - 2 * grow}z`;
@@ -32,9 +34,7 @@ class MapChooser {
     choosers.set(this.pane, this);
     this.pane.addEventListener("scroll", () => this.#scrolled());
     this.pane.addEventListener("wheel", (event) => this.#wheel(event), { passive: true });
-    for (const type of ["pointerdown", "pointermove"]) {
-      element.querySelector(".profile")?.addEventListener(type, (event) => event.buttons && this.#scrub(event));
-    }
+    element.querySelector(".map")?.addEventListener("click", (event) => this.#travel(event));
     new ResizeObserver(() => this.#scrolled()).observe(this.pane);
   }
 
@@ -204,12 +204,18 @@ class MapChooser {
   }
 
   #scrolled() {
-    const { scrollLeft, scrollTop, scrollWidth, clientWidth } = this.pane;
+    const { scrollLeft, scrollTop } = this.pane;
     if (this.pane.isConnected) this.scroll = { left: scrollLeft, top: scrollTop };
-    const inView = this.element.querySelector(".in-view");
-    if (!inView || !scrollWidth) return;
-    inView.setAttribute("x", `${(100 * scrollLeft) / scrollWidth}%`);
-    inView.setAttribute("width", `${(100 * clientWidth) / scrollWidth}%`);
+    const view = this.pane.getBoundingClientRect();
+    for (const link of this.element.querySelectorAll("[data-layers]")) {
+      const [first, last] = numbersOf(link.dataset.layers).map((layer) => this.#screenLeftOf(layer));
+      link.classList.toggle("in-view", first < view.right && last >= view.left);
+    }
+  }
+
+  #screenLeftOf(layer) {
+    const { x, svg } = this.mosaicOf(layer);
+    return new DOMPoint(x, 0).matrixTransform(svg.getScreenCTM()).x;
   }
 
   // A plain mouse wheel has no sideways roll.
@@ -218,10 +224,13 @@ class MapChooser {
     if (!deltaX && !ctrlKey && !pageScrolls && this.pane.scrollHeight <= this.pane.clientHeight + 1) this.pane.scrollLeft += deltaY;
   }
 
-  #scrub({ currentTarget, clientX, pointerId }) {
-    currentTarget.setPointerCapture(pointerId);
-    const { left, width } = currentTarget.getBoundingClientRect();
-    this.pane.scrollLeft = ((clientX - left) / width) * this.pane.scrollWidth - this.pane.clientWidth / 2;
+  // A volume of the map brings its layers into view.
+  #travel(event) {
+    const link = event.target.closest("[data-layers]");
+    if (!link || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    const [first] = numbersOf(link.dataset.layers);
+    this.pane.scrollLeft += this.#screenLeftOf(first) - this.pane.getBoundingClientRect().left - LEAD_IN;
   }
 }
 

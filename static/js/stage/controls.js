@@ -5,7 +5,8 @@ import { player } from "./player.js";
 
 const all = (selector) => document.querySelectorAll(selector);
 const byId = (id) => document.getElementById(id);
-const moveLayer = (direction) => player.open(byId(`stop${player.walk.stop + direction}`)?.getAttribute("href"));
+const openStop = (stop) => player.open(byId(`stop${stop}`)?.getAttribute("href"));
+const moveLayer = (direction) => openStop(player.walk.stop + direction);
 const togglePlay = () => (player.playing ? player.pause() : player.play());
 
 // A binding that moves the cursor: it stops play, and waits its turn behind a layer that is on its way.
@@ -106,4 +107,9 @@ player.addEventListener("show", () => {
   if (map && map !== document.activeElement && map.valueAsNumber !== cell[0]) map.value = cell[0];
   flag(byId("previous"), "aria-disabled", position === walk.first && !walk.before);
   flag(byId("next"), "aria-disabled", position === walk.last && !walk.after);
+});
+
+document.addEventListener("click", ({ target }) => {
+  const volume = target.closest?.("[data-stage] [data-opens]");
+  if (volume) openStop(volume.dataset.opens);
 });

@@ -29,6 +29,10 @@ class Look(BaseModel):
         None, ge=1, description="The most landings of a layer that a GIF (default 48) or an HTML file holds."
     )
 
+    @property
+    def is_one_picture(self) -> bool:
+        return self.format in ("svg", "png") and not self.overview
+
 
 class Part(NamedTuple):
     """The next bytes of a file, if any, and the share of the work that is done."""

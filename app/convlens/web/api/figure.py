@@ -7,7 +7,8 @@ from pydantic import ConfigDict, Field
 
 from convlens.engine.cursor import STEPS, Cursor
 from convlens.engine.network import INPUT
-from convlens.picture.catalogue import PICTURES
+from convlens.engine.run import DryRun
+from convlens.picture.catalogue import PICTURES, needs_run
 from convlens.picture.export.options import MEDIA_TYPES, Look
 from convlens.scene.schema import Scene
 from convlens.web.api.common import (
@@ -48,7 +49,8 @@ class FigureRequest(Scene):
 )
 async def figure(body: FigureRequest, look: Annotated[FigureQuery, Query()], request: Request) -> Response:
     """A picture of a step or the overview, a GIF of a layer, an offline page, or the sum as text."""
-    run = await services(request).run(body)
+    shared, shapes_suffice = services(request), look.is_one_picture and not needs_run(body.picture)
+    run = DryRun(await shared.network(body)) if shapes_suffice else await shared.run(body)
     require_layer(body, run, INPUT if body.layer is None else body.layer)
     cursor = Cursor.on(
         run.network,

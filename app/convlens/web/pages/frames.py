@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from convlens.engine.cursor import STEPS
 from convlens.picture.walk import compact_json
 from convlens.web.pages.classroom.lessons import narrated
-from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
+from convlens.web.pages.walking import open_on_show, read_cursor, scene_walk
 from convlens.web.services import services
 
 router = APIRouter(include_in_schema=False)
@@ -30,7 +30,7 @@ async def frames(request: Request, asked: Annotated[FrameRange, Query()]) -> Res
     if asked.lesson:
         opened, page = await narrated(request, asked.lesson, asked.page, asked.pick)
     else:
-        opened, page = await open_scene(request), None
+        opened, page = await open_on_show(request), None
     cursor, shared = read_cursor(request, opened), services(request)
 
     def batch() -> Response:

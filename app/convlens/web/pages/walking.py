@@ -8,7 +8,7 @@ from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.engine.route import Route
-from convlens.picture.catalogue import pictures_for, view_of
+from convlens.picture.catalogue import needs_run, pictures_for, view_of
 from convlens.picture.drawing.space import LAPTOP, UPRIGHT, WALL, Space
 from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.walk import Walk
@@ -23,6 +23,12 @@ async def open_scene(request: Request, example: str = HOME) -> Opened:
     opened = await shared.open(shared.token_or_home(request.query_params.get("scene"), example))
     await shared.prepare(opened, request.query_params.get("picture"))
     return opened
+
+
+async def open_on_show(request: Request) -> Opened:
+    """As much of the scene as the picture in the address needs."""
+    shared, query = services(request), request.query_params
+    return await shared.open_for(query.get("picture"), shared.token_or_home(query.get("scene")))
 
 
 def read_cursor(request: Request, opened: Opened, **defaults: Any) -> Cursor:
@@ -59,6 +65,9 @@ def scene_walk(
         # The workbench links to layers past a fault too, which are no stops.
         stop = cursor if index == here else route.stops.get(index, Cursor(index, ()))
         target = stop._replace(cell=cell or (), beat=None)
+        if not needs_run(cursor.picture):
+            # A picture of the whole network stays on show from layer to layer.
+            target = target._replace(picture=cursor.picture)
         return local(request, path, scene=token, **target.query() | kept)
 
     def thumbnail(index: int, channel: int | None) -> str:

@@ -9,13 +9,15 @@ from convlens.editing.learning import after_update
 from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.route import Route
 from convlens.errors import SceneError
+from convlens.picture.catalogue import VOLUMES, needs_run
 from convlens.picture.strip import thumbnail_png
+from convlens.scene.examples import CLASSICS
 from convlens.scene.keeping.links import scene_token
 from convlens.web.addresses import local
 from convlens.web.pages.classroom.dials import dials_of
-from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
+from convlens.web.pages.walking import modes, open_on_show, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
-from convlens.web.services import services
+from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
 
@@ -25,24 +27,41 @@ _FIRST_CELL = (0, 1, 2)
 
 @router.get("/")
 async def walkthrough(request: Request) -> Response:
-    shared, query, opened = services(request), request.query_params, await open_scene(request)
+    shared, query = services(request), request.query_params
+    if shared.token_or_home(query.get("scene")) in CLASSICS and not cursor_fields(query):
+        return await volumes(request)
+    opened = await open_on_show(request)
     if query.get("scene") or cursor_fields(query):
         cursor = read_cursor(request, opened)
     elif shared.settings.home_scene:
         cursor = Cursor.read(opened.run.network, dict(parse_qsl(shared.settings.home_cursor)))
     else:
         cursor = read_cursor(request, opened, cell=_FIRST_CELL)
+    return await _page(request, opened, cursor, "/")
 
+
+@router.get("/volumes")
+async def volumes(request: Request) -> Response:
+    shared = services(request)
+    opened = await shared.open_for(VOLUMES, shared.token_or_home(request.query_params.get("scene")))
+    cursor = read_cursor(request, opened)._replace(picture=VOLUMES)
+    if not request.query_params.get("cell"):
+        # A kernel's column is easier to see away from the edges.
+        cursor = cursor._replace(cell=tuple(size // 2 for size in opened.run.network.shape(cursor.layer)))
+    return await _page(request, opened, cursor, "/volumes")
+
+
+async def _page(request: Request, opened: Opened, cursor: Cursor, path: str) -> Response:
     def page() -> Response:
         context = {
             "opened": opened,
-            "walk": scene_walk(request, opened, cursor, goes_back=True),
-            "dials": dials_of(opened, cursor.layer),
-            "refused": query.get("refused"),
+            "walk": scene_walk(request, opened, cursor, path, goes_back=path == "/"),
+            "dials": dials_of(opened, cursor.layer) if needs_run(cursor.picture) else {},
+            "refused": request.query_params.get("refused"),
         }
         return render(request, "walkthrough.html", context)
 
-    return await shared.draw(opened.run.network, page)
+    return await services(request).draw(opened.run.network, page)
 
 
 @router.get("/words")

@@ -126,6 +126,5 @@ async def _show(request: Request, slide: Slide) -> tuple[Opened, LessonPage]:
     shared = services(request)
     scene = slide.scene(shared.store)
     with slide.blaming("scene"):
-        opened = await shared.open(slide.token or carried_token(scene), scene)
-        await shared.prepare(opened, slide.page.picture)
+        opened = await shared.open_for(slide.page.picture, slide.token or carried_token(scene), scene)
     return opened, LessonPage(slide, opened.run, space_of(request))

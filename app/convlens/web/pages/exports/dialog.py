@@ -19,7 +19,7 @@ from convlens.picture.export.offline import landings_that_fit, layer_sizes
 from convlens.picture.export.options import MEDIA_TYPES, Format, Look
 from convlens.web.addresses import local
 from convlens.web.downloads import download, figure_reply, rasteriser, started
-from convlens.web.pages.walking import open_scene, read_cursor
+from convlens.web.pages.walking import open_on_show, open_scene, read_cursor
 from convlens.web.render import render
 from convlens.web.services import services
 
@@ -34,15 +34,16 @@ class FileQuery(Look):
 
 @router.get("/export")
 async def dialog(request: Request) -> Response:
-    opened = await open_scene(request)
+    opened = await open_on_show(request)
     run, cursor = opened.run, read_cursor(request, opened)._replace(beat=None)
     place = {"scene": opened.token, **cursor.query()}
+    still = {"place": place, "preview": local(request, "/export/step.svg", **place, caption=1)}
+    if not run.has_values:
+        return render(request, "export/dialog.html", still)
     formula, text = await services(request).draw(
         run.network, lambda: (latex(run, cursor), plain_text(run, cursor))
     )
-    context = {
-        "place": place,
-        "preview": local(request, "/export/step.svg", **place, caption=1),
+    context = still | {
         "sample": describe_sample(run, cursor),
         "total": sum(layer_sizes(run)),
         "most_frames": LIMITS.frames,
@@ -70,9 +71,9 @@ async def file(
     kind: Format,
     asked: Annotated[FileQuery, Query()],
 ) -> Response:
-    opened = await open_scene(request)
-    run, cursor = opened.run, read_cursor(request, opened)
     look = asked.model_copy(update={"format": kind, "overview": what == "overview"})
+    opened = await (open_on_show if look.is_one_picture else open_scene)(request)
+    run, cursor = opened.run, read_cursor(request, opened)
     if not asked.progress:
         return await figure_reply(request, run, cursor, look)
     parts = await started(request, export(run, cursor, look, rasteriser))

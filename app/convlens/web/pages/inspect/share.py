@@ -14,7 +14,7 @@ from convlens.scene.keeping.store import is_identity
 from convlens.scene.schema import Landing
 from convlens.web.addresses import local, public
 from convlens.web.downloads import attachment
-from convlens.web.pages.walking import open_scene, read_cursor
+from convlens.web.pages.walking import open_on_show, open_scene, read_cursor
 from convlens.web.qr import qr_code
 from convlens.web.render import render
 from convlens.web.services import Opened, services
@@ -28,7 +28,7 @@ _OwnAddress = Annotated[str | None, Query(pattern=r"^/[A-Za-z0-9][!-~]*$")]
 
 @router.get("/share")
 async def share(request: Request, page: _OwnAddress = None) -> Response:
-    opened = await open_scene(request)
+    opened = await open_on_show(request)
     landing = {"scene": opened.token, **read_cursor(request, opened)._replace(beat=None).query()}
     address, embedded = page or local(request, "/", **landing), local(request, "/", **landing, embed=1)
     if page and page.startswith((local(request, "/course/"), local(request, "/wiring?"))):

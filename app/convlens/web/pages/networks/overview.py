@@ -9,14 +9,19 @@ from fastapi.responses import RedirectResponse
 from convlens.engine.cursor import Cursor
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
+from convlens.picture.catalogue import VOLUMES
 from convlens.picture.overview.drawing import Addresses, Overview
 from convlens.picture.overview.layout import OverviewLayout, all_maps
 from convlens.picture.strip import MOST_INLINE_LAYERS
+from convlens.picture.volumes.map import volumes_map
+from convlens.scene.examples import CLASSICS
+from convlens.scene.samples import PHOTOS
 from convlens.web.addresses import local
 from convlens.web.pages.networks.pictures import go_to, on_new_picture, takes_pictures
-from convlens.web.pages.walking import open_scene, read_cursor, scene_walk
+from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
+from convlens.web.workers import is_small
 
 router = APIRouter(include_in_schema=False)
 
@@ -27,6 +32,12 @@ Scale = Literal["map", "layer"]
 
 @router.get("/overview")
 async def overview(request: Request, scale: Scale = "map") -> Response:
+    token = request.query_params.get("scene")
+    if token in CLASSICS and not request.query_params.get("layer"):
+        # Their weights are generated, so their maps are not worth a long wait unless one is asked for.
+        planned = await services(request).open_for(VOLUMES, token)
+        if not is_small(planned.run.network):
+            return RedirectResponse(local(request, "/volumes", scene=token, **modes(request)))
     opened = await open_scene(request, FIRST_SCENE)
     cursor = read_cursor(request, opened) if request.query_params.get("layer") else None
     return await _page(request, opened, scale, cursor)
@@ -87,18 +98,22 @@ def overview_context(
 ) -> dict[str, Any]:
     """What overview/maps.html needs."""
 
+    def of_layer(index: int) -> str:
+        return local(request, "/overview", scene=token, scale=scale, layer=index)
+
     def all_of(index: int) -> str:
         if layout.answers and index == len(layout.run.outputs) - 1:
             return local(request, "/why/classes", scene=token)
         return local(request, "/overview/maps", scene=token, scale=scale, layer=index)
 
     addresses = Addresses(
-        lambda index: local(request, "/overview", scene=token, scale=scale, layer=index),
+        of_layer,
         all_of,
         lambda index, cell: local(request, "/why", scene=token, layer=index, cell=cell),
     )
     return {
         "overview": Overview(layout, scale == "layer", addresses, inline),
+        "volumes_map": lambda: volumes_map(layout.run.network, of_layer),
         "overview_id": _overview_id(token, scale),
         "overview_address": local(request, "/overview", scene=token, scale=scale),
         "images": local(request, "/overview/maps.png", scene=token, scale=scale),
@@ -119,6 +134,7 @@ async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor |
         context |= {"presents": True, "tour": _tour(request, opened, _scale(scale), cursor)}
         # A page that already shows this overview keeps it, so it need not be drawn or sent.
         context["overview_is_held"] = held
+        context["photos"] = PHOTOS if opened.run.network.input_shape[0] == 3 else {}
         if cursor:
             context["walk"] = scene_walk(request, opened, cursor, "/overview", scale=_scale(scale))
         return render(request, "overview/page.html", context)
