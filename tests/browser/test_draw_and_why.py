@@ -100,7 +100,7 @@ def test_samples_and_clearing_by_keyboard(page):
 
 
 def test_the_keyboard_walks_a_trail_both_ways_and_turns_off_it(page):
-    page.goto("/why?scene=digits", wait_until="networkidle")
+    page.goto("/why?scene=digits&layer=8", wait_until="networkidle")
     page.locator(".term").first.focus()
     for layer in (6, 5, 4):
         page.keyboard.press("Enter")
@@ -132,7 +132,7 @@ def test_either_branch_of_a_skip_can_be_followed(page):
 
 
 def test_any_class_can_be_asked_about(page):
-    page.goto("/why?scene=digits")
+    page.goto("/why?scene=digits&layer=8")
     page.get_by_role("link", name="Another").click()
     page.locator("#class").select_option("6")
     page.get_by_role("button", name="Why this class?").click()

@@ -76,7 +76,7 @@ def test_the_counts_come_one_layer_at_a_time(wall):
 
 
 def test_the_trail_follows_the_top_term(wall):
-    present(wall, "/why")
+    present(wall, "/why?layer=8")
     stops = wall.locator(".trail li").count()
     finish_sum(wall)
     expect(wall.locator(".trail li")).to_have_count(stops + 1)

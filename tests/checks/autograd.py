@@ -23,6 +23,7 @@ from convlens.library.scene import run_of as run_behind
 from convlens.picture.code import NUMBERS_FILE, script
 from tests.support.gradients import random_scenes, signed, with_target
 from tests.support.scenes import example_json, run_of
+from tests.support.torch_state import LOAD_RESNET, state_of
 
 SCRIPTS = """
 import contextlib, io, os, pathlib, runpy, sys
@@ -32,16 +33,15 @@ for folder in sorted(pathlib.Path(sys.argv[1]).iterdir()):
         runpy.run_path("script.py")
     pathlib.Path("printed").write_text(printed.getvalue())
 """
-RESNET = """
-import sys, numpy as np, torch, torchvision
-given = dict(np.load(sys.argv[1]))
-x, net = torch.tensor(given.pop("x"))[None].requires_grad_(), torchvision.models.resnet18().eval().double()
-missing = net.load_state_dict({name: torch.tensor(each) for name, each in given.items()}, strict=False)
-assert not missing.missing_keys and not missing.unexpected_keys, missing
+RESNET = (
+    LOAD_RESNET
+    + """
+x = x[None].requires_grad_()
 loss = torch.nn.functional.cross_entropy(net(x), torch.tensor([int(sys.argv[2])]))
 loss.backward()
 np.savez(sys.argv[1], loss=loss.item(), x=x.grad[0], **{name: p.grad for name, p in net.named_parameters()})
 """
+)
 CLASS = 281
 
 
@@ -82,16 +82,9 @@ def copied_code(python, scratch):
 def resnet18(python, scratch):
     """In float64: in float32, a ReLU or a maximum at a near tie can fall either way."""
     blueprint = run_behind(convlens.load("resnet18", target=CLASS)).network.blueprint
-    run, state = Run(Network(replace(blueprint, dtype=np.float64))), {}
+    run = Run(Network(replace(blueprint, dtype=np.float64)))
     ours = Gradients.of(run)
-    for layer in run.network.layers:
-        state |= {
-            f"{layer.name}.{name.replace('weights', 'weight')}": each
-            for name, each in layer.learnable.items()
-        }
-        if layer.type == "batch_norm":
-            state[f"{layer.name}.running_mean"], state[f"{layer.name}.running_var"] = layer.statistics()[:2]
-    np.savez(file := Path(scratch, "resnet18.npz"), x=run.input, **state)
+    np.savez(file := Path(scratch, "resnet18.npz"), x=run.input, **state_of(run.network))
     subprocess.run([python, "-c", RESNET, file, str(CLASS)], check=True)
     theirs = np.load(file)
     pairs = [(ours.input, theirs["x"]), (np.array(ours.loss), theirs["loss"])]

@@ -138,7 +138,7 @@ def open_a_map_and_ask_why(user):
     # The drivers cannot click an SVG link as an element, so the pointer goes there.
     ActionChains(user.driver).click(user.see("[data-heading='3'] .plate")).perform()
     user.see("[data-stage][data-layer='3']")
-    user.open("/why")
+    user.open("/why?layer=8")
     user.see(".term").click()
     user.see(".trail li:nth-child(3)")
 

@@ -70,6 +70,7 @@ def export(options: Namespace) -> None:
                     "beat",
                     "channel",
                     "gradient",
+                    "answer",
                     "picture",
                     "overview",
                     "theme",

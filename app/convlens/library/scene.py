@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
 from convlens.engine.cursor import Cursor
+from convlens.engine.evidence import Method, heat_map
 from convlens.engine.network import Network
 from convlens.engine.run import DryRun, Run
 from convlens.errors import SceneError
@@ -58,6 +59,7 @@ class FigureOptions(TypedDict, total=False):
     beat: int | None
     channel: int | None
     picture: str | None
+    answer: int | None
     gradient: schema.Gradient | None
     overview: bool
     theme: Theme | None
@@ -143,6 +145,14 @@ class Scene:
     def backward(self) -> Gradients:
         """The loss against the scene's `target`, and every gradient."""
         return Gradients.of(self._run)
+
+    def heatmap(
+        self, method: Method = "grad_cam", answer: int | None = None, layer: LayerKey | None = None
+    ) -> Array:
+        """Where the evidence lay for a class, by default the likeliest. `layer` is for Grad-CAM."""
+        return heat_map(
+            self._run, method, answer, None if layer is None else layer_index(self._network, layer)
+        )
 
     def summary(self) -> Summary:
         """Each layer's shape and counts. It needs no forward pass."""
@@ -296,7 +306,7 @@ class Scene:
         from convlens.picture.export.files import export
 
         rest: dict[str, Any] = dict(options)
-        shown = {name: rest.pop(name, None) for name in ("beat", "channel", "picture", "gradient")}
+        shown = {name: rest.pop(name, None) for name in ("beat", "channel", "picture", "gradient", "answer")}
         try:
             look = Look.model_validate({"format": format, **rest}, extra="forbid")
         except ValidationError as error:

@@ -1,12 +1,16 @@
 """Every picture. One that is listed here works in links, lessons, projector mode and exports."""
 
+from collections.abc import Callable, Iterator
+
 from convlens.discovery import class_for_each_type
 from convlens.engine.cursor import LOSS, STEPS, UPDATE, Cursor
+from convlens.engine.evidence import OCCLUSION, cover_in_turn
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
 from convlens.picture import views
 from convlens.picture.diagrams.counts import CountsDiagram
+from convlens.picture.diagrams.evidence import GradCamDiagram, OcclusionDiagram, SaliencyDiagram
 from convlens.picture.diagrams.im2col import Im2colDiagram
 from convlens.picture.diagrams.maps import MapsDiagram
 from convlens.picture.diagrams.sharing import SharingDiagram
@@ -16,7 +20,7 @@ from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.gradients.choice import gradient_view
 from convlens.picture.gradients.loss import LossView
 from convlens.picture.gradients.update import NudgeView, UpdateView
-from convlens.picture.training.diagram import TRAINING, TrainingDiagram
+from convlens.picture.training.diagram import TRAINING, TrainingDiagram, prepare
 from convlens.picture.view import View
 from convlens.picture.views.given import InputView
 from convlens.picture.volumes.diagram import VolumesDiagram
@@ -36,8 +40,13 @@ _DIAGRAMS: dict[str, type[View]] = {
     TRAINING: TrainingDiagram,
     LOSS: LossView,
     VOLUMES: VolumesDiagram,
+    "grad_cam": GradCamDiagram,
+    "saliency": SaliencyDiagram,
+    OCCLUSION: OcclusionDiagram,
 }
 _OF_WEIGHTS: dict[str, type[View]] = {"nudge": NudgeView, UPDATE: UpdateView}
+# Work, in small parts, that a picture needs first. It leaves its result in `run.derived`, by the same name.
+SLOW_WORK: dict[str, Callable[[Run], Iterator[None]]] = {TRAINING: prepare, OCCLUSION: cover_in_turn}
 PICTURES = (STEPS, *_DIAGRAMS, *_OF_WEIGHTS)
 
 

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from convlens.engine.cursor import Cursor
-from convlens.engine.layer import Cell, Step
+from convlens.engine.layer import Cell, Step, position_of
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.engine.terms import ShortSum
@@ -138,6 +138,11 @@ class View(ABC):
     def short_sum(self, step: Step) -> ShortSum:
         """The terms that the stage and the text list."""
         return ShortSum.largest(step.terms.from_cells().amounts, MOST_TERMS)
+
+    def span(self, cell: Cell) -> range:
+        """The positions that a cursor on this cell can step through."""
+        position = position_of(self.shape, cell)
+        return range(position, position + 1) if self.is_still else range(self.values.size)
 
     def step(self, cell: Cell) -> Step:
         return self.run.step_at(self.cursor._replace(cell=cell))

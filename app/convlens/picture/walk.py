@@ -50,10 +50,7 @@ class Walk:
         self._route = self.route or Route(self.run, goes_back=cursor.is_on_the_way_back)
         self.stop = self._route.number(cursor)
         self.position = position_of(self.view.shape, self.cell)
-        whole = (
-            range(self.position, self.position + 1) if self.view.is_still else range(self.view.values.size)
-        )
-        self.span = self.within or whole
+        self.span = self.within or self.view.span(self.cell)
         last = self.view.beats - 1
         self.shown_beat = last if self.beat is None else min(max(self.beat, self.first_beat), last)
 

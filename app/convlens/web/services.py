@@ -11,8 +11,7 @@ from fastapi import Request
 
 from convlens.engine.network import Network
 from convlens.engine.run import DryRun, Run
-from convlens.picture.catalogue import needs_run
-from convlens.picture.training.diagram import TRAINING, prepare
+from convlens.picture.catalogue import SLOW_WORK, needs_run
 from convlens.rooms.register import Register
 from convlens.rooms.relay import Relay
 from convlens.scene.blueprint import resolve, resolves_quickly
@@ -132,11 +131,11 @@ class Services(Workers):
 
     async def prepare(self, opened: Opened, picture: str | None) -> None:
         """Does the long work behind a picture first, so that drawing it is quick."""
-        if picture != TRAINING or TRAINING in opened.run.derived:
+        if picture not in SLOW_WORK or picture in opened.run.derived:
             return
         opening = self._opening.setdefault(opened.token, _Opening())
         async with opening.turn:
-            await self.in_turns(opened.run.network, prepare(opened.run))
+            await self.in_turns(opened.run.network, SLOW_WORK[picture](opened.run))
         self.store.cache.keep(opened.token, opened)
 
     def _planned(self, scene: Scene) -> Network:

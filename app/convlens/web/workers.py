@@ -80,10 +80,13 @@ class Workers:
         """For a job that goes through every number of its subject."""
         return job() if is_small(subject) else await self.heavy(job)
 
+    def worker_for(self, network: Network) -> Worker:
+        """For long work, which never runs on the event loop."""
+        return self.training if is_small(network) else self.heavy
+
     async def in_turns(self, network: Network, work: Iterator[None]) -> None:
         """For long work in small parts. Others go between its turns, and it ends if its caller leaves."""
-        worker = self.training if is_small(network) else self.heavy
-        while not await worker(partial(work_for, _TURN_SECONDS, work)):
+        while not await self.worker_for(network)(partial(work_for, _TURN_SECONDS, work)):
             pass
 
     def close(self) -> None:

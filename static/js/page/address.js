@@ -60,7 +60,7 @@ player.addEventListener("playing", () => timer && writeAddress());
 function whatIsOnShow() {
   const plain = ["/", "/workbench"].includes(location.pathname.slice(document.body.dataset.root.length));
   const here = player.walk ? cursorAddress({ present: undefined }) : location.pathname + location.search;
-  return { page: plain ? undefined : here, picture: player.walk?.picture ?? undefined };
+  return { page: plain ? undefined : here, picture: player.walk?.picture ?? undefined, answer: new URL(here, location.href).searchParams.get("answer") ?? undefined };
 }
 
 // A link marked data-follow takes the scene and the cursor along. It is filled in as it is about to be used.

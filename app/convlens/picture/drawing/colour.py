@@ -20,6 +20,8 @@ _ENDS = {False: ((240, 124, 24), (36, 123, 220)), True: ((168, 70, 200), (24, 15
 BEHIND_DIGITS = 0.56
 CHANNEL_TINTS = {"R": (255, 176, 164), "G": (176, 240, 184), "B": (172, 204, 255)}
 
+_GLOW = ((8, 8, 36, 215), (60, 16, 100, 185), (190, 48, 80, 140), (250, 140, 20, 105), (255, 240, 130, 85))
+_GLOW_SIDE = 112
 _LEVELS = 24
 _SMALL_MAP = 2500
 _LARGEST_SIDE = 256
@@ -70,6 +72,21 @@ def _levels_png(levels: bytes, size: tuple[int, int], of_gradient: bool) -> byte
 
 # An edit leaves most thumbnails as they were.
 _small_levels_png = lru_cache(maxsize=2048)(_levels_png)
+
+
+def glow_png(shares: Array) -> bytes:
+    """To lay over a photo: dark at 0 and below, through embers, to a clear warm light at 1."""
+    from PIL import Image
+
+    image = Image.fromarray((_peaks(shares, _LARGEST_SIDE).clip(0, 1) * 255).astype(np.uint8))
+    if max(image.size) < _GLOW_SIDE:
+        # Smoothed before it is coloured, so that every viewer draws the same.
+        scale = _GLOW_SIDE // max(image.size)
+        image = image.resize((image.width * scale, image.height * scale), Image.Resampling.BICUBIC)
+    levels, stops = np.linspace(0, 1, 256), np.linspace(0, 1, len(_GLOW))
+    ramp = np.column_stack([np.interp(levels, stops, part) for part in zip(*_GLOW, strict=True)])
+    image.putpalette(ramp.astype(np.uint8).tobytes(), "RGBA")
+    return _png(image)
 
 
 def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) -> bytes:

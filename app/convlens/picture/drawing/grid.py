@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from convlens.picture.drawing import svg
-from convlens.picture.drawing.colour import BEHIND_DIGITS, data_uri, heat_png, strength
+from convlens.picture.drawing.colour import BEHIND_DIGITS, heat_png, strength
 from convlens.picture.drawing.lattice import Lattice
 from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.numbers import Notation, Printed, Printer, shortened
@@ -164,8 +164,7 @@ class Grid(Box):
         return f"{svg.path(lattice.area(), 'paper')}<g>{fills}</g>{lattice.rules()}{''.join(texts)}"
 
     def _heat(self, png: bytes, padding: Array | None) -> str:
-        size = f"x='{at(self.x)}' y='{at(self.y)}' width='{at(self.width)}' height='{at(self.height)}'"
-        image = f"<image {size} preserveAspectRatio='none' class='heat' href='{data_uri(png)}'/>"
+        image = svg.image(self, png, "heat")
         return svg.path(self.lattice.area(), "paper") + image + self._margins(padding) + self.lattice.rules()
 
     def _margins(self, padding: Array | None) -> str:

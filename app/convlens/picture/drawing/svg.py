@@ -6,6 +6,7 @@ Attributes use single quotes so that the same markup travels in JSON unescaped.
 from functools import lru_cache
 from html import escape
 
+from convlens.picture.drawing.colour import data_uri
 from convlens.picture.drawing.layout import Box, Point
 from convlens.picture.drawing.metrics import Weight, ems
 from convlens.picture.drawing.numbers import Printed
@@ -61,6 +62,11 @@ def rect(x: float, y: float, width: float, height: float, style: str, radius: fl
 
 def around(box: Box, style: str, radius: float = 0) -> str:
     return rect(box.x, box.y, box.width, box.height, style, radius)
+
+
+def image(box: Box, png: bytes, style: str = "") -> str:
+    size = f"x='{at(box.x)}' y='{at(box.y)}' width='{at(box.width)}' height='{at(box.height)}'"
+    return f"<image {size} preserveAspectRatio='none' class='{style}' href='{data_uri(png)}'/>"
 
 
 def path(outline: str, style: str, extra: str = "") -> str:

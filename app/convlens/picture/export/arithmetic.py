@@ -18,7 +18,7 @@ def latex(run: Run, cursor: Cursor) -> str:
 def _written(run: Run, cursor: Cursor, typesetter: type[Typesetter]) -> str:
     view = view_of(run, cursor if view_class(run, cursor).has_working else cursor._replace(picture=STEPS))
     out = typesetter(view.notation.noise)
-    view.write(run.step_at(cursor), out)
+    view.write(view.step(cursor.cell), out)
     owner = "Input" if cursor.layer == INPUT else f"Layer {cursor.layer} ({run.network.name(cursor.layer)})"
     owner += f", gradient of its {cursor.gradient}" if cursor.gradient else ""
     return out.finish(f"{owner}, cell {list(cursor.cell)}")

@@ -145,11 +145,12 @@ def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) 
 def _spans(run: Run, cursor: Cursor, here: int, most: int | None) -> Iterator[range]:
     """Each layer's first landings or, in the cursor's layer, those from the cursor on."""
     position = position_of(cursor.shape(run.network), cursor.cell)
-    is_still = view_of(run, cursor).is_still
+    own = view_of(run, cursor).span(cursor.cell)
     for layer, size in enumerate(layer_sizes(run), INPUT):
-        length = min(size, most or size)
-        start = min(position, size - length) if layer == here else 0
-        yield range(position, position + 1) if layer == here and is_still else range(start, start + length)
+        span = own if layer == here else range(size)
+        length = min(len(span), most or size)
+        start = min(position, span.stop - length) if layer == here else 0
+        yield range(start, start + length)
 
 
 @cache

@@ -39,6 +39,7 @@ class FigureRequest(Scene):
     )
     channel: Index | None = Field(None, description="Among many channels, the one to put first.")
     gradient: GradientField = None
+    answer: Index | None = Field(None, description="The class that a heat map explains.")
     picture: str = Field(STEPS, json_schema_extra={"enum": [*PICTURES]})
 
 
@@ -60,5 +61,6 @@ async def figure(body: FigureRequest, look: Annotated[FigureQuery, Query()], req
         channel=body.channel,
         picture=body.picture,
         gradient=body.gradient,
+        answer=body.answer,
     )
     return await figure_reply(request, run, cursor, look)

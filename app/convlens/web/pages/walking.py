@@ -17,11 +17,12 @@ from convlens.web.addresses import local
 from convlens.web.services import Opened, services
 
 
-async def open_scene(request: Request, example: str = HOME) -> Opened:
+async def open_scene(request: Request, example: str = HOME, *, prepares: bool = True) -> Opened:
     """The scene in the address; without one, that which the server was started with, or else an example."""
     shared = services(request)
     opened = await shared.open(shared.token_or_home(request.query_params.get("scene"), example))
-    await shared.prepare(opened, request.query_params.get("picture"))
+    if prepares:
+        await shared.prepare(opened, request.query_params.get("picture"))
     return opened
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from convlens.engine.cursor import Cursor
+from convlens.engine.evidence import has_evidence
 from convlens.engine.run import Run
 from convlens.engine.trail import Trail
 from convlens.errors import SceneError
@@ -16,6 +17,7 @@ from convlens.picture.ledger import Ledger, NamedCell
 from convlens.picture.wiring.field import FieldOnInput
 from convlens.scene.tensor import is_vector
 from convlens.web.addresses import local
+from convlens.web.pages.networks.evidence import asks_for_heat, heat_page
 from convlens.web.pages.networks.overview import FIRST_SCENE
 from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
@@ -39,19 +41,21 @@ class TrailQuery(BaseModel):
 
 @router.get("/why")
 async def why(request: Request, asked: Annotated[TrailQuery, Query()]) -> Response:
-    opened = await open_scene(request, FIRST_SCENE)
+    opened = await open_scene(request, FIRST_SCENE, prepares=False)
+    if asks_for_heat(request, opened.run):
+        return await heat_page(request, opened)
     return await services(request).draw(opened.run.network, lambda: _page(request, opened, asked))
 
 
 @router.get("/why/classes")
-async def classes(request: Request, scene: str) -> Response:
+async def classes(request: Request, scene: str, picture: str | None = None) -> Response:
     """Any class can be asked about, not only the likeliest."""
     shared = services(request)
     run = (await shared.open(scene)).run
     if not run.network.class_layers:
         raise SceneError("this scene does not end in classes")
     answers = await shared.draw(run.network, lambda: top_answers(run, _MOST_CLASSES))
-    return render(request, "why/classes.html", {"answers": answers, "token": scene})
+    return render(request, "why/classes.html", {"answers": answers, "token": scene, "picture": picture})
 
 
 def _trail(run: Run, written: str) -> Trail:
@@ -121,6 +125,7 @@ def _page(request: Request, opened: Opened, asked: TrailQuery) -> Response:
         "answers": top_answers(run, _OFFERED_ANSWERS),
         "start": start,
         "asks_of_class": trail.stops[0].is_score,
+        "has_heat": trail.stops[0].is_score and has_evidence(run.network),
         "visit": visit,
         "follow": follow,
         "finish": address(trail.choices[:stop], finish=1),
