@@ -31,9 +31,11 @@ _BRIGHTEST = 99.5
 
 
 def input_png(run: Run) -> bytes:
+    """Numbers that are no picture are drawn from black to white."""
     pixels = run.network.blueprint.pixels
     if pixels is None:
-        return heat_png(run.input.mean(axis=0))
+        plane = run.input.mean(axis=0)
+        return photo_png(np.interp(plane, (plane.min(), plane.max()), (0, 255)).astype(np.uint8))
     return photo_png(pixels if len(pixels) == 3 else pixels[0])
 
 
