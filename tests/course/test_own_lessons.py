@@ -143,7 +143,7 @@ async def test_files_as_people_name_and_save_them(client, folder):
     names = re.findall(r'data-name="(.*?)"', index)
     assert (names[:3], len(names)) == (["größe", "last-week", "filters"], 2 + len(built_in()))
     assert "wide.toml: save the file as UTF-8" in index
-    assert "Lesson 9 of 10</a> · Mine" in await words(client, "/course/softmax")
+    assert f"Lesson 9 of {len(built_in())}</a> · Mine" in await words(client, "/course/softmax")
     assert '"after":"/course/last-week/1"' in await words(client, "/course/größe/2")
 
 

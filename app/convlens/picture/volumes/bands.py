@@ -10,7 +10,7 @@ from convlens.picture.volumes.stations import Station
 from convlens.words import dims
 
 LINE = 36
-_GAP, _MOST_SPARE = 20, 70
+_GAP, _MOST_SPARE = 18, 70
 # Above the volumes, for the arcs of skips, and below them.
 ABOVE, BELOW = 22, 14
 _LONGEST_WORDS = 17
@@ -69,7 +69,8 @@ class Band(Box):
         self.stacks = [Stack(station, scale) for station in stations]
         self._tallest = max(stack.height for stack in self.stacks)
         height = ABOVE + self._tallest + BELOW + LINE * len(lines)
-        headings = max(svg.text_width(line.heading, weight=400) for line in lines) if headed else 0
+        # The longer headings run on under the input, which has no counts.
+        headings = svg.text_width(SHAPE.heading, weight=400) if headed else 0
         widths = [column_width(*each, lines) for each in zip(stations, self.stacks, strict=True)]
         spare = min(_MOST_SPARE, max(0, (spread - headings - sum(widths)) // len(widths)))
         self.columns = [Box(width + spare, height) for width in widths]

@@ -36,7 +36,9 @@ from convlens.picture.volumes.stations import Station, foldings
 from convlens.words import counted, dims
 
 _LARGEST_CELL = 46
-_HEIGHTS = (480, 430, 380, 330, 280, 240, 200, 160, 130, 100, 64)
+# Volumes of a fair height are worth some folding.
+_TALL = (480, 430, 380, 330, 280, 240)
+_HEIGHTS = (200, 160, 130, 100, 64)
 # The deepest volume must be drawn at least this deep, unless that would be deeper than true scale.
 _LEAST_DEPTH, _USUAL_DEPTH = 36, 150
 _PHOTO_SIDE = 112
@@ -61,16 +63,21 @@ class VolumesDiagram(Diagram):
         full, short = (TITLE, *WINDOWS, SHAPE, *COUNTS), (TITLE, SHAPE, *COUNTS)
         tables = (full, short) if has_windows and not self.space.tall else (short,)
         # The first few foldings keep the network's own stages, so each is tried every way before the rest.
-        for lines, stations in (*product(tables, folded[:4]), *product((short,), folded[4:])):
-            if scale := self._largest_scale(stations, lines):
+        first = [] if self.space.tall else product((_TALL,), tables[:1], folded[:4])
+        every = (*_TALL, *_HEIGHTS)
+        ways = [*first, *product((every,), tables, folded[:4]), *product((every,), (short,), folded[4:])]
+        for heights, lines, stations in ways:
+            if scale := self._largest_scale(stations, lines, heights):
                 yield self._arranged(stations, lines, scale)
         scale = tallest_scale(folded[-1], _HEIGHTS[-1], _LARGEST_CELL)
         yield self._arranged(folded[-1], short, scale.no_deeper(_LEAST_DEPTH, folded[-1]))
 
-    def _largest_scale(self, stations: list[Station], lines: Sequence[Line]) -> Scale | None:
+    def _largest_scale(
+        self, stations: list[Station], lines: Sequence[Line], heights: Sequence[int]
+    ) -> Scale | None:
         """The tallest volumes that leave room for a fair depth, and then the deepest."""
         most = max(_USUAL_DEPTH, self.space.inner_width / len(stations))
-        for height in _HEIGHTS:
+        for height in heights:
             scale = tallest_scale(stations, height, _LARGEST_CELL)
             # The shallowest goes first, since most heights fail there.
             best = None
