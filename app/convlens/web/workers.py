@@ -59,6 +59,11 @@ class Worker:
         finally:
             self.queued -= 1
 
+    async def in_turns(self, work: Iterator[None]) -> None:
+        """For long work in small parts. Others go between its turns, and it ends if its caller leaves."""
+        while not await self(partial(work_for, _TURN_SECONDS, work)):
+            pass
+
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
