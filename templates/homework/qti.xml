@@ -8,7 +8,7 @@
 <section ident="root_section">
 {% for topic, entries in bank.items() %}
 <section ident="{{ identifier(name, topic) }}" title="{{ topics[topic].title }}">
-<selection_ordering><selection><selection_number>1</selection_number><selection_extension><points_per_item>1</points_per_item></selection_extension></selection></selection_ordering>
+<selection_ordering><selection><selection_number>1</selection_number></selection></selection_ordering>
 {% for entry in entries %}
 {% set several = entry.blanks | length > 1 %}
 <item ident="{{ identifier(name, entry.identifier) }}" title="{{ entry.name }}">

@@ -167,3 +167,11 @@ def test_embedded_practice_stays_in_its_frame_and_keeps_nothing(page, framed):
     frame.get_by_role("link", name="Practise all topics").click()
     expect(frame.locator("#prompt")).to_be_visible()
     assert frame.evaluate("localStorage.length + sessionStorage.length") == 0
+
+
+def test_the_worksheet_saves_a_bank_of_what_was_just_typed(page):
+    page.goto("/worksheet?seed=1&topic=size")
+    page.get_by_label("Variants").fill("7")
+    with page.expect_download() as saving:
+        page.get_by_role("button", name="Moodle bank").click()
+    assert saving.value.path().read_text("utf-8").count("<name><text>Output size") == 7

@@ -141,6 +141,19 @@ def parser() -> argparse.ArgumentParser:
             """,
         )
     )
+    site = command(
+        "site",
+        "write the course, the examples and practice as a static site",
+        """
+        convlens site -o site
+            convlens site -o site --lessons-dir lessons --questions 30
+        """,
+    )
+    site.add_argument("-o", "--output", required=True, metavar="DIR", help="new, empty or an earlier site")
+    site.add_argument("--lessons-dir", metavar="DIR", help="in place of CONVLENS_LESSONS_DIR")
+    site.add_argument(
+        "--questions", type=_count, default=10, metavar="N", help="for each practice topic (default 10)"
+    )
     fetch = command(
         "fetch",
         "put a trained model into the data folder",

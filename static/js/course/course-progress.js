@@ -1,5 +1,5 @@
 // Ticks the lessons that this browser has finished, and offers the page where it stopped.
-export function mount(course) {
+export function mount(course, pageAddress = (lesson, page) => `${lesson}/${page}`) {
   let notes;
   try {
     notes = { ...localStorage };
@@ -11,6 +11,6 @@ export function mount(course) {
     card.classList.toggle("done", `course.done.${card.dataset.name}` in notes);
     if (card.dataset.name !== lesson || Number(page) > Number(card.dataset.pages)) continue;
     const link = card.querySelector("a");
-    Object.assign(course.querySelector("#start"), { href: `${link.href}/${Number(page)}`, textContent: `Continue: ${link.textContent}` });
+    Object.assign(course.querySelector("#start"), { href: pageAddress(link.href, Number(page)), textContent: `Continue: ${link.textContent}` });
   }
 }

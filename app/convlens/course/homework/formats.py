@@ -28,7 +28,7 @@ class Format(NamedTuple):
 
 def bank_file(kind: str, topics: Sequence[str], seed: int, variants: int) -> bytes:
     """`variants` different questions for each topic, or for every topic if none is named."""
-    chosen = chosen_topics(topics)
+    chosen = chosen_topics(topics or [*TOPICS])
     LIMITS.require("questions", variants * len(chosen), "the bank would have {} questions")
     bank = {
         topic: [

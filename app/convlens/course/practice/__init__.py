@@ -2,6 +2,6 @@
 
 from convlens.course.practice.marking import Marking, mark
 from convlens.course.practice.question import Question
-from convlens.course.practice.topics import LARGEST_SEED, TOPICS, ask
+from convlens.course.practice.topics import LARGEST_SEED, MIXED, TOPICS, ask, topic_at
 
-__all__ = ["LARGEST_SEED", "TOPICS", "Marking", "Question", "ask", "mark"]
+__all__ = ["LARGEST_SEED", "MIXED", "TOPICS", "Marking", "Question", "ask", "mark", "topic_at"]

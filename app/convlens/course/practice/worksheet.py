@@ -22,7 +22,7 @@ class Item(NamedTuple):
 
 
 def chosen_topics(topics: Sequence[str]) -> list[str]:
-    """In the course's order, and all of them if none is named."""
+    """In the course's order, and those of the forward pass if none is named."""
     for topic in topics:
         topic_named(topic)
     return [topic for topic in TOPICS if topic in (topics or FORWARD_TOPICS)]

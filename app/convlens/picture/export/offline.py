@@ -59,7 +59,7 @@ def offline_file(template: str, context: dict[str, Any], pages: Iterable[Offline
         "version": __version__,
         "stylesheet": lambda name: Markup(stylesheet(name)),
         "font_face": Markup(font_face(core=True)),
-        "modules": _modules,
+        "modules": modules,
     }
     yield Part(TEMPLATES.get_template(template).render(shared | context).encode(), 0)
     done = 0.0
@@ -96,8 +96,13 @@ def landings_that_fit(run: Run, frames: int) -> int | None:
     return bisect_right(range(1, frames + 1), frames, key=lambda most: sum(min(most, size) for size in sizes))
 
 
-def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) -> Parts:
-    """Every layer of a scene, opening at the cursor. `compact` suits a notebook's output."""
+def walkthrough(
+    run: Run, cursor: Cursor, look: Look, *, compact: bool = False, around: dict[str, Any] | None = None
+) -> Parts:
+    """Every layer of a scene, opening at the cursor. `compact` suits a notebook's output.
+
+    `around` is added to the template's context.
+    """
     route = Route(run)
     here = route.number(cursor)
     stops = route.stops | {here: cursor}
@@ -139,7 +144,7 @@ def walkthrough(run: Run, cursor: Cursor, look: Look, *, compact: bool = False) 
         "walk": replace(walk_of(here), cell=cursor.cell, beat=cursor.beat),
         "landings": look.landings if look.landings and look.landings < max(layer_sizes(run)) else None,
     }
-    yield from offline_file("export/scene.html", context, map(page_of, spans), frames)
+    yield from offline_file("export/scene.html", context | (around or {}), map(page_of, spans), frames)
 
 
 def _spans(run: Run, cursor: Cursor, here: int, most: int | None) -> Iterator[range]:
@@ -154,7 +159,7 @@ def _spans(run: Run, cursor: Cursor, here: int, most: int | None) -> Iterator[ra
 
 
 @cache
-def _modules(*entries: str) -> dict[str, str]:
+def modules(*entries: str) -> dict[str, str]:
     """An import map of these modules and all that they import. A data: module has no folder for "./"."""
     found, wanted = {}, list(entries)
     for name in wanted:

@@ -9,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from convlens.course.practice import TOPICS, figures
+from convlens.course.practice.replay import first_cell
 from convlens.errors import RoomError
 from convlens.picture.catalogue import view_of
 from convlens.picture.drawing.space import UPRIGHT, WALL
@@ -19,7 +20,7 @@ from convlens.rooms.register import Asked
 from convlens.rooms.results import results
 from convlens.web.addresses import local, public
 from convlens.web.downloads import rasteriser
-from convlens.web.pages.practice.replays import first_cell, replay_walk
+from convlens.web.pages.practice.replays import replay_walk
 from convlens.web.pages.walking import modes
 from convlens.web.polls import poll_address, poll_of
 from convlens.web.qr import qr_code

@@ -12,6 +12,8 @@ from convlens.errors import SceneError
 # Seeds from here on draw from a topic's wider choice, if it has one. Those below keep their questions.
 _FIRST_WIDE_SEED = 1_000_000_000
 LARGEST_SEED = 1_999_999_999
+# In place of a topic: each in turn.
+MIXED = "mixed"
 
 
 class Topic(NamedTuple):
@@ -134,6 +136,10 @@ def topic_named(name: str) -> Topic:
     if name not in TOPICS:
         raise SceneError(f"there is no such practice topic; the topics are {', '.join(TOPICS)}")
     return TOPICS[name]
+
+
+def topic_at(series: str, seed: int) -> str:
+    return FORWARD_TOPICS[seed % len(FORWARD_TOPICS)] if series == MIXED else series
 
 
 @lru_cache(maxsize=256)

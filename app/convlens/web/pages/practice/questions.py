@@ -6,10 +6,9 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figures, mark
+from convlens.course.practice import LARGEST_SEED, TOPICS, Question, ask, figures, mark, topic_at
 from convlens.course.practice.marking import UnreadableError
 from convlens.course.practice.mistakes import WORDINGS
-from convlens.course.practice.topics import FORWARD_TOPICS
 from convlens.engine.cursor import Cursor
 from convlens.picture.walk import Walk
 from convlens.scene.keeping.links import scene_token
@@ -21,8 +20,6 @@ from convlens.web.render import render
 from convlens.web.services import services
 
 router = APIRouter(include_in_schema=False)
-
-MIXED = "mixed"
 
 
 class Attempt(BaseModel):
@@ -40,7 +37,7 @@ async def practice(request: Request, attempt: Annotated[Attempt, Query()]) -> Re
         return render(request, "practice/topics.html", {"topics": TOPICS, "causes": causes})
     if attempt.seed is None:
         return with_fresh_seed(request, "/practice")
-    name = FORWARD_TOPICS[attempt.seed % len(FORWARD_TOPICS)] if attempt.topic == MIXED else attempt.topic
+    name = topic_at(attempt.topic, attempt.seed)
     question, following = ask(name, attempt.seed), (attempt.seed + 1) % (LARGEST_SEED + 1)
     context: dict[str, Any] = {
         "attempt": attempt,

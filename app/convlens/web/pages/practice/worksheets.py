@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from convlens.course.homework import FORMATS, bank_file
 from convlens.course.practice import LARGEST_SEED, TOPICS, figures
+from convlens.course.practice.topics import FORWARD_TOPICS
 from convlens.course.practice.worksheet import MOST_EACH, worksheet
 from convlens.errors import SceneError
 from convlens.web.downloads import attachment
@@ -46,6 +47,7 @@ async def worksheet_page(request: Request, order: Annotated[Order, Query()]) -> 
             problem = str(error)
         context = {"order": order, "sheets": sheets, "problem": problem, "topics": TOPICS, "figures": figures}
         limits = {"most_each": MOST_EACH, "largest_seed": LARGEST_SEED, "formats": FORMATS}
+        context["ticked"] = order.topic or FORWARD_TOPICS
         return render(request, "practice/worksheet.html", context | limits, status=422 if problem else 200)
 
     return await services(request).heavy(page)
