@@ -45,7 +45,7 @@ async def train(body: TrainRequest, request: Request) -> Response:
     network = await shared.network(body)
     training = await shared.draw(network, lambda: Training(network, plan, stops=()))
     require_reply(numbers := plan.steps + sum(layer.parameters for layer in network.layers))
-    await shared.train(network, training.wind(plan.steps))
+    await shared.in_turns(network, training.wind(plan.steps))
 
     def reply() -> Response:
         report = Report.of(training, body)

@@ -92,7 +92,7 @@ async def wound(request: Request, asked: Asked, subject: Subject) -> AsyncIterat
         training: Training = shared.store.cache.get(key) or Training(network, subject.plan)
         kept = len(training.checkpoints)
         try:
-            await shared.train(network, training.wind(asked.step, _sample(asked, training)))
+            await shared.in_turns(network, training.wind(asked.step, _sample(asked, training)))
         finally:
             if len(training.checkpoints) > kept:
                 shared.store.cache.keep(key, training)
