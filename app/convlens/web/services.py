@@ -135,7 +135,8 @@ class Services(Workers):
             return
         opening = self._opening.setdefault(opened.token, _Opening())
         async with opening.turn:
-            await self.in_turns(opened.run.network, SLOW_WORK[picture](opened.run))
+            # Not on the training thread, where a lesson would wait behind a whole class.
+            await self.heavy.in_turns(SLOW_WORK[picture](opened.run))
         self.store.cache.keep(opened.token, opened)
 
     def _planned(self, scene: Scene) -> Network:

@@ -90,9 +90,7 @@ class Workers:
         return self.training if is_small(network) else self.heavy
 
     async def in_turns(self, network: Network, work: Iterator[None]) -> None:
-        """For long work in small parts. Others go between its turns, and it ends if its caller leaves."""
-        while not await self.worker_for(network)(partial(work_for, _TURN_SECONDS, work)):
-            pass
+        await self.worker_for(network).in_turns(work)
 
     def close(self) -> None:
         self.training.close()
