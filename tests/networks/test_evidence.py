@@ -17,6 +17,7 @@ pytestmark = pytest.mark.anyio
 
 RNG = np.random.default_rng(8)
 IMAGE, KERNELS, DENSE = numbers(RNG, 2, 11, 7), numbers(RNG, 3, 2, 3, 2), numbers(RNG, 4, 3)
+DENSE[2] = 3, -2.5, 0.75
 LAYERS = [
     {"type": "conv", "weights": KERNELS.tolist()},
     {"type": "relu"},

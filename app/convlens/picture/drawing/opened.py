@@ -54,23 +54,26 @@ class Opened(Box):
         top, left = divmod(int(sizes.argmax()), sizes.shape[1])
         return slice(top, top + rows), slice(left, left + columns)
 
-    def factors(
+    def draw(
         self,
         wholes: Sequence[Array],
         part: Part,
         titles: tuple[str, str],
         colour: str,
         *,
+        beat: int,
+        target: Point,
+        show: Callable[[float], Printed],
         roles: Sequence[str] = ("window", "window", "products"),
-        hooks: str = " data-lane='0'",
+        hooks: str,
         padding: Array | None = None,
-    ) -> tuple[str, str]:
-        """What is there from the start, and the products. `wholes` holds both factors and the products."""
+    ) -> str:
+        """`wholes` holds both factors and the products, which appear on `beat` and fly to `target`."""
         paddings = None if padding is None else padding[part], None, None
         first, second, products = (
             grid.draw(
                 each[part],
-                role if self.is_whole else "part",
+                role,
                 limit=float(np.abs(each).max()),
                 style="strong",
                 padding=mask,
@@ -84,10 +87,13 @@ class Opened(Box):
             self._titles[1].title(titles[1], f"bold {colour}") + second + self._grids[1].outline(colour),
             self._titles[2].title("Products") + self._grids[2].blank(),
             self._signs[0].draw("⊙") + self._signs[1].draw("=" if exact else "≈"),
+            svg.from_beat(
+                beat, svg.flying(beat, target, products), self._closing(wholes[2], part, show, colour)
+            ),
         )
-        return "".join(parts), products
+        return "".join(parts)
 
-    def closing(self, products: Array, part: Part, show: Callable[[float], Printed], colour: str) -> str:
+    def _closing(self, products: Array, part: Part, show: Callable[[float], Printed], colour: str) -> str:
         """The block's sum and that of the others make the whole."""
         if self.is_whole:
             return ""

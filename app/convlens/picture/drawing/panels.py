@@ -52,22 +52,24 @@ class Flow(Box):
     """Boxes with an arrow from each to the next, in as many rows as draws them largest."""
 
     def __init__(self, space: Space, *boxes: Box, arrow: float = 46) -> None:
-        self._across: list[Sign] = []
-        self._down: list[Box] = []
+        self._arrows: list[Sign | Box] = []
         lines: list[Box] = []
         for first, *rest in space.rows_of([*boxes], arrow, _DROP):
             signs = [Sign(arrow) for _ in rest]
-            self._across += signs
-            self._down.append(Box(0, _DROP))
-            lines += row(first, *map(row, signs, rest)), self._down[-1]
-        self._down.pop()
+            self._arrows += *signs, Box(0, _DROP)
+            lines += row(first, *map(row, signs, rest)), self._arrows[-1]
+        self._arrows.pop()
         whole = column(*lines[:-1])
         super().__init__(whole.width, whole.height)
         self.hold(whole, 0, 0)
 
-    def arrows(self) -> str:
-        across = "".join(sign.draw("→") for sign in self._across)
-        return across + "".join(svg.sign(gap.middle, "↓") for gap in self._down)
+    def arrows(self, *, is_blocked: bool = False) -> str:
+        """A barrier can stand in place of the last."""
+        drawn = []
+        for box in self._arrows:
+            across, down = "⊣⊥" if is_blocked and box is self._arrows[-1] else "→↓"
+            drawn.append(box.draw(across) if isinstance(box, Sign) else svg.sign(box.middle, down))
+        return "".join(drawn)
 
 
 class MapPanel(Box):

@@ -120,6 +120,7 @@ def sign(point: Point, symbol: str) -> str:
         return path(f"M{x - 11} {y}h22m-8-8l8 8l-8 8", "sign faint")
     if symbol == "↓":
         return path(f"M{x} {y - 11}v22m-8-8l8 8l8-8", "sign faint")
-    if symbol == "⊣":
-        return path(f"M{x - 13} {y}h20m0-14v28", "frame barrier")
+    if symbol in "⊣⊥":
+        bar = f"M{x - 13} {y}h20m0-14v28" if symbol == "⊣" else f"M{x} {y - 11}v18m-14 0h28"
+        return path(bar, "frame barrier")
     return text(x, y, symbol, "", 30)

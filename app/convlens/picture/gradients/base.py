@@ -14,7 +14,7 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine
 from convlens.picture.drawing.layout import Box, column, padded, row
 from convlens.picture.drawing.numbers import ROUNDING, Notation, Printed, printed
-from convlens.picture.drawing.panels import TITLE, MapPanel, Sign
+from convlens.picture.drawing.panels import TITLE, Flow, MapPanel
 from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.typeset import Typesetter
 from convlens.picture.view import MAP_SIDES, View
@@ -141,22 +141,23 @@ class CardView(GradientView):
     """Panels on the left, a card in the middle, and on the right the tensor that the cursor moves over."""
 
     @abstractmethod
-    def make_parts(self, side: float) -> tuple[list[Box], Box]:
-        """Make `output` and `card` for maps of this side. Gives what stands left of the card, and its box."""
+    def make_parts(self, side: float) -> list[Box]:
+        """Make `output` and `card` for maps of this side. Gives what stands left of the card."""
 
     card: Card
 
     def layouts(self) -> Iterator[Box]:
         for side in MAP_SIDES:
-            lefts, middle = self.make_parts(side)
-            self.arrows = Sign(60 if side > 200 else 36), Sign(60 if side > 200 else 36)
-            card = row(self.arrows[0] if lefts else None, padded(middle, top=TITLE if side > 200 else 0))
-            output = row(self.arrows[1], self.output.levelled())
-            ways = (row(*lefts, gap=28), column(*lefts, gap=14))[: len(lefts)] if lefts else (None,)
-            yield self.space.best(*(self.space.arrange(left, card, output) for left in ways))
+            lefts, space = self.make_parts(side), self.space
+            card = padded(self.card, top=TITLE if side > 200 and not space.tall else 0)
+            output = self.output if space.tall else self.output.levelled()
+            ways = (row(*lefts, gap=28), column(*lefts, gap=14))[: len(lefts)]
+            flows = [Flow(space, left, card, output, arrow=60 if side > 200 else 40) for left in ways]
+            self.flow = space.best(*flows)
+            yield self.flow
 
     def furniture(self) -> str:
-        return self.card.backdrop() + self.arrows[0].draw("→")
+        return self.card.backdrop() + self.flow.arrows()
 
     def landed(self, cell: Cell, lines: list[CardLine], beat: int) -> str:
         """The card's lines, the last of which flies to its cell on this beat."""

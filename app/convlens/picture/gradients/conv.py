@@ -221,16 +221,20 @@ class ConvGradientView(GradientView):
             ]
         if self._opened:
             part = self._opened.part(landing.parts[2])
-            factors, products = self._opened.factors(
-                landing.parts,
-                part,
-                ("Window", landing.titles[1]),
-                colour,
-                padding=self.padding[window],
-                hooks=hooks,
+            titles = "Window", landing.titles[1]
+            parts.append(
+                self._opened.draw(
+                    landing.parts,
+                    part,
+                    titles,
+                    colour,
+                    beat=beat,
+                    target=target,
+                    show=self.notation,
+                    padding=self.padding[window],
+                    hooks=" data-lane='opened'",
+                )
             )
-            closing = self._opened.closing(landing.parts[2], part, self.notation, colour)
-            parts += [factors, svg.from_beat(beat, svg.flying(beat, target, products), closing)]
             if not self._opened.is_whole:
                 grids = (canvas.part(*window), *box.grids[1:])
                 parts.append(svg.group("placed", *(grid.part(*part).outline(colour) for grid in grids)))

@@ -134,7 +134,7 @@ class ListedView(CardView):
         )
         return np.asarray(passed == 0)
 
-    def make_parts(self, side: float) -> tuple[list[Box], Box]:
+    def make_parts(self, side: float) -> list[Box]:
         most, is_forked = self._first_terms[0].size, self._samples[0].terms.bias is not None
         lines = min(
             8 if side > 260 else 5 if side > 140 else 3, Card.lines_within(self.space.inner_height) - 3
@@ -159,7 +159,7 @@ class ListedView(CardView):
             arrived, self._arrived, side, "Output gradient" if self.noun != "output" else "Arrives"
         )
         self._source = self._source_panel(side) if side > 100 else None
-        return [each for each in (self._from, self._source) if each], self.card
+        return [each for each in (self._from, self._source) if each]
 
     def _source_panel(self, side: float) -> TensorPanel | None:
         if self.story.shows == "weights":
@@ -190,7 +190,7 @@ class ListedView(CardView):
         is_blocked = bool(self.story.blocks) and not np.any(terms.weights)
         total = CardLine("=", value, last, result=step.value)
         lines = self._lines(terms, short, outputs, self.branches_line(step, last), total)
-        backdrop = [self.furniture(), self._from.backdrop(shown)]
+        backdrop = [self.card.backdrop(), self._from.backdrop(shown)]
         backdrop.append(
             self.output.backdrop(
                 step.cell, "output", lands=True, blocked=None if step.branches else self._blocked
@@ -202,7 +202,7 @@ class ListedView(CardView):
             backdrop.append(source)
             marks.append(mark)
             movers += [self._source.cursor()] if self.story.shows == "forward" else []
-        gate = svg.group("placed", self.arrows[1].draw("⊣" if is_blocked and not step.branches else "→"))
+        gate = svg.group("placed", self.flow.arrows(is_blocked=is_blocked and not step.branches))
         says = [
             self.story.why,
             f"This number touches {counted(len(terms), 'output')}, with one term for each.",

@@ -158,14 +158,14 @@ class FirstGradient(CardView):
     def loss(self) -> Loss:
         return _loss(self.run)
 
-    def make_parts(self, side: float) -> tuple[list[Box], Box]:
+    def make_parts(self, side: float) -> list[Box]:
         self._panels, self._is_class = _sides(self.loss, side), isinstance(self.loss, CrossEntropy)
         widest = widest_of(self.notation, *(panel.grid.notation for panel in self._panels))
         self._scaling = f"÷ {printed(1 / self.loss.factor).text}" if self._is_class else "× 2"
         labels = ["probability" if self._is_class else "− target", self._scaling]
         self.card = Card("From the loss", labels, widest, 3 + (self.loss.factor != 1))
         self.output = self.gradient_panel(side)
-        return [row(*self._panels, gap=24)], self.card
+        return [row(*self._panels, gap=24)]
 
     def draw(self, step: Step) -> Frame:
         assert isinstance(step, GradientStep)
@@ -184,7 +184,7 @@ class FirstGradient(CardView):
         if loss.factor != 1:
             lines.append(CardLine(self._scaling, value, 1, result=step.value))
         backdrop = [
-            self.furniture() + self.arrows[1].draw("→"),
+            self.furniture(),
             self.output.backdrop(cell, "output", lands=True),
         ]
         backdrop += [panel.backdrop(cell, "source", lands=True) for panel in self._panels]

@@ -69,7 +69,7 @@ class UpdateView(OfWeights, CardView):
         new = np.nan_to_num(self.weights + moves)
         return new, Notation(new, 1e-12), Notation(moves, self.notation.noise)
 
-    def make_parts(self, side: float) -> tuple[list[Box], Box]:
+    def make_parts(self, side: float) -> list[Box]:
         new, notation, moves = self._moved
         self._rate, self._letters = printed(self.network.blueprint.rate), max(5, len(self.notation.widest))
         self._panels = (
@@ -80,7 +80,7 @@ class UpdateView(OfWeights, CardView):
         label = f"− {self._rate.text} × ({'0' * self._letters})"
         widest = max(widest_of(notation, moves, self.weights_notation), _WIDEST_LOSS, key=len)
         self.card = Card(f"{self.noun} − rate × gradient", [label, "loss before"], widest, 5)
-        return [*self._panels], self.card
+        return [*self._panels]
 
     def draw(self, step: Step) -> Frame:
         cell, (new, notation, moves), after = step.cell, self._moved, loss_after_update(self.run)
@@ -99,7 +99,7 @@ class UpdateView(OfWeights, CardView):
         drawn = self.card.draw(lines)
         drawn[2] = svg.flying(1, self.output.cell(cell).middle, drawn[2])
         backdrop = [
-            self.furniture() + self.arrows[1].draw("→"),
+            self.furniture(),
             self.output.backdrop(cell, "output", lands=True),
         ]
         backdrop += [panel.backdrop(cell, "source", lands=True) for panel in self._panels]

@@ -4,17 +4,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from convlens.engine.geometry import gather, on_canvas
 from convlens.engine.layers.conv import ConvStep
 from convlens.engine.network import INPUT
-from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import photo_png
-from convlens.picture.drawing.grid import ANY_ROOM, NO_ROOM, Grid
-from convlens.picture.drawing.layout import Box, column, padded, row
-from convlens.picture.drawing.numbers import relation
+from convlens.picture.drawing.grid import NO_ROOM, Grid
+from convlens.picture.drawing.layout import Box, column, row
+from convlens.picture.drawing.opened import Opened, Part, part_shapes
 from convlens.picture.drawing.panels import Sign, Titled
 from convlens.picture.view import Frame, Piece
 from convlens.picture.views.sliding import ChannelWindow
@@ -22,11 +20,6 @@ from convlens.picture.views.sliding import ChannelWindow
 if TYPE_CHECKING:
     from convlens.picture.views.conv import ConvView
 
-Part = tuple[slice, slice]
-
-# The rows and columns of a kernel that may be opened, from the most detail to the least.
-_PARTS = ((5, 7), (3, 4), (3, 3), (3, 2), (2, 2), (2, 1), (1, 1))
-_LINE = 34
 # In a space this many times wider than it is high, the numbers go beside the card rather than under it.
 _WIDE = 2.4
 
@@ -80,85 +73,6 @@ class _Thumbnails(Box):
         return svg.group("placed", *(grid.part(*part).outline(colour) for grid in self._grids))
 
 
-class _Opened(Box):
-    """One channel in numbers: all of it, or the block with the largest products and the rest as one."""
-
-    def __init__(self, view: "ConvView", rows: int, columns: int) -> None:
-        self._view = view
-        self.is_whole = (rows, columns) == view.kernel
-        self._grids = [
-            Grid(rows, columns, each, ANY_ROOM) for each in (view.given, view.weights, view.products)
-        ]
-        self._titles = [*map(Titled, self._grids, ("Window", view.longest_slice_title, "Products"))]
-        self._signs = Sign(42), Sign(42)
-        grids = row(self._titles[0], self._signs[0], self._titles[1], self._signs[1], self._titles[2])
-        self._words = f"These {rows * columns} + the other {view.layer.taps - rows * columns}:"
-        width = svg.text_width(f"{view.widest} + ({view.widest}) ≈ {view.widest}", weight=500)
-        self._lines = 0 if self.is_whole else 1 if width + svg.text_width(self._words) <= grids.width else 2
-        whole = padded(grids, bottom=_LINE * self._lines + 6)
-        super().__init__(max(whole.width, width if self._lines else 0), whole.height)
-        self.hold(whole, (self.width - whole.width) / 2, 0)
-
-    def part(self, step: ConvStep, slot: int) -> Part:
-        rows, columns = self._grids[0].rows, self._grids[0].columns
-        sizes = sliding_window_view(np.abs(step.products[slot]), (rows, columns)).sum(axis=(2, 3))
-        top, left = divmod(int(sizes.argmax()), sizes.shape[1])
-        return slice(top, top + rows), slice(left, left + columns)
-
-    def draw(self, step: ConvStep, slot: int, part: Part, colour: str, beat: int) -> str:
-        view, roles = self._view, ("window", "kernel", "products")
-        hooks = (
-            f" data-lane='0' data-slice='{slot}' data-channel='{step.first_channel + slot}'"
-            f" data-top='{part[0].start}' data-left='{part[1].start}'"
-        )
-        parts = [each[slot] for each in (step.windows, step.kernels, step.products)]
-        paddings = view.padding[view.window_of(step.cell)][part], None, None
-        window, kernel, products = (
-            grid.draw(
-                each[part],
-                role,
-                limit=float(np.abs(each).max()),
-                style="strong",
-                padding=padding,
-                hooks=hooks,
-            )
-            for grid, each, role, padding in zip(self._grids, parts, roles, paddings, strict=True)
-        )
-        exact = all(grid.exact(each[part]) for grid, each in zip(self._grids, parts, strict=True))
-        target = view.card.figure(beat - 1) if view.card else self.middle
-        return "".join(
-            (
-                self._titles[0].title("Window", f"bold {colour}") + window + self._grids[0].outline(colour),
-                self._titles[1].title(view.slice_title(step, slot), f"bold {colour}") + kernel,
-                self._grids[1].outline(colour) + self._titles[2].title("Products") + self._grids[2].blank(),
-                self._signs[0].draw("⊙") + self._signs[1].draw("=" if exact else "≈"),
-                svg.from_beat(
-                    beat, svg.flying(beat, target, products), self._closing(step, slot, part, colour)
-                ),
-            )
-        )
-
-    def _closing(self, step: ConvStep, slot: int, part: Part, colour: str) -> str:
-        if self.is_whole:
-            return ""
-        products = step.products[slot]
-        short = ShortSum.of(
-            products.ravel(), np.arange(products.size).reshape(products.shape)[part].ravel().tolist()
-        )
-        these, others, total = numbers = [
-            *map(self._view.term, (sum(short.amounts), short.others, step.sums[slot]))
-        ]
-        second = f"({others.text})" if others.text.startswith("−") else others.text
-        working, (x, _), y = (
-            f"{these.text} + {second} {relation(numbers)} {total.text}",
-            self.middle,
-            self.bottom - 14,
-        )
-        if self._lines == 1:
-            return svg.text(x, y, f"{self._words} {working}", f"strong {colour}")
-        return svg.text(x, y - _LINE + 2, self._words, "muted") + svg.text(x, y, working, f"strong {colour}")
-
-
 class Focus:
     """It makes the view's card and maps anew for each layout that it tries."""
 
@@ -169,11 +83,10 @@ class Focus:
 
     def layouts(self) -> Iterator[Box]:
         view = self._view
-        shapes = dict.fromkeys(
-            (min(rows, view.kernel[0]), min(columns, view.kernel[1])) for rows, columns in _PARTS
-        )
-        # A band of a larger kernel would crowd out the pictures, which say more.
-        opened = [_Opened(view, *each) for each in shapes if each == view.kernel or each[0] * each[1] <= 12]
+        notations, titles = (view.given, view.weights, view.products), ("Window", view.longest_slice_title)
+        opened = [
+            Opened(each, view.kernel, notations, titles, view.widest) for each in part_shapes(view.kernel)
+        ]
         pictured = (
             _PICTURED if view.layer.taps > 1 else tuple(each._replace(thumbnail=0) for each in _PICTURED)
         )
@@ -222,8 +135,8 @@ class Focus:
     def draw(self, step: ConvStep, lanes: list[tuple[int, str]]) -> Frame:
         view, opened, live = self._view, [], []
         for number, (slot, colour) in enumerate(lanes):
-            part = self._opened.part(step, slot)
-            opened.append(self._opened.draw(step, slot, part, colour, number + 1))
+            part = self._opened.part(step.products[slot])
+            opened.append(self._open(step, slot, part, colour, number + 1))
             if self._thumbnails:
                 live.append(
                     self._thumbnails[number].draw(step, slot, number + 1, editable=not self._opened.is_whole)
@@ -242,6 +155,25 @@ class Focus:
             ]
         return Frame(
             [maps], "".join(live), [self._input.mover("ink")], [], [opened[lane] for lane in by_beat]
+        )
+
+    def _open(self, step: ConvStep, slot: int, part: Part, colour: str, beat: int) -> str:
+        view = self._view
+        hooks = (
+            f" data-lane='0' data-slice='{slot}' data-channel='{step.first_channel + slot}'"
+            f" data-top='{part[0].start}' data-left='{part[1].start}'"
+        )
+        return self._opened.draw(
+            [each[slot] for each in (step.windows, step.kernels, step.products)],
+            part,
+            ("Window", view.slice_title(step, slot)),
+            colour,
+            beat=beat,
+            target=view.card.figure(beat - 1) if view.card else self._opened.middle,
+            show=view.term,
+            roles=("window", "kernel", "products"),
+            hooks=hooks,
+            padding=view.padding[view.window_of(step.cell)],
         )
 
     def _photo(self) -> str:
