@@ -65,7 +65,9 @@ def test_each_mistake_in_a_pool_is_named(kind, mistake):
 
 @pytest.mark.parametrize("mistake", BACKWARD)
 def test_each_mistake_in_a_backward_pass_is_named(mistake):
-    assert convlens.check_backward(students.backward(mistake)).mistakes == [mistake]
+    report = convlens.check_backward(students.backward(mistake))
+    assert report.mistakes == [mistake]
+    assert report.working.value == report.expected[report.working.cell]
 
 
 def test_two_mistakes_at_once_are_both_named():

@@ -14,8 +14,8 @@ from convlens.checking.report import Report, causes, difference
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
 from convlens.library.scene import Scene
+from convlens.scene.schema import Gradient
 from convlens.scene.tensor import Array
-from convlens.words import dims
 
 
 class _Part(NamedTuple):
@@ -24,7 +24,7 @@ class _Part(NamedTuple):
     title: str
     solve: slips.Solve
     slips: Sequence[slips.Slip]
-    gradient: str | None = None
+    gradient: Gradient | None = None
 
 
 class _Trial(NamedTuple):
@@ -84,7 +84,7 @@ def _check(
         return Report(True, [f"{name} is right on all {len(trials)} cases."])
     case, handed, outcome = failed[0]
     sizes = (
-        f"{key} of {dims(each.shape)}" if np.ndim(each) else f"{key} {each}" for key, each in handed.items()
+        f"{key}.shape {each.shape}" if np.ndim(each) else f"{key} {each}" for key, each in handed.items()
     )
     findings = [
         f"{name} fails {len(failed)} of {len(trials)} cases.",
@@ -126,7 +126,10 @@ def _diagnose(trials: list[_Trial], at: int, part: _Part) -> list[tuple[str, ...
 
 def _shown(case: Case, part: _Part, cell: Cell) -> dict[str, Any]:
     """A report's working and stage."""
-    if part.gradient:
-        return {}
-    scene = Scene(case.x, [case.fields], title=f"The case with {case.news}")
-    return {"working": scene.explain(0, cell), "stage": partial(scene.show, 0, cell, height=520)}
+    # The loss is then the squared error, whose gradient is the one that the function was given.
+    loss: dict[str, Any] = {"target": case.output() - np.asarray(case.gradient) / 2} if part.gradient else {}
+    scene = Scene(case.x, [case.fields], title=f"The case with {case.news}", **loss)
+    return {
+        "working": scene.explain(0, cell, gradient=part.gradient),
+        "stage": partial(scene.show, 0, cell, gradient=part.gradient),
+    }

@@ -53,6 +53,8 @@ Input = ArrayLike | StrPath | Mapping[str, Any]
 
 # A notebook saves its outputs, so each is kept to about a second and a megabyte.
 _NOTEBOOK_FRAMES = 1000
+# Of a model's second, most goes on reading it.
+_MODEL_FRAMES = 300
 
 
 class FigureOptions(TypedDict, total=False):
@@ -259,14 +261,16 @@ class Scene:
         layer: LayerKey | None = None,
         cell: CellKey | None = None,
         *,
+        gradient: schema.Gradient | None = None,
         height: int = 600,
         theme: Theme = "light",
     ) -> Walkthrough:
         """For a notebook: the walkthrough, opened at a cell. A large scene keeps a part of each layer."""
         from convlens.picture.export.offline import landings_that_fit, walkthrough
 
-        cursor = self._cursor(layer, cell)
-        landings = landings_that_fit(self._run, min(_NOTEBOOK_FRAMES, LIMITS.frames))
+        cursor = self._cursor(layer, cell, gradient=gradient)
+        frames = _MODEL_FRAMES if self._scene.model else _NOTEBOOK_FRAMES
+        landings = landings_that_fit(self._run, min(frames, LIMITS.frames))
         look = Look(format="html", theme=theme, landings=None if landings is None else max(1, landings))
         return Walkthrough(joined(walkthrough(self._run, cursor, look, compact=True)).decode(), height)
 

@@ -25,6 +25,7 @@ from convlens.picture.view import View
 from convlens.picture.views.given import InputView
 from convlens.picture.volumes.diagram import VolumesDiagram
 from convlens.picture.wiring.field import GrowingField, WiringView
+from convlens.picture.wiring.tree import GrowingTree, Tree, is_tree
 
 VOLUMES = "volumes"
 LAYER_VIEWS: dict[str, type[View]] = class_for_each_type(views)
@@ -64,6 +65,10 @@ def view_class(run: Run, cursor: Cursor) -> type[View]:
     if cursor.picture != STEPS:
         if cursor.gradient:
             raise SceneError('this picture shows no "gradient"')
+        if cursor.picture == "field" and is_tree(run.network, cursor.layer):
+            return GrowingTree
+        if cursor.picture == "wiring" and is_tree(run.network, len(run.network.layers) - 1):
+            return Tree
         return _DIAGRAMS[cursor.picture]
     if cursor.gradient:
         return gradient_view(run, cursor)

@@ -9,8 +9,10 @@ from convlens.engine.cursor import LOSS, UPDATE, Cursor
 from convlens.engine.network import INPUT
 from convlens.engine.route import Route
 from convlens.engine.run import Run
+from convlens.engine.signals import is_signal
 from convlens.picture.drawing.colour import data_uri, heat_png, photo_png
 from convlens.picture.drawing.numbers import printed
+from convlens.picture.drawing.signal import TILE_HEIGHT, bar_pixels
 from convlens.scene.tensor import Shape
 
 # A longer network's thumbnails are fetched as they scroll into view.
@@ -59,6 +61,7 @@ def strip(run: Run, route: Route) -> list[StripItem]:
             # Between true scale and none, so that deep maps shrink and are still seen.
             side = max(_SMALLEST, _LARGEST * (max(shape[1:]) / longest) ** 0.6)
             height, width = (max(4, round(side * size / max(shape[1:]))) for size in shape[1:])
+            height = round(width * TILE_HEIGHT) if is_signal(shape) else height
             channels = [None] if _is_colour_photo(run, index) else range(min(shape[0], most))
             thumbnails = [Thumbnail(channel, width, height) for channel in channels]
         more = shape[0] - len(thumbnails) if thumbnails and thumbnails[0].channel is not None else 0
@@ -98,6 +101,10 @@ def thumbnail_png(run: Run, stop: Cursor, channel: int | None, side: int = _THUM
         return photo_png(pixels if channel is None and len(pixels) == 3 else pixels[channel or 0], side=side)
     if values.ndim == 1:
         return heat_png(values[None], side=side)
+    if is_signal(values.shape):
+        signal = values[channel or 0][None]
+        (bars,) = bar_pixels(signal / (abs(signal).max() or 1), 2 * side, round(2 * side * TILE_HEIGHT))
+        return heat_png(bars, 1, 2 * side)
     # A few small maps share a scale, as they do on the stage.
     limit = float(abs(values).max()) if prod(values.shape) <= 1024 else None
     return heat_png(values[channel or 0], limit, side)

@@ -13,6 +13,7 @@ from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell, Step, position_of
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
+from convlens.engine.signals import in_signals
 from convlens.engine.terms import ShortSum
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import photo_png
@@ -20,9 +21,10 @@ from convlens.picture.drawing.grid import Mover
 from convlens.picture.drawing.layout import Box
 from convlens.picture.drawing.numbers import ROUNDING, Notation
 from convlens.picture.drawing.panels import MapPanel
+from convlens.picture.drawing.signal import SignalGrid, SignalPanel, signal_room
 from convlens.picture.drawing.space import WALL, Space
 from convlens.picture.typeset import Typesetter
-from convlens.scene.tensor import Array
+from convlens.scene.tensor import Array, Shape
 
 # The sides that a map is tried at, from the most detail to the least.
 MAP_SIDES = (540, 440, 340, 260, 200, 140, 100)
@@ -176,6 +178,8 @@ class View(ABC):
         """Where the cursor is, for the transport."""
         if len(cell) == 1:
             return f"Entry {cell[0]}"
+        if in_signals(self.network.input_shape, self.shape):
+            return f"Map {cell[0]} · position {cell[2]}" if self.shape[0] > 1 else f"Position {cell[2]}"
         return (
             f"Map {cell[0]} · row {cell[1]}, col {cell[2]}"
             if self.shape[0] > 1
@@ -216,12 +220,22 @@ class View(ABC):
         return values[:, None, None] if values.ndim < len(self.shape) else values
 
     def map_panel(self, index: int, title: str, side: float, *, legend: bool = False) -> MapPanel:
-        return MapPanel(self.shown(index).shape, self.notation_of(index), side, title, legend=legend)
+        shape, notation = self.shown(index).shape, self.notation_of(index)
+        return self._signal_panel(shape, notation, side, title) or MapPanel(
+            shape, notation, side, title, legend=legend
+        )
+
+    def _signal_panel(self, shape: Shape, notation: Notation, side: float, title: str) -> MapPanel | None:
+        if not (in_signals(self.network.input_shape, shape) and shape[2] > 1):
+            return None
+        return SignalPanel(SignalGrid(shape[2], notation, *signal_room(side)), title)
 
     def output_panel(self, noun: str, side: float, heat_side: float = 0) -> MapPanel:
         """The legend goes once maps are small."""
         title = self.map_title(noun, self.shape[0] - 1)
-        return MapPanel(self.shape, self.notation, side, title, heat_side=heat_side, legend=side >= 200)
+        return self._signal_panel(self.shape, self.notation, side, title) or MapPanel(
+            self.shape, self.notation, side, title, heat_side=heat_side, legend=side >= 200
+        )
 
     def map_title(self, noun: str, channel: int) -> str:
         if len(self.shape) < 3 or self.shape[0] == 1:

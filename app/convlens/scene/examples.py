@@ -10,7 +10,7 @@ DATA = Path(__file__).with_name("data")
 HOME = "two-channels"
 MENU = {
     "Start here": (HOME, "two-filters", "channels-add", "relu-after-sum", "whole-network"),
-    "Kinds of convolution": ("padded", "stride-two", "dilated", "depthwise", "transposed"),
+    "Kinds of convolution": ("padded", "stride-two", "dilated", "causal", "depthwise", "transposed"),
     "Learning": ("kernel-gradient", "backward"),
     "Larger networks": ("photo-edges", "resnet-block", "tiny-vgg", "digits"),
 }

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from convlens.engine.signals import is_signal
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import heat_png
 from convlens.picture.drawing.layout import Point
+from convlens.picture.drawing.signal import TILE_HEIGHT, bar_pixels
 from convlens.scene.tensor import Array, Shape, is_vector
 
 # A tile has about this many pixels for each unit of its length, unless the map has fewer cells.
@@ -19,6 +21,12 @@ _LEAST_PIXELS = 24
 def plane_of(shape: Shape) -> tuple[int, int]:
     """A vector's entries count as maps of one cell."""
     return (shape[1], shape[2]) if len(shape) == 3 else (1, 1)
+
+
+def tile_shares(shape: Shape) -> tuple[float, float]:
+    """A tile's height and width, as shares of its longer side. A signal has room for its bars."""
+    height, width = (max(1 / 8, size / max(plane_of(shape))) for size in plane_of(shape))
+    return TILE_HEIGHT if is_signal(shape) else height, width
 
 
 @dataclass(slots=True)
@@ -55,6 +63,9 @@ class Mosaic:
         least = 1 if gap == 0 else _LEAST_PIXELS
         pixels = min(cells * -(-least // cells), max(least, round(side * _PIXELS_PER_UNIT)))
         across, down = (max(1, pixels // 8, round(pixels * size / cells)) for size in (width, height))
+        if is_signal(shape):
+            pixels = across = round(side * _PIXELS_PER_UNIT)
+            down = round(across * TILE_HEIGHT)
         pitch_down = max(down, round(step * pixels / side))
         pitch = (across + round(gap * pixels / side), pitch_down)
         return cls(
@@ -100,6 +111,10 @@ class Mosaic:
         )
         tiles = np.zeros((self.rows * self.lanes, pitch_down, pitch_across), np.float32)
         tiles[: len(chosen), :down, :across] = chosen[:, rows][:, :, columns] / np.where(limits, limits, 1)
+        if is_signal(self.shape):
+            tiles[: len(chosen), :down, :across] = bar_pixels(
+                chosen / np.where(limits, limits, 1), across, down
+            )
         image: Array = tiles.reshape(self.rows, self.lanes, pitch_down, pitch_across).swapaxes(1, 2)
         image = image.reshape(self.rows * pitch_down, -1)
         image = image[: len(image) - pitch_down + down, : image.shape[1] - pitch_across + across]
