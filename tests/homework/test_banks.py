@@ -11,6 +11,7 @@ from convlens.course.homework import FORMATS, bank_file
 from convlens.course.practice import TOPICS, ask, figures
 from convlens.course.practice.worksheet import different_items, worksheet
 from convlens.errors import SceneError
+from convlens.limits import LIMITS
 from tests.homework import importers
 
 pytestmark = pytest.mark.anyio
@@ -70,11 +71,12 @@ def test_every_grid_is_a_table_with_a_caption_and_headers(topic):
     for table, given in zip(ElementTree.fromstring(f"<a>{copy.text}</a>").iter("table"), givens, strict=True):
         cells = [["".join(cell.itertext()) for cell in row.iter("td")] for row in table.find("tbody")]
         assert cells == figures.cells(given)
-        assert table.findtext("caption").startswith(given.title)
+        assert table.findtext("caption/strong") == given.title
+        assert not given.window or figures.caption(given) in unescape(copy.text)
         assert len(table.findall(".//th[@scope]")) == (
             sum(given.values.shape) if given.values.size > 1 else 0
         )
-        assert len(table.findall(".//strong")) == (given.values[given.window].size if given.window else 0)
+        assert len(table.findall(".//td/strong")) == (given.values[given.window].size if given.window else 0)
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -132,3 +134,7 @@ def test_the_command_writes_a_bank_or_says_why_not(tmp_path):
     with pytest.raises(SystemExit, match="give --format"):
         main(["quiz", "-o", str(tmp_path / "bank")])
     assert path.read_bytes() == bank_file("qti", ["size"], 5, 2)
+
+
+def test_the_limit_admits_200_variants_of_every_topic():
+    assert 200 * len(TOPICS) <= LIMITS.questions

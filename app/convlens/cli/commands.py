@@ -15,7 +15,7 @@ _BAR = 24
 
 
 def explain(options: Namespace) -> None:
-    with _status() as show:
+    with status() as show:
         explanation = _load(options, show).explain(options.layer, options.cell, gradient=options.gradient)
     if options.json:
         print(json.dumps({"layer": explanation.layer, "step": explanation.step}))
@@ -24,13 +24,13 @@ def explain(options: Namespace) -> None:
 
 
 def summary(options: Namespace) -> None:
-    with _status() as show:
+    with status() as show:
         counts = _load(options, show).summary()
     print(json.dumps(counts.as_dict()) if options.json else counts)
 
 
 def backward(options: Namespace) -> None:
-    with _status() as show:
+    with status() as show:
         gradients = _load(options, show).backward()
     print(json.dumps(vars(gradients), default=lambda array: array.tolist()) if options.json else gradients)
 
@@ -38,7 +38,7 @@ def backward(options: Namespace) -> None:
 def train(options: Namespace) -> None:
     if options.output and Path(options.output).suffix.lower() != ".json":
         raise SceneError("the trained scene is saved as a .json file; export figures from that")
-    with _status() as show:
+    with status() as show:
         scene = _load(options, show)
         show("Training…")
         trained = scene.train(options.steps, options.rate, seed=options.seed, data=options.data)
@@ -53,7 +53,7 @@ def train(options: Namespace) -> None:
 
 def export(options: Namespace) -> None:
     path, holds = Path(options.output).expanduser(), None
-    with _status() as show:
+    with status() as show:
 
         def progress(done: float) -> None:
             show(f"Drawing [{'#' * round(done * _BAR):.<{_BAR}}] {done:.0%}")
@@ -96,7 +96,7 @@ def _load(options: Namespace, show: Callable[[str], None]) -> Scene:
 
 
 @contextmanager
-def _status() -> Iterator[Callable[[str], None]]:
+def status() -> Iterator[Callable[[str], None]]:
     """One line on a terminal, which is rewritten and then wiped."""
 
     def show(words: str) -> None:

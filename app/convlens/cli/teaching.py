@@ -4,7 +4,7 @@ import secrets
 from argparse import Namespace
 from pathlib import Path
 
-from convlens.cli.commands import _status
+from convlens.cli.commands import status
 from convlens.course.homework import FORMATS, bank_file
 from convlens.course.lesson_files import read_lessons
 from convlens.course.site.folder import write_folder, written_before
@@ -33,7 +33,7 @@ def site(options: Namespace) -> None:
     settings = Settings(**({"lessons_dir": options.lessons_dir} if options.lessons_dir else {}))
     # Fails before the slow part, if the folder holds something else.
     written_before(folder)
-    with _status() as show:
+    with status() as show:
         pages = Site(read_lessons(settings.lessons_dir), HeldStore(settings.data_dir), options.questions)
         files = pages.files(lambda done: show(f"Drawing the pages: {done:.0%}"))
     write_folder(folder, files)

@@ -48,7 +48,7 @@ def lesson_parts(
 ) -> Parts:
     """`key` numbers each page and pick. `template` draws one, and `around` is added to every context."""
     every = list(slides(file))
-    trained: dict[str, Run] = {}
+    trained: dict[bytes, Run] = {}
 
     def run_of(slide: Slide) -> Run:
         """A run that trains is small and slow to make, so it is kept."""

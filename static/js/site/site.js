@@ -32,5 +32,5 @@ if (present) {
   body.append(tools);
   present.onclick = () => setMode(true);
   body.addEventListener("mode", () => history.replaceState(null, "", inMode(location)));
-  if (new URLSearchParams(location.search).has("present")) setMode(true);
+  body.classList.toggle("present", new URLSearchParams(location.search).has("present"));
 }

@@ -39,9 +39,15 @@ class Cell(NamedTuple):
 
 
 class Table(NamedTuple):
-    caption: str
+    title: str
+    description: str
     # Empty where only a shape is given.
     rows: list[list[Cell]]
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether its borders say something, which must then be said in words too."""
+        return any(cell.framed or cell.padding for row in self.rows for cell in row)
 
 
 class Entry:
@@ -98,10 +104,11 @@ def identifier(*content: object) -> str:
 def _table(given: Given) -> Table:
     if not given.has_numbers:
         size = dims(given.inside.shape)
-        return Table(f"{given.title}." if given.title.endswith(size) else f"{given.title}: {size} cells.", [])
+        words = given.title if given.title.endswith(size) else f"{given.title}: {size} cells"
+        return Table(given.title, f"{words}.", [])
     framed = np.zeros(given.values.shape, bool)
     if given.window:
         framed[given.window] = True
     padding = np.pad(np.zeros(given.inside.shape, bool), given.padding, constant_values=True)
     rows = zip(figures.cells(given), framed.tolist(), padding.tolist(), strict=True)
-    return Table(figures.caption(given), [[*map(Cell, *row)] for row in rows])
+    return Table(given.title, figures.caption(given), [[*map(Cell, *row)] for row in rows])

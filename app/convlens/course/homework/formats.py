@@ -114,7 +114,7 @@ def _csv(bank: Bank) -> bytes:
 
 
 def _typed_out(table: Table) -> str:
-    return "\n".join([table.caption, *(" ".join(cell.text for cell in row) for row in table.rows)])
+    return "\n".join([table.description, *(" ".join(cell.text for cell in row) for row in table.rows)])
 
 
 FORMATS = {

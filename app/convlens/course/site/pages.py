@@ -47,9 +47,8 @@ class Site:
         for fault in lessons.faults.values():
             raise SceneError(fault)
         self._store = store
-        self._lessons = LessonFiles(
-            *([*filter(self._can_be_drawn, each)] for each in (lessons.course, lessons.own))
-        )
+        course, own = ([*filter(self._can_be_drawn, each)] for each in (lessons.course, lessons.own))
+        self._lessons = LessonFiles(course, own)
         # A trained model is far too large to carry.
         self._examples = {
             heading: {name: example(name).title for name in names if example(name).model not in TRAINED}
