@@ -1,15 +1,20 @@
 """The networks of a second course. tests/checks/second_course.py writes the exports that are read here."""
 
+import io
+
 import numpy as np
 import pytest
 from onnx import helper
+from PIL import Image
 
+from convlens.picture.endings import CLASS_COLOURS, endings
+from convlens.picture.overview.drawing import overview_svg
 from convlens.scene.models import store_model
 from tests.models.exports import compared, disagreement
 from tests.models.families import Net, noise
 from tests.models.oracle import run_model
 from tests.models.test_agreement import agreeing
-from tests.support.scenes import CASES
+from tests.support.scenes import CASES, run_of
 
 EXPORTS = {path.stem: path for path in sorted((CASES / "exports").glob("*.onnx"))}
 SHAPE = (8, 4, 6)
@@ -96,3 +101,18 @@ def test_a_model_stored_by_the_first_release_keeps_its_spelt_out_gelu(store):
     ]
     assert kinds[0] == ["conv", "batch_norm"]
     assert kinds[1][:3] == ["conv", "gelu", "gelu"]
+
+
+def drawn(ending):
+    return np.asarray(Image.open(io.BytesIO(ending.png)).convert("RGB"))
+
+
+def test_a_model_that_ends_in_maps_shows_its_picture_or_mask(store):
+    (unet, _), (autoencoder, _), (classifier, _) = (
+        compared(EXPORTS[name], store) for name in ("unet-dynamo", "autoencoder-keras", "alexnet-dynamo")
+    )
+    (mask,), (picture, _) = endings(unet), endings(autoencoder)
+    assert np.array_equal(drawn(mask), CLASS_COLOURS[unet.outputs[-1].argmax(axis=0)])
+    assert np.abs(drawn(picture) / 255 - autoencoder.outputs[-1].transpose(1, 2, 0)).max() < 1 / 255
+    assert endings(classifier) == endings(run_of("padded")) == []
+    assert "As a mask" in overview_svg(unet)

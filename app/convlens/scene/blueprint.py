@@ -46,6 +46,7 @@ class Blueprint:
     # A module's name, and that of the layer that holds its output.
     aliases: Mapping[str, str] = field(default_factory=dict)
     training: Plan | None = None
+    is_model: bool = False
 
 
 def resolve(scene: Scene, store: Store) -> Blueprint:
@@ -60,7 +61,7 @@ def resolve(scene: Scene, store: Store) -> Blueprint:
     if model:
         translation = model.translation(tuple(blueprint.input.shape))
         blueprint.layers, blueprint.fault, blueprint.dtype = translation.layers, translation.fault, np.float32
-        blueprint.notes, blueprint.aliases = model.notes, translation.aliases
+        blueprint.notes, blueprint.aliases, blueprint.is_model = model.notes, translation.aliases, True
         numbers = "Sample numbers, not a picture," if isinstance(scene.input, SeededInput) else "The numbers"
         blueprint.preprocessing = blueprint.preprocessing or f"{numbers} reach the model unchanged"
         if scene.softmax and translation.ends_in_logits:

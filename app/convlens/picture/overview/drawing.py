@@ -17,7 +17,16 @@ from convlens.picture.answers import Answer
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.colour import data_uri
 from convlens.picture.drawing.numbers import printed
-from convlens.picture.overview.layout import ANSWERS_WIDTH, DETAIL, PHOTO, TITLE, Column, OverviewLayout
+from convlens.picture.endings import Ending
+from convlens.picture.overview.layout import (
+    ANSWERS_WIDTH,
+    DETAIL,
+    ENDING_HEIGHT,
+    PHOTO,
+    TITLE,
+    Column,
+    OverviewLayout,
+)
 from convlens.picture.overview.mosaic import Mosaic, largest, plane_of
 from convlens.picture.strip import thumbnail_png
 from convlens.words import dims
@@ -63,7 +72,8 @@ class Overview:
         wires = "".join(_wires(left.mosaic, right.mosaic, right.fans) for left, right in pairwise(columns))
         best = max(self.layout.answers, key=lambda answer: answer.share, default=None)
         answers = [self._answer(slot, each, each is best) for slot, each in enumerate(self.layout.answers)]
-        return "".join([wires, self._photo(), *map(self._column, columns), *answers])
+        endings = (self._ending(*each) for each in enumerate(self.layout.endings))
+        return "".join([wires, self._photo(), *map(self._column, columns), *answers, *endings])
 
     def profile(self) -> str:
         """The whole network as one path 100 high: a bar for each layer, as tall as its maps are large."""
@@ -139,6 +149,25 @@ class Overview:
         named = escape(column.title if index == INPUT else f"{column.title} ({column.name})")
         hooks = f"{mosaic.hooks()} data-links='{links}' data-name='{named}'"
         return f"<g {hooks}>{mosaic.draw(source)}</g>{foot}"
+
+    def _ending(self, slot: int, ending: Ending) -> str:
+        layout, side = self.layout, ANSWERS_WIDTH - 30
+        last = layout.columns[-1]
+        _, rows, columns = last.mosaic.shape
+        width, height = (side * size / max(rows, columns) for size in (columns, rows))
+        x = last.middle + last.width / 2 + 24 + side / 2
+        y = (layout.height - height) / 2 + (slot - (len(layout.endings) - 1) / 2) * ENDING_HEIGHT
+        place = f"x='{x - width / 2:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
+        parts = [
+            svg.text(x, y - 14, ending.title, "bold", TITLE),
+            f"<image class='heat' {place} preserveAspectRatio='none' href='{data_uri(ending.png)}'/>",
+            svg.text(x, y + height + 14, ending.rule, "muted", DETAIL),
+        ]
+        for at, (number, colour) in enumerate(ending.key):
+            left = x + (at - len(ending.key) / 2) * side / 4 + 4
+            parts.append(svg.path(svg.block(left, y + height + 27, 11, 11), "swatch", f" fill='{colour}'"))
+            parts.append(svg.text(left + 15, y + height + 33, str(number), "start", DETAIL))
+        return svg.group("ending", *parts)
 
     def _answer(self, slot: int, answer: Answer, best: bool) -> str:
         mosaic = self.layout.columns[-1].mosaic

@@ -9,6 +9,7 @@ from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.picture.answers import Answer, top_answers
 from convlens.picture.drawing import svg
+from convlens.picture.endings import Ending, endings
 from convlens.picture.overview.mosaic import Mosaic, plane_of
 from convlens.scene.tensor import Shape, is_vector
 from convlens.words import dims
@@ -17,6 +18,7 @@ HEIGHT = 640
 TITLE, DETAIL = 14, 12
 PHOTO = 92
 ANSWERS_WIDTH = 190
+ENDING_HEIGHT = 250
 _ALL_MAPS_WIDTH = 960
 
 _ONE_SCREEN = 1700
@@ -67,11 +69,20 @@ class OverviewLayout:
         self._spread = spread
 
     @cached_property
+    def endings(self) -> list[Ending]:
+        return endings(self.run)
+
+    @cached_property
     def _placed(self) -> tuple[list[Column], int, int]:
         columns = [self._column(index) for index in range(INPUT, len(self.run.network.layers))]
         photo = 2 * (PHOTO + 24) * self.has_photo
         height = ceil(
-            max(_LEAST_HEIGHT, columns[0].mosaic.height + photo, *(each.mosaic.height for each in columns))
+            max(
+                _LEAST_HEIGHT,
+                ENDING_HEIGHT * len(self.endings),
+                columns[0].mosaic.height + photo,
+                *(each.mosaic.height for each in columns),
+            )
         )
         return columns, self._place(columns, height), height
 
@@ -99,10 +110,10 @@ class OverviewLayout:
     def skips(self) -> list[tuple[Column, Column]]:
         """Each connection that passes over a column."""
         return [
-            (self.column(fan.source), column)
+            (self.column(source), column)
             for column in self.columns
-            for fan in column.fans
-            if fan.source != column.mosaic.layer - 1
+            for source in dict.fromkeys(fan.source for fan in column.fans)
+            if source != column.mosaic.layer - 1
         ]
 
     def mosaic(self, index: int) -> Mosaic:
@@ -141,7 +152,7 @@ class OverviewLayout:
 
     def _place(self, columns: list[Column], height: int) -> int:
         taken = sum(column.width + column.wire_room for column in columns) + 2 * _MARGIN
-        taken += (ANSWERS_WIDTH - 10) * bool(self.answers)
+        taken += (ANSWERS_WIDTH - 10) * bool(self.answers or self.endings)
         gaps, spread = len(columns) - 1, self._spread
         gap = min(_WIDEST_GAP, max(_GAP, (spread - taken) / max(1, gaps)))
         width = max(spread, taken + gap * gaps)
