@@ -7,10 +7,12 @@ from math import ceil, sqrt
 from convlens.engine.layer import Fan
 from convlens.engine.network import INPUT
 from convlens.engine.run import Run
+from convlens.engine.signals import is_signal
 from convlens.picture.answers import Answer, top_answers
 from convlens.picture.drawing import svg
+from convlens.picture.drawing.signal import TILE_HEIGHT
 from convlens.picture.endings import Ending, endings
-from convlens.picture.overview.mosaic import Mosaic, plane_of
+from convlens.picture.overview.mosaic import Mosaic, tile_shares
 from convlens.scene.tensor import Shape, is_vector
 from convlens.words import dims
 
@@ -60,7 +62,10 @@ class OverviewLayout:
         self._longest = max((max(shape[1:]) for shape in maps), default=1)
         self._room = max(80, 0.6 * spread / len(shapes))
         # As large as lets each layer's maps stand in one lane, unless that would be too small to read.
-        in_one_lane = (_TILE_SHARE * HEIGHT / shape[0] / self._shrink(shape) for shape in maps)
+        in_one_lane = (
+            _TILE_SHARE * HEIGHT / shape[0] / self._shrink(shape) / (TILE_HEIGHT if is_signal(shape) else 1)
+            for shape in maps
+        )
         self._side = max(_USUAL_TILE, min(self._room, _LARGEST_TILE, *in_one_lane))
         self.answers: list[Answer] = top_answers(run, _MOST_ANSWERS)
         if len(self.answers) == shapes[-1][0]:
@@ -139,7 +144,7 @@ class OverviewLayout:
         if index == INPUT and shape[0] == 1:
             side = max(side, PHOTO)
         gap = max(3, side / 12)
-        height, width = (side * max(1 / 8, size / max(shape[1:])) for size in shape[1:])
+        height, width = (side * share for share in tile_shares(shape))
         room = HEIGHT - 2 * (PHOTO + 24) * (index == INPUT and self.has_photo)
         if self.has_photo and index == INPUT and shape[0] * (height + gap) > room:
             side, height = (each * (room / shape[0] - gap) / height for each in (side, height))
@@ -170,8 +175,7 @@ def all_maps(index: int, shape: Shape) -> Mosaic:
     lanes = 40 if is_vector(shape) else 8 if shape[0] <= 64 or max(shape[1:]) > 64 else 16
     gap = 3 if is_vector(shape) else 6
     side = (_ALL_MAPS_WIDTH - 8) / lanes - gap
-    height, width = plane_of(shape)
-    step = side * max(1 / 8, height / max(height, width)) + gap
+    step = side * tile_shares(shape)[0] + gap
     maps = range(min(shape[0], lanes * (10 if is_vector(shape) else 4)))
     mosaic = Mosaic.of(index, shape, maps, lanes=lanes, side=side, gap=gap, step=step)
     mosaic.x = mosaic.y = 4
