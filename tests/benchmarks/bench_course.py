@@ -22,7 +22,7 @@ def measure():
         def fetch(address):
             return client.get(address).raise_for_status()
 
-        home = median_ms(partial(fetch, "/"), 21)
+        home = median_ms(partial(fetch, "/?scene=two-channels"), 21)
         times = [median_ms(partial(fetch, address), 5) for address in addresses]
     baseline = f"the home page, {home:.1f} ms"
     yield Figure(

@@ -76,7 +76,7 @@ def in_frames(name, times, least):
 
 def measure():
     with running_server() as server, chromium() as browser:
-        yield from first_view(browser, server.url)
+        yield from first_view(browser, f"{server.url}/?scene=two-channels")
         for name, scene in SCENES.items():
             for slowdown in (1, 4):
                 with measured_page(browser, latency_ms=40, slowdown=slowdown) as (page, *_):

@@ -204,7 +204,7 @@ def test_an_embedded_lesson_fits_a_phone_and_next_leaves_its_host_still(new_page
 @pytest.mark.parametrize(
     "address",
     [
-        "/",
+        "/?scene=two-channels&cell=0,1,2",
         "/?present=1",
         "/?embed=1",
         "/course",

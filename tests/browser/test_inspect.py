@@ -106,7 +106,7 @@ def test_share_copies_this_very_landing(new_page, server, has_clipboard):
 def test_the_dialog_with_a_qr_code_is_accessible(new_page):
     with running_server(environment={"CONVLENS_PUBLIC_URL": "https://example.org"}) as server:
         page = new_page(viewport={"width": 390, "height": 844})
-        page.goto(server.url)
+        page.goto(f"{server.url}/?scene=two-channels")
         menu_item(page, "Share").click()
         page.locator("summary", has_text="Keras").click()
         expect(page.get_by_label("Keras code")).to_be_visible()

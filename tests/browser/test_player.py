@@ -13,8 +13,8 @@ from tests.support.server import running_server
 from tests.support.stage import at, centre_of, grid, marked_cells, outlined_cells, wait_for
 
 
-def test_the_home_page_already_shows_a_landing(page):
-    page.goto("/")
+def test_the_title_opens_other_examples(page):
+    page.goto("/?scene=two-channels&cell=0,1,2")
     expect(at(page, 0, (0, 1, 2)).locator("[data-value]")).to_have_text("5")
     page.get_by_title("Choose an example").click()
     page.get_by_role("link", name="Two filters on one image").click()
@@ -210,7 +210,7 @@ def test_the_window_moves_at_once_and_never_beside_old_numbers(page):
 
 def test_a_phone_stacks_the_rows_and_takes_taps(new_page):
     page = new_page(viewport={"width": 390, "height": 844}, has_touch=True)
-    page.goto("/")
+    page.goto("/?scene=two-channels&cell=0,1,2")
     expect(page.locator(".stage.tall")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     page.touchscreen.tap(*centre_of(grid(page, "input", 0), 1, 1))
@@ -231,7 +231,7 @@ def test_previous_and_next_work_without_javascript(new_page):
 @pytest.mark.parametrize(("motion", "moves"), [("no-preference", True), ("reduce", False)])
 def test_motion_follows_the_visitors_setting(new_page, motion, moves):
     page = new_page(reduced_motion=motion)
-    page.goto("/")
+    page.goto("/?scene=two-channels&cell=0,1,2")
     started = page.evaluate(
         """() => {
             document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight", bubbles: true}));

@@ -11,7 +11,7 @@ from tests.support.stage import at
 
 LEAST_STAGE = {(683, 325): (670, 200), (844, 390): (830, 260), (390, 844): (350, 500)}
 PAGES = (
-    "/",
+    "/?scene=two-channels&cell=0,1,2",
     "/?scene=digits&layer=3",
     "/?scene=tiny-vgg&layer=2&embed=1",
     "/?scene=kernel-gradient&gradient=weights",

@@ -61,7 +61,7 @@ def test_the_stage_waits_its_turn(page, pattern, key, layer, cell):
 
 
 def test_an_export_waits_in_its_dialog_and_can_be_given_up(page):
-    page.goto("/")
+    page.goto("/?scene=two-channels&cell=0,1,2")
     server = Refusals(page, "**/export/step.png*")
     menu_item(page, "Export").click()
     expect(page.locator(".export img")).to_have_attribute("src", re.compile("theme="))

@@ -11,6 +11,7 @@ from convlens.errors import SceneError
 from convlens.picture import views
 from convlens.picture.diagrams.counts import CountsDiagram
 from convlens.picture.diagrams.evidence import GradCamDiagram, OcclusionDiagram, SaliencyDiagram
+from convlens.picture.diagrams.glance import GLANCE, GlanceDiagram
 from convlens.picture.diagrams.im2col import Im2colDiagram
 from convlens.picture.diagrams.maps import MapsDiagram
 from convlens.picture.diagrams.sharing import SharingDiagram
@@ -30,6 +31,7 @@ from convlens.picture.wiring.tree import GrowingTree, Tree, is_tree
 VOLUMES = "volumes"
 LAYER_VIEWS: dict[str, type[View]] = class_for_each_type(views)
 _DIAGRAMS: dict[str, type[View]] = {
+    GLANCE: GlanceDiagram,
     "maps": MapsDiagram,
     "size": SizeDiagram,
     "counts": CountsDiagram,

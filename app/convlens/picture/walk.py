@@ -42,6 +42,8 @@ class Walk:
     route: Route | None = None
     # The other pictures of this cell: each one's name, tab and address.
     tabs: Sequence[tuple[str, str, str]] = ()
+    # The positions that Play goes round, in place of every landing.
+    tour: Sequence[int] | None = None
     _frames: dict[int, Frame] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -142,6 +144,7 @@ class Walk:
             "after": self.after,
             "address": self.address(self.stop, None),
             "framesUrl": self.frames_url,
+            "tour": self.tour,
             "axes": view.tables(),
             "batch": self.batch(self.sent or (each for each in near if each in self.span)),
         }

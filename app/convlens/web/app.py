@@ -22,6 +22,7 @@ from convlens.web.headers import SecurityHeaders
 from convlens.web.origins import OwnSiteOnly
 from convlens.web.pages import (
     classroom,
+    door,
     exports,
     frames,
     inspect,
@@ -42,6 +43,7 @@ from convlens.web.sub_path import UnderSubPath
 ROUTERS = (
     *API_ROUTERS,
     walkthrough.router,
+    door.router,
     frames.router,
     *workbench.ROUTERS,
     *inspect.ROUTERS,
@@ -111,6 +113,7 @@ async def _api_page(request: Request) -> HTMLResponse:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    await door.warm(app.state.services)
     # What start-up made lives for ever, and the collector would pause requests to look through it all.
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -23,7 +23,7 @@ export function addressWith(address, options = {}) {
 
 export function cursorAddress(options) {
   const { cell, beat } = player.cursor;
-  return addressWith(player.walk.address, { cell, beat: beat === player.lastBeat ? undefined : beat, ...options });
+  return addressWith(player.walk.address, { cell: player.touring ? undefined : cell, beat: beat === player.lastBeat ? undefined : beat, ...options });
 }
 
 export function writeAddress() {
@@ -49,6 +49,7 @@ export function forgetAddress() {
 }
 
 player.addEventListener("move", ({ detail }) => {
+  if (player.touring) return;
   changes = changes.filter((time) => time > performance.now() - WINDOW_MS);
   const hurried = detail.pointing || (player.playing && player.speed > 2);
   timer ??= setTimeout(writeAddress, SETTLE_MS);

@@ -3,6 +3,7 @@ import { Frames } from "./frames.js";
 import { Stage } from "./stage.js";
 
 const BEAT_MS = 750;
+const TOUR_MS = 400;
 // From this speed on, play moves by whole landings.
 const WHOLE_LANDINGS = 10;
 
@@ -39,7 +40,7 @@ class Player extends EventTarget {
     else this.stage = new Stage(element, this.walk, this.frame);
     this.dispatchEvent(new CustomEvent("mount", { detail: { kept: Boolean(walk) } }));
     this.show();
-    this.frames.want(this.position);
+    if (!this.walk.tour) this.frames.want(this.position);
     for (const move of queued) this.inTurn(move);
   }
 
@@ -68,6 +69,11 @@ class Player extends EventTarget {
   get cursor() {
     const { position, beat } = this.#kept ?? this;
     return { position, beat, cell: this.cellAt(position) };
+  }
+
+  // A walk with a `tour` plays round those landings, whose frames came with it, and leaves the address alone.
+  get touring() {
+    return this.playing && Boolean(this.walk?.tour);
   }
 
   get previewing() {
@@ -108,7 +114,7 @@ class Player extends EventTarget {
     this.beat = beat;
     const hurried = this.playing && this.speed >= WHOLE_LANDINGS;
     this.show({ glide: !pointing && !hurried, unfold });
-    this.frames.want(position, pointing ? { behind: 0, ahead: 0 } : hurried ? { ahead: 24 } : {});
+    this.frames.want(position, pointing || this.touring ? { behind: 0, ahead: 0 } : hurried ? { ahead: 24 } : {});
     this.dispatchEvent(new CustomEvent("move", { detail: { pointing } }));
   }
 
@@ -169,9 +175,9 @@ class Player extends EventTarget {
   }
 
   play() {
-    if (this.position === this.walk.last && this.beat === this.lastBeat && !this.walk.after) this.go(this.walk.first, 0);
-    else this.#advance();
     this.#setPlaying(true);
+    if (!this.touring && this.position === this.walk.last && this.beat === this.lastBeat && !this.walk.after) this.go(this.walk.first, 0);
+    else this.#advance();
     this.#schedule();
   }
 
@@ -188,14 +194,18 @@ class Player extends EventTarget {
 
   #schedule() {
     const rests = this.speed >= WHOLE_LANDINGS || this.beat === this.lastBeat;
+    // A tour lingers on the finished map.
+    const wait = this.touring ? TOUR_MS * (this.position === this.walk.tour.at(-1) ? 7 : 1) : BEAT_MS * (rests ? 2 : 1);
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => (this.#advance() ? this.#schedule() : this.pause()), (BEAT_MS * (rests ? 2 : 1)) / this.speed);
+    this.#timer = setTimeout(() => (this.#advance() ? this.#schedule() : this.pause()), wait / this.speed);
   }
 
   // Play waits for the network rather than run ahead of its numbers.
   #advance() {
     if (this.#queued || !this.frame) return true;
-    return this.speed >= WHOLE_LANDINGS ? this.step(1) : this.stepBeat(1);
+    if (!this.touring) return this.speed >= WHOLE_LANDINGS ? this.step(1) : this.stepBeat(1);
+    this.go(this.walk.tour.find((stop) => stop > this.position) ?? this.walk.tour[0]);
+    return true;
   }
 }
 

@@ -1,7 +1,7 @@
 // Paints frames that the server drew. It places things and never computes a value.
 const SVG = "http://www.w3.org/2000/svg";
 const FLIGHT = { duration: 420, easing: "cubic-bezier(0.5, 0, 0.3, 1)" };
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
+export const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export const numbersOf = (text) => text.split(" ").map(Number);
 

@@ -101,8 +101,25 @@ def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) 
     return _png(image)
 
 
-def data_uri(png: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(png).decode()
+def photo_webp(pixels: Array) -> bytes:
+    """C×H×W bytes to look at, and not to read values from: a tenth of the size of a PNG."""
+    shrunk = np.dstack([_shrink(each, _LARGEST_SIDE) for each in pixels])
+    return _webp(shrunk.tobytes(), shrunk.shape)
+
+
+# Every batch of frames draws its photo again.
+@lru_cache(maxsize=16)
+def _webp(pixels: bytes, shape: tuple[int, int, int]) -> bytes:
+    from PIL import Image
+
+    height, width, channels = shape
+    file = io.BytesIO()
+    Image.frombytes("RGB" if channels == 3 else "L", (width, height), pixels).save(file, "WEBP", quality=85)
+    return file.getvalue()
+
+
+def data_uri(image: bytes, kind: str = "png") -> str:
+    return f"data:image/{kind};base64," + base64.b64encode(image).decode()
 
 
 def _peaks(values: Array, side: int) -> Array:

@@ -1,4 +1,4 @@
-"""The home page: any scene, at any landing."""
+"""The walkthrough: any scene, at any landing."""
 
 from urllib.parse import parse_qsl
 
@@ -13,8 +13,9 @@ from convlens.picture.catalogue import VOLUMES, needs_run
 from convlens.picture.strip import thumbnail_png
 from convlens.scene.examples import CLASSICS
 from convlens.scene.keeping.links import scene_token
-from convlens.web.addresses import local
+from convlens.web.addresses import link_preview, local
 from convlens.web.pages.classroom.dials import dials_of
+from convlens.web.pages.door import front_door
 from convlens.web.pages.walking import modes, open_on_show, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
 from convlens.web.services import Opened, services
@@ -30,6 +31,8 @@ async def walkthrough(request: Request) -> Response:
     shared, query = services(request), request.query_params
     if shared.token_or_home(query.get("scene")) in CLASSICS and not cursor_fields(query):
         return await volumes(request)
+    if _is_at_the_door(request):
+        return await front_door(request)
     opened = await open_on_show(request)
     if query.get("scene") or cursor_fields(query):
         cursor = read_cursor(request, opened)
@@ -38,6 +41,14 @@ async def walkthrough(request: Request) -> Response:
     else:
         cursor = read_cursor(request, opened, cell=_FIRST_CELL)
     return await _page(request, opened, cursor, "/")
+
+
+def _is_at_the_door(request: Request) -> bool:
+    query = request.query_params
+    if query.get("scene"):
+        return False
+    is_bare = not (cursor_fields(query) or modes(request) or services(request).settings.home_scene)
+    return is_bare or bool(query.get("sample"))
 
 
 @router.get("/volumes")
@@ -57,6 +68,7 @@ async def _page(request: Request, opened: Opened, cursor: Cursor, path: str) -> 
             "opened": opened,
             "walk": scene_walk(request, opened, cursor, path, goes_back=path == "/"),
             "dials": dials_of(opened, cursor.layer) if needs_run(cursor.picture) else {},
+            "link_preview": link_preview(request, opened.token, cursor),
             "refused": request.query_params.get("refused"),
         }
         return render(request, "walkthrough.html", context)

@@ -16,7 +16,7 @@ from convlens.picture.strip import MOST_INLINE_LAYERS
 from convlens.picture.volumes.map import volumes_map
 from convlens.scene.examples import CLASSICS
 from convlens.scene.samples import PHOTOS
-from convlens.web.addresses import local
+from convlens.web.addresses import link_preview, local
 from convlens.web.pages.networks.pictures import go_to, on_new_picture, takes_pictures
 from convlens.web.pages.walking import modes, open_scene, read_cursor, scene_walk
 from convlens.web.render import render
@@ -134,6 +134,7 @@ async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor |
         context |= {"presents": True, "tour": _tour(request, opened, _scale(scale), cursor)}
         # A page that already shows this overview keeps it, so it need not be drawn or sent.
         context["overview_is_held"] = held
+        context["link_preview"] = link_preview(request, opened.token, cursor)
         context["photos"] = PHOTOS if opened.run.network.input_shape[0] == 3 else {}
         if cursor:
             context["walk"] = scene_walk(request, opened, cursor, "/overview", scale=_scale(scale))
