@@ -27,7 +27,7 @@ from pytorch_grad_cam import GradCAM
 from tests.benchmarks.figures import median_ms
 net = torchvision.models.resnet18().eval()
 cam, prepare = GradCAM(net, [net.layer4[-1]]), torchvision.models.ResNet18_Weights.DEFAULT.transforms()
-print(median_ms(lambda: cam(prepare(Image.open(sys.argv[1]))[None]), 21))
+print(median_ms(lambda: cam(prepare(Image.open(sys.argv[1]))[None], None), 21))
 """
 
 

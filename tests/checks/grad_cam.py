@@ -21,7 +21,7 @@ THEIRS = f"""{LOAD_RESNET}
 from pytorch_grad_cam import GradCAM
 cam, found = GradCAM(net, [net.layer4[-1]]), []
 for image in x:
-    cam(image[None])
+    cam(image[None], None)
     kept = cam.activations_and_grads
     maps, gradients = (np.asarray(each[0]) for each in (kept.activations, kept.gradients))
     found.append(cam.get_cam_image(image[None], net.layer4[-1], None, maps, gradients)[0].clip(0))
