@@ -7,6 +7,7 @@ from scipy.signal import lfilter
 from convlens.editing import inputs
 from convlens.editing.draft import Draft
 from convlens.editing.options import set_option
+from convlens.engine.cursor import Cursor
 from convlens.picture.code.pytorch import TorchScript
 from convlens.scene.schema import read_scene
 from tests.support.scenes import run_of
@@ -51,4 +52,4 @@ def test_causal_padding_can_be_typed_and_is_spelt_out_in_the_formula_and_the_cod
     set_option(draft, "padding", "Causal")
     run = run_of(draft.fields | {"layers": draft.layers})
     assert run.network.layers[0].sizes()["columns"].sum.startswith("⌊(8 + 4 + 0 − ")
-    assert "(4, 0, 0, 0)" in TorchScript(run, 0, (0, 0, 0)).write(0, (0, 0, 0))
+    assert "(4, 0, 0, 0)" in TorchScript(run, Cursor.on(run.network)).text

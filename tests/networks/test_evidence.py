@@ -79,7 +79,7 @@ async def test_a_refusal_names_its_cause(client, changes, cause):
 
 def test_a_grad_cam_cell_is_a_sum():
     run = run_of(SCENE)
-    view = view_of(run, Cursor.on(run.network, 1, picture="grad_cam", answer=2))
+    view = view_of(run, Cursor.on(run.network, 1, picture="grad_cam", for_class=2))
     for cell in np.ndindex(view.heat.shape):
         shown = float(re.search("data-value='(.*?)'", view.svg((0, *cell)))[1])
         assert shown == pytest.approx(max(0, view.step((0, *cell)).terms.amounts.sum()))
@@ -99,4 +99,4 @@ async def test_why_opens_on_a_heat_map_and_the_trail_is_one_click_on(client):
     assert "Evidence for “3”" in page
     trail = re.search('id="finish" class="button" href="(.*?)"', page)[1].replace("&amp;", "&")
     assert "The trail so far" in (await client.get(trail)).text
-    assert "Evidence for “8”" in (await client.get("/why?scene=digits&answer=8&picture=saliency")).text
+    assert "Evidence for “8”" in (await client.get("/why?scene=digits&for_class=8&picture=saliency")).text

@@ -70,7 +70,9 @@ async def test_an_unreadable_answer_is_kept_as_text(client):
     assert "data-stage" not in page
 
 
-@pytest.mark.parametrize("answer", ["1e308", "-1e308", "1e-320", "9" * 400, "nan", "\0", "1e999%"])
+@pytest.mark.parametrize(
+    "answer", ["-3", "0.5", "1e308", "-1e308", "1e-320", "9" * 400, "nan", "\0", "1e999%"]
+)
 async def test_no_answer_breaks_the_page(client, answer):
     for topic in ("softmax", "counting", "field", "size"):
         reply = await client.get(

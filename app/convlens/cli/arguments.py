@@ -247,7 +247,7 @@ def _add_export(export: argparse.ArgumentParser) -> None:
     export.add_argument("--beat", type=int, metavar="N", help="stop at this beat; 0 gives no result away")
     export.add_argument("--channel", type=int, metavar="N", help="among many channels, the one to put first")
     export.add_argument("--picture", metavar="NAME", help="in place of the sum: loss, grad_cam, volumes…")
-    export.add_argument("--answer", type=int, metavar="N", help="the class that a heat map explains")
+    export.add_argument("--for-class", type=int, metavar="N", help="the class that a heat map explains")
     export.add_argument("--overview", action="store_true", help="the whole network in place of one step")
     export.add_argument("--theme", choices=("light", "dark"))
     export.add_argument("--no-caption", action="store_true", help="the picture alone")

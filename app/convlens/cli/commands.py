@@ -70,7 +70,7 @@ def export(options: Namespace) -> None:
                     "beat",
                     "channel",
                     "gradient",
-                    "answer",
+                    "for_class",
                     "picture",
                     "overview",
                     "theme",

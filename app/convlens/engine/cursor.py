@@ -22,7 +22,7 @@ _FORMS = {
     "beat": (_NUMBER, "a whole number from 0"),
     "channel": (_NUMBER, "a whole number from 0"),
     "picture": (r"[a-z0-9_]{1,40}", "a picture's name"),
-    "answer": (_NUMBER, "a class, from 0"),
+    "for_class": (_NUMBER, "a class, from 0"),
     "gradient": ("|".join(get_args(Gradient)), "input, weights, bias or output"),
 }
 
@@ -38,7 +38,7 @@ class Cursor(NamedTuple):
     # With this, the cell is one of that gradient, and not of the layer's output.
     gradient: Gradient | None = None
     # The class that a heat map explains; by default the likeliest.
-    answer: int | None = None
+    for_class: int | None = None
 
     @property
     def is_on_the_way_back(self) -> bool:

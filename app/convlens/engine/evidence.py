@@ -34,7 +34,9 @@ def logit_layer(network: Network) -> int:
     """The last layer, or what a last softmax reads."""
     if not has_evidence(network):
         network.require_whole()
-        raise SceneError("a heat map needs a scene that reads maps, and ends in a score for each class")
+        raise SceneError(
+            "this picture, a heat map, needs a scene that reads maps, and ends in a score for each class"
+        )
     shares = (network.layers[index] for index in network.class_layers if index != INPUT)
     return next((layer.feed.number for layer in shares if layer.gives_shares), len(network.layers) - 1)
 

@@ -17,7 +17,7 @@ class Route:
 
     def number(self, cursor: Cursor) -> int:
         """The stop that a cursor is at, or else that of its layer."""
-        here = cursor._replace(cell=(), beat=None, channel=None, answer=None)
+        here = cursor._replace(cell=(), beat=None, channel=None, for_class=None)
         numbers = {stop: number for number, stop in self.stops.items()}
         return numbers.get(here, numbers.get(Cursor(here.layer, (), gradient=here.gradient), cursor.layer))
 

@@ -61,7 +61,7 @@ class FigureOptions(TypedDict, total=False):
     beat: int | None
     channel: int | None
     picture: str | None
-    answer: int | None
+    for_class: int | None
     gradient: schema.Gradient | None
     overview: bool
     theme: Theme | None
@@ -149,11 +149,11 @@ class Scene:
         return Gradients.of(self._run)
 
     def heatmap(
-        self, method: Method = "grad_cam", answer: int | None = None, layer: LayerKey | None = None
+        self, method: Method = "grad_cam", for_class: int | None = None, layer: LayerKey | None = None
     ) -> Array:
         """Where the evidence lay for a class, by default the likeliest. `layer` is for Grad-CAM."""
         return heat_map(
-            self._run, method, answer, None if layer is None else layer_index(self._network, layer)
+            self._run, method, for_class, None if layer is None else layer_index(self._network, layer)
         )
 
     def summary(self) -> Summary:
@@ -310,7 +310,9 @@ class Scene:
         from convlens.picture.export.files import export
 
         rest: dict[str, Any] = dict(options)
-        shown = {name: rest.pop(name, None) for name in ("beat", "channel", "picture", "gradient", "answer")}
+        shown = {
+            name: rest.pop(name, None) for name in ("beat", "channel", "picture", "gradient", "for_class")
+        }
         try:
             look = Look.model_validate({"format": format, **rest}, extra="forbid")
         except ValidationError as error:

@@ -56,8 +56,11 @@ PICTURES = (STEPS, *_DIAGRAMS, *_OF_WEIGHTS)
 def view_class(run: Run, cursor: Cursor) -> type[View]:
     if cursor.picture not in PICTURES:
         raise SceneError(f"there is no such picture; the pictures are {', '.join(PICTURES)}")
-    if cursor.is_on_the_way_back:
-        run.require_backward()
+    if cursor.is_on_the_way_back and not run.backward:
+        run.network.require_whole()
+        raise SceneError(
+            'this picture needs a scene with a "target": a class, or numbers for the output to match'
+        )
     if cursor.picture == LOSS and cursor.layer != len(run.outputs) - 1:
         raise SceneError('this picture needs "layer" to be the last layer')
     if cursor.picture in _OF_WEIGHTS:

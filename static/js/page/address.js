@@ -61,7 +61,7 @@ player.addEventListener("playing", () => timer && writeAddress());
 function whatIsOnShow() {
   const plain = ["/", "/workbench"].includes(location.pathname.slice(document.body.dataset.root.length));
   const here = player.walk ? cursorAddress({ present: undefined }) : location.pathname + location.search;
-  return { page: plain ? undefined : here, picture: player.walk?.picture ?? undefined, answer: new URL(here, location.href).searchParams.get("answer") ?? undefined };
+  return { page: plain ? undefined : here, picture: player.walk?.picture ?? undefined, for_class: new URL(here, location.href).searchParams.get("for_class") ?? undefined };
 }
 
 // A link marked data-follow takes the scene and the cursor along. It is filled in as it is about to be used.

@@ -49,7 +49,7 @@ class HeatDiagram(Diagram):
     peak: float
 
     def __init__(self, run: Run, cursor: Cursor, space: Space = WALL) -> None:
-        self.answer = checked_class(run, cursor.answer)
+        self.answer = checked_class(run, cursor.for_class)
         self.name = f"“{svg.clipped(class_title(run, self.answer), 22)}”"
         self.figures = {"answer": class_title(run, self.answer)}
         super().__init__(run, cursor, space)

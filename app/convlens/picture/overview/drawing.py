@@ -27,7 +27,7 @@ from convlens.picture.overview.layout import (
     Column,
     OverviewLayout,
 )
-from convlens.picture.overview.mosaic import Mosaic, largest, plane_of
+from convlens.picture.overview.mosaic import Mosaic, largest
 from convlens.picture.strip import thumbnail_png
 from convlens.words import dims
 
@@ -74,15 +74,6 @@ class Overview:
         answers = [self._answer(slot, each, each is best) for slot, each in enumerate(self.layout.answers)]
         endings = (self._ending(*each) for each in enumerate(self.layout.endings))
         return "".join([wires, self._photo(), *map(self._column, columns), *answers, *endings])
-
-    def profile(self) -> str:
-        """The whole network as one path 100 high: a bar for each layer, as tall as its maps are large."""
-        sides = [max(plane_of(column.mosaic.shape)) for column in self.layout.columns]
-        longest, bars = max(sides), []
-        for column, side in zip(self.layout.columns, sides, strict=True):
-            height = round(12 + 76 * sqrt(side / longest))
-            bars.append(svg.block(column.middle - 28, 50 - height / 2, 56, height))
-        return "".join(bars)
 
     def _link(self, address: Callable[[Addresses], str], content: str, hooks: str) -> str:
         return (

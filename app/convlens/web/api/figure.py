@@ -39,7 +39,7 @@ class FigureRequest(Scene):
     )
     channel: Index | None = Field(None, description="Among many channels, the one to put first.")
     gradient: GradientField = None
-    answer: Index | None = Field(None, description="The class that a heat map explains.")
+    for_class: Index | None = Field(None, description="The class that a heat map explains.")
     picture: str = Field(STEPS, json_schema_extra={"enum": [*PICTURES]})
 
 
@@ -61,6 +61,6 @@ async def figure(body: FigureRequest, look: Annotated[FigureQuery, Query()], req
         channel=body.channel,
         picture=body.picture,
         gradient=body.gradient,
-        answer=body.answer,
+        for_class=body.for_class,
     )
     return await figure_reply(request, run, cursor, look)

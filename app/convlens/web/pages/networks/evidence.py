@@ -47,7 +47,7 @@ def asks_for_heat(request: Request, run: Run) -> bool:
 
 async def heat_page(request: Request, opened: Opened) -> Response:
     run, shared, fields = opened.run, services(request), cursor_fields(request.query_params)
-    answer, picture = checked_class(run, fields.get("answer")), fields.get("picture", GRAD_CAM)
+    answer, picture = checked_class(run, fields.get("for_class")), fields.get("picture", GRAD_CAM)
     picture = picture if picture in _TABS else GRAD_CAM
 
     def link(**query: object) -> str:
@@ -69,7 +69,7 @@ async def heat_page(request: Request, opened: Opened) -> Response:
             return render(request, "why/heat.html", context | {"progress": share_covered(run)})
 
     def page() -> Response:
-        shown = {"layer": last_maps(run.network)} | fields | {"answer": answer, "picture": picture}
+        shown = {"layer": last_maps(run.network)} | fields | {"for_class": answer, "picture": picture}
         if picture == GRAD_CAM and "cell" not in shown:
             heat = GradCam(run, answer, shown["layer"]).values
             shown["cell"] = (0, *map(int, np.unravel_index(heat.argmax(), heat.shape)))
