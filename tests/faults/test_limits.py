@@ -102,7 +102,7 @@ def test_the_refusal_names_the_limit(capped, cause, path, post):
 
 
 def test_the_docs_list_every_limit_with_its_default():
-    table = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
+    table = (Path(__file__).parents[2] / "docs" / "deploy.md").read_text(encoding="utf-8")
     listed = {
         name.lower(): int(value.replace(",", "")) for name, value in re.findall(r"`(\w+)` \| ([\d,]+)", table)
     }
