@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from convlens.collector import collector_paused
+
 if TYPE_CHECKING:
     from convlens.checking.functions import check, check_backward, check_pool
     from convlens.checking.layers import check_layer
@@ -43,7 +45,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'convlens' has no attribute {name!r}")
-        return getattr(import_module(f"convlens.{_HOMES[name]}"), name)
+        with collector_paused():
+            return getattr(import_module(f"convlens.{_HOMES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from convlens.collector import collector_paused
 from convlens.engine.network import Network
 from convlens.errors import SceneError
 from convlens.library.model_files import model_files
@@ -30,6 +31,7 @@ from convlens.words import dims
 Sizes = tuple[int | None, ...]
 
 
+@collector_paused()
 def model_scene(
     model: Any, given: Any, fields: dict[str, Any], store: HeldStore, *, channels_last: bool
 ) -> Scene:

@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 from numpy.typing import ArrayLike
 from pydantic import ValidationError
 
+from convlens.collector import collector_paused
 from convlens.engine.cursor import Cursor
 from convlens.engine.evidence import Method, heat_map
 from convlens.engine.network import Network
@@ -256,6 +257,7 @@ class Scene:
         self._store.keep()
         return token
 
+    @collector_paused()
     def show(
         self,
         layer: LayerKey | None = None,
