@@ -1,6 +1,7 @@
 import io
 import json
 import random
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -163,15 +164,31 @@ def npy(array, **options):
 
 @pytest.mark.parametrize("case", PASTED, ids=lambda case: case["form"])
 def test_the_listed_forms(case):
-    if case["form"].startswith("MATLAB,"):
-        with pytest.raises(SceneError, match=r"MATLAB has .* mat2str"):
-            read(case["text"])
-    elif "values" in case:
+    if "values" in case:
         assert read(case["text"]) == case["values"]
     else:
         with pytest.raises(SceneError) as refusal:
             read(case["text"])
         assert case["refused_because"] in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "case", [each for each in MISREAD if each in PASTED and "values" in each], ids=lambda case: case["form"]
+)
+def test_margins_change_no_number(case):
+    """A terminal pads the lines that are copied from it, and a document indents them."""
+    lines = case["text"].split("\n")
+    assert read("\n".join(f"{line} " for line in lines)) == case["values"]
+    with suppress(SceneError):
+        assert read("\n".join(f"    {line}" for line in lines)) == case["values"]
+
+
+def test_matlab_with_a_factor_and_wrapped_columns():
+    first, second = "  Columns 1 through 2\n\n  0.2345  0\n  -1.1  2\n\n", "  Column 3\n\n  0.0001\n  7\n"
+    assert read(f"A =\n\n   1.0e+03 *\n\n{first}{second}") == [[234.5, 0, 0.1], [-1100, 2000, 7000]]
+    for partial in (second, first + second[:-4], first + first, f"1 2\n{second}", f"{first}B =\n1 2"):
+        with pytest.raises(SceneError, match="mat2str"):
+            read(partial)
 
 
 @pytest.mark.parametrize(("text", "values"), READINGS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from convlens.errors import SceneError
 from convlens.scene.pasted.figures import parse_number, tidy
+from convlens.scene.pasted.matlab import read_matlab
 from convlens.scene.pasted.notation import read_notation
 from convlens.scene.pasted.npy import NPY_MAGIC, read_npy
 from convlens.scene.pasted.table import read_table
@@ -29,7 +30,7 @@ def read_pasted(content: bytes) -> Pasted:
     elif re.search(r"[\0-\x08]", text := tidy(content.decode("utf-8-sig", errors="replace"))):
         raise SceneError("this is neither UTF-8 text nor a .npy file; from a spreadsheet, save as CSV UTF-8")
     else:
-        values, left_out = read_notation(text) or read_table(text)
+        values, left_out = read_matlab(text) or read_notation(text) or read_table(text)
     try:
         values = to_array(values).astype(float, copy=False) + 0.0  # Adding zero turns −0 into 0.
     except ValueError as error:

@@ -9,11 +9,7 @@ from convlens.scene.pasted.figures import NUMBER, WORD, is_figure, named, quoted
 from convlens.scene.pasted.rows import Header, split_line, split_rows
 from convlens.scene.tensor import Array, to_lists
 
-_REFUSED = {
-    r"^ *Columns? 1( through| and|$)": "MATLAB has wrapped these columns; paste what mat2str(A) gives",
-    r"^ *[\d.]+e[+-]\d+ \*$": "MATLAB has taken out a common factor; paste what mat2str(A) gives",
-    r"^, , \w+, \w|^\w*\(:,:,\d+,\d": "R and MATLAB print four axes in another order; paste one filter",
-}
+_FOUR_AXES = re.compile(r"^ *(?:, , \w+, \w|\w*\(:,:,\d+,\d)", re.MULTILINE)
 _RULE = re.compile(r"(?=[ |:+=_-]*$).*?(?:[=_-]{3}|-:|:-)|\s*(?:```|\\[a-z]+rule|\\hline|\\\w+\{tabular)")
 # What stands for a missing number, and so never for a heading or a comment: NaN, #N/A, #####.
 _ERROR = r"#{3,40}|#[^\s\da-z,;#][^\sa-z,;]{1,12}"
@@ -34,13 +30,12 @@ class _Table:
 
 def read_table(text: str) -> Reading:
     require_rows(text.count("\n"))
-    for form, cause in _REFUSED.items():
-        if re.search(form, text, re.MULTILINE):
-            raise SceneError(cause)
+    if _FOUR_AXES.search(text):
+        raise SceneError("R and MATLAB print four axes in another order; paste one filter")
     if _R_POSITION.match(text.lstrip()):
         return read_cells([_R_POSITION.sub("", text.lstrip()).split()]), ["the positions in brackets"]
     # R's [1,] and [,1] become words of the same length, so that the columns stay in line.
-    text = re.sub(r"\[(\d*),(\d*)\]", r"[\1n\2]", re.sub(r"(?m)^, , (?=\w+$)", "slice ", text))
+    text = re.sub(r"\[(\d*),(\d*)\]", r"[\1n\2]", re.sub(r"(?m)^ *, , (?=\w+ *$)", "slice ", text))
     lines, left_out = [], []
     for line in text.strip("\n").split("\n"):
         if not (_COMMENT.match(line) or _RULE.match(line)):
