@@ -100,3 +100,10 @@ async def test_why_opens_on_a_heat_map_and_the_trail_is_one_click_on(client):
     trail = re.search('id="finish" class="button" href="(.*?)"', page)[1].replace("&amp;", "&")
     assert "The trail so far" in (await client.get(trail)).text
     assert "Evidence for “8”" in (await client.get("/why?scene=digits&for_class=8&picture=saliency")).text
+
+
+@pytest.mark.parametrize("picture", ["grad_cam", "saliency", "occlusion"])
+async def test_a_vector_has_no_heat_map_on_any_page(client, picture):
+    link = convlens.Scene([1, 2, 3], [{"type": "dense", "units": 2}]).link()
+    reply = await client.get(f"/?{link.partition('?')[2]}&picture={picture}")
+    assert (reply.status_code, "needs a scene that reads maps" in reply.text) == (422, True)

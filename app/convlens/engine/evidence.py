@@ -134,7 +134,7 @@ def cover_in_turn(run: Run) -> Iterator[None]:
     """One run for each patch, which serves every class. It carries on from wherever it was left."""
     if OCCLUSION in run.derived:
         return
-    every, scores = patches(run.network), logit_layer(run.network)
+    scores, every = logit_layer(run.network), patches(run.network)
     LIMITS.require("occlusion_work", len(every) * run.network.work, "occlusion would take {} multiply-adds")
     found: dict[int, Array] = run.derived.setdefault(_ON_THE_WAY, {})
     for number, patch in enumerate(every):
