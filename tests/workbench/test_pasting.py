@@ -149,3 +149,10 @@ async def test_the_page_says_what_was_left_out(bench):
     await bench.start({"input": np.ones((3, 3))})
     await bench.edit("paste", "a,b\n1,2\n3,4", index="0,0,0")
     assert bench.note.startswith("Pasted 2×2 numbers into channel 0 of the input. Left out: ")
+
+
+async def test_a_kernel_goes_to_the_filter_whose_gradient_is_on_show(bench):
+    layer = {"type": "conv_transpose", "weights": np.ones((1, 2, 2, 2))}
+    await bench.start({"input": np.ones((2, 2)), "layers": [layer], "target": np.zeros((2, 3, 3))})
+    run = await bench.edit("paste", "5 6\n7 8", tensor="weights", gradient="weights", cell="0,1,0,0")
+    assert weights_of(run).tolist() == [[[[1, 1], [1, 1]], [[5, 6], [7, 8]]]]

@@ -9,6 +9,7 @@ from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Target, Tensor, apply, as_text
 from convlens.editing.pasting import QuestionError
 from convlens.engine.cursor import LOSS, Cursor, cursor_fields
+from convlens.engine.layers.conv import Convolution
 from convlens.engine.network import INPUT
 from convlens.errors import SceneError
 from convlens.picture.catalogue import view_class
@@ -58,7 +59,7 @@ async def _edit(request: Request, asked: EditAt) -> Response:
     shared, content = services(request), await request.body()
     opened, cursor = await _open(request), cursor_fields(request.query_params)
     selected = _selected(opened, cursor)
-    filter_index = 0 if cursor.get("gradient") == "input" else cursor.get("cell", (0,))[0]
+    filter_index = _filter_on_show(opened, cursor, selected)
 
     def edited() -> tuple[str, Scene, int, str]:
         draft = Draft(opened.scene, opened.run, selected)
@@ -126,6 +127,15 @@ def _selected(opened: Opened, cursor: dict[str, Any]) -> int:
     """The layer whose options are open. It may lie past a fault, where the stage cannot follow."""
     count = len(opened.scene.layers) or len(opened.run.network.layers)
     return max(INPUT, min(cursor.get("layer", 0), count - 1))
+
+
+def _filter_on_show(opened: Opened, cursor: dict[str, Any], selected: int) -> int:
+    cell, gradient = cursor.get("cell", (0,)), cursor.get("gradient")
+    layer = next((each for each in opened.run.network.layers if each.index == selected), None)
+    if gradient == "weights" and isinstance(layer, Convolution) and len(cell) == layer.weights.ndim:
+        # A transposed convolution's weights go by channel first.
+        cell = layer.kernel_cell(cell)
+    return 0 if gradient == "input" else int(cell[0])
 
 
 def _noted_a_change(asked: Edit, draft: Draft) -> bool:
