@@ -3,8 +3,10 @@
 import pytest
 from onnx import TensorProto, helper
 
+from convlens.scene.models import store_model
 from convlens.scene.onnx_import.graph import read_graph
 from tests.models.families import Net
+from tests.models.oracle import run_model
 
 FORMAT, RANGE = "Image.BitmapPixelFormat", "Image.NominalPixelRange"
 
@@ -45,3 +47,15 @@ def test_metadata_about_the_output_is_not_applied_to_the_input():
     assert read_graph(model).declared is None
     model.graph.input[0].type.denotation = "IMAGE"
     assert read_graph(model).declared == {"range": (0, 255)}
+
+
+@pytest.mark.parametrize(
+    ("asked", "white"), [({}, 255), ({"fit": "stretch"}, 255), ({"range": [0, 2]}, 2), ("unit", 1)]
+)
+def test_a_scene_that_names_a_model_of_bytes_feeds_it_bytes(store, asked, white):
+    content = model_with({}, TensorProto.UINT8).SerializeToString()
+    uploaded, released = store_model([("net.onnx", content)], store), store.put("model", content)
+    scene = {"input": {"image": "cat"}} | ({"preprocess": asked} if asked else {})
+    now, then = (run_model(identity, store, **scene).network.blueprint for identity in (uploaded, released))
+    assert now.input == pytest.approx(now.pixels / 255 * white, abs=1e-4)
+    assert then.input.max() <= min(white, 2)

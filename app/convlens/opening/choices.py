@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from convlens.engine.network import Network
 from convlens.engine.run import Run
@@ -39,7 +38,7 @@ def as_declared(scene: Scene, store: Store, asked: Preprocess | None = None) -> 
     declared = open_model(scene.model or "", store).declared if is_undecided(scene) else {}
     if not (asked or "range" in declared):
         return scene
-    return scene.model_copy(update={"preprocess": _over(declared, asked or Preprocess())})
+    return scene.model_copy(update={"preprocess": (asked or Preprocess()).over(declared)})
 
 
 def framed_each_way(scene: Scene, picture: Picture, shape: Shape, store: Store) -> list[Scene]:
@@ -88,15 +87,4 @@ def _offers(scene: Scene, shape: Shape, store: Store) -> Iterator[Preprocess]:
     declared = open_model(scene.model or "", store).declared
     for name, preset in PRESETS.items():
         if preset.suits(shape):
-            yield sized(scene, _over(declared, Preprocess(preset=name)), shape, store)
-
-
-def _over(declared: dict[str, Any], asked: Preprocess) -> Preprocess:
-    """A preset stands for its own range, and its numbers follow their colours into the declared order."""
-    left_open = dict(declared)
-    if asked.preset:
-        left_open.pop("range", None)
-        own = Preprocess(preset=asked.preset).spelt_out()
-        if declared.get("order", own.order) != own.order:
-            left_open |= {"mean": own.mean[::-1], "deviation": own.deviation[::-1]}
-    return Preprocess.model_validate(left_open | asked.model_dump(exclude_unset=True))
+            yield sized(scene, Preprocess(preset=name).over(declared), shape, store)

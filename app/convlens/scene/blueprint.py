@@ -103,7 +103,10 @@ def _from_picture(pixels: Array, framed: Framing | None, scene: Scene, model: Mo
     wanted = model.input_shape if model else (None, None, None)
     if len(wanted) != 3:
         raise SceneError("the model takes a vector, not a picture; send its numbers as a list")
-    preprocess = preprocess_of(scene).in_force(wanted, pixels.shape)
+    asked = preprocess_of(scene)
+    if model and not asked.preset:
+        asked = asked.over(model.defaults)
+    preprocess = asked.in_force(wanted, pixels.shape)
     if not framed:
         from convlens.scene.photos.images import image_of, pixels_of
 

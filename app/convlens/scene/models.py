@@ -32,6 +32,8 @@ class Model:
         # C×H×W or a vector's length, with None for each size that the model leaves open.
         self.input_shape = graph.entry.shape
         self.declared = graph.declared or {}
+        # The first edition's scenes ran without it, and keep their numbers.
+        self.defaults = self.declared if graph.second_edition else {}
         self.notes = (*graph.notes, *_folding_note(graph))
         self.nbytes = sum(each.nbytes for each in graph.constants.values()) + _NODE_BYTES * len(graph.nodes)
         self.is_small = self.nbytes <= _SMALL_BYTES and len(graph.nodes) <= _SMALL_NODES

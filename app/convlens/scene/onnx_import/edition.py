@@ -4,11 +4,12 @@ Links hold layer indexes, so a stored model must keep its layers. An upload that
 differently is therefore stamped, which gives it an id of its own. Any other keeps its bytes and its id.
 
 The second edition runs only the first output, and makes one layer of a batch norm and its rescaling,
-and of each formula in idioms.py.
+and of each formula in idioms.py. What its file declares of its pictures holds for a scene that does not say.
 """
 
 from onnx import GraphProto, ModelProto, StringStringEntryProto
 
+from convlens.scene.onnx_import.declared import declared_preprocessing
 from convlens.scene.onnx_import.idioms import fused
 
 _STAMP = StringStringEntryProto(key="convlens.edition", value="2")
@@ -22,7 +23,8 @@ def stamp_for(model: ModelProto) -> bytes:
     """What to append to an upload. Protobuf merges messages that follow one another."""
     graph = model.graph
     differs = len(graph.output) > 1 or rescales_batch_norms(graph) or fused(graph.node, graph.initializer)
-    if is_second_edition(model) or not differs:
+    declares = any(declared_preprocessing(model, given) for given in graph.input[:1])
+    if is_second_edition(model) or not (differs or declares):
         return b""
     return ModelProto(metadata_props=[_STAMP]).SerializeToString()
 

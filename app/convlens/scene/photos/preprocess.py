@@ -61,6 +61,16 @@ class Preprocess(Framing):
         preset = PRESETS[self.preset].fields if self.preset else {}
         return Preprocess(**{**preset, **self.model_dump(exclude_unset=True, exclude_none=True)})
 
+    def over(self, declared: dict[str, Any]) -> "Preprocess":
+        """A preset stands for its own range, and its numbers follow their colours into the declared order."""
+        left_open = dict(declared)
+        if self.preset:
+            left_open.pop("range", None)
+            own = Preprocess(preset=self.preset).spelt_out()
+            if declared.get("order", own.order) != own.order:
+                left_open |= {"mean": own.mean[::-1], "deviation": own.deviation[::-1]}
+        return Preprocess.model_validate(left_open | self.model_dump(exclude_unset=True))
+
     def in_force(self, wanted: tuple[int | None, ...], picture: tuple[int, ...]) -> "Preprocess":
         """With the preset spelt out, and the size settled for a network that takes `wanted` C×H×W."""
         whole = self.spelt_out()
