@@ -14,7 +14,7 @@ from convlens.engine.terms import Terms
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.tensor import Array, is_vector
-from convlens.words import counted, dims
+from convlens.words import counted
 
 Method = Literal["grad_cam", "gradient", "occlusion"]
 Patch = tuple[slice, slice]
@@ -82,9 +82,7 @@ class GradCam:
         run.network.check_layer(layer)
         self.layer, self.maps = layer, run.values(layer)
         if self.maps.ndim != 3:
-            raise SceneError(
-                f"Grad-CAM needs a layer of maps, but layer {layer} gives {dims(self.maps.shape)}"
-            )
+            raise SceneError(f"this picture needs a layer of maps, but layer {layer} gives a vector")
         self.weights: Array = logit_gradient(run, answer, layer).mean(axis=(1, 2), dtype=np.float64)
         with np.errstate(all="ignore"):
             self.sums: Array = require_finite(np.tensordot(self.weights, self.maps, 1), "the heat overflows")

@@ -14,7 +14,7 @@ from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.plan import Plan
 from convlens.scene.tensor import Array
-from convlens.training.data import Example
+from convlens.training.data import SAMPLES, Example
 from convlens.training.learner import Learner, Overflow, Parameters
 
 Trouble = Literal["overflowed", "diverging", "dead"]
@@ -65,7 +65,10 @@ class Training:
         layers = sum(_LAYER_WORK + MOVE_COST * layer.parameters for layer in self.network.layers)
         passes = 3 * plan.steps
         if self.data:
-            passes += len(self.data.held_out) * sum(map(self._is_tested, range(plan.steps + 1)))
+            # Past the first steps, which may each be tested, tests fall on checkpoints.
+            first, spacing = _CHECKPOINTS[0]
+            due = {*range(min(first, plan.steps)), *range(0, plan.steps, spacing), *(stops or ()), plan.steps}
+            passes += len(self.data.held_out) * sum(map(self._is_tested, due))
         work = passes * (self.network.work + layers)
         LIMITS.require("training_work", work, "the training is the work of {} multiply-adds")
         self.window = min(_WINDOW, len(self.data.taught)) if self.data else 1
@@ -123,7 +126,7 @@ class Training:
 
     def _is_tested(self, step: int) -> bool:
         assert self.data
-        is_quick = len(self.data.held_out) == len(self.data.samples) and step <= _CHECKPOINTS[0][0]
+        is_quick = len(self.data.held_out) <= SAMPLES and step <= _CHECKPOINTS[0][0]
         is_due = is_quick or step % _spacing(_CHECKPOINTS, step) == 0
         return step == self.end or (is_due if self._stops is None else step in self._stops)
 
