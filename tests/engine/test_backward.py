@@ -3,9 +3,12 @@
 import numpy as np
 import pytest
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.learning import learned_scene, updated
-from convlens.engine.network import INPUT
+from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
+from convlens.scene.blueprint import resolve
+from convlens.scene.examples import example
 from convlens.scene.layers import KINDS
 from convlens.scene.schema import read_scene
 from tests.support.gradients import FORKED, random_scenes, signed, with_target
@@ -133,3 +136,10 @@ def test_small_maps_and_large_ones_get_the_same_gradient(kind, monkeypatch):
             for module in ("geometry", "layers.pool"):
                 patch.setattr(f"convlens.engine.{module}.LARGEST_TABLE", 0)
             assert layer.backward(*given)[0] == pytest.approx(by_table)
+
+
+def test_a_cursor_on_weights_generates_none():
+    network = Network(resolve(example("vgg16"), None))
+    largest = max(network.layers, key=lambda layer: layer.parameters)
+    assert Cursor.on(network, largest.index, gradient="weights").shape(network) == (4096, 25088)
+    assert "weights" not in vars(largest)

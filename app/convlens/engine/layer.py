@@ -180,6 +180,10 @@ class Layer(ABC):
         """A layer with `parameters` gives them here, and has the four methods below."""
         return {}
 
+    @property
+    def learnable_shapes(self) -> dict[str, Shape]:
+        return {name: each.shape for name, each in self.learnable.items()}
+
     def learnable_gradients(self, inputs: Sequence[Array], gradient: Array) -> Learnable:
         raise NotImplementedError
 

@@ -114,9 +114,9 @@ class Network:
             return self.shape(index)
         if index != INPUT and gradient == "input":
             return self.layers[index].feed.shape
-        if index == INPUT or gradient not in (learnable := self.layers[index].learnable):
+        if index == INPUT or gradient not in (shapes := self.layers[index].learnable_shapes):
             raise SceneError(f"{self._label(index)} has no {gradient}", layer=index)
-        return learnable[str(gradient)].shape
+        return shapes[str(gradient)]
 
     def _label(self, index: int) -> str:
         return "the input" if index == INPUT else layer_label(index, self.layers[index].type)

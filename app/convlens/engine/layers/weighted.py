@@ -55,6 +55,11 @@ class Weighted(Layer):
     def learnable(self) -> Learnable:
         return {"weights": self.weights} | ({} if self.bias is None else {"bias": self.bias})
 
+    @property
+    def learnable_shapes(self) -> dict[str, Shape]:
+        """With nothing generated, since an address may ask about a layer that is too large to run."""
+        return {"weights": self.weight_shape} | ({"bias": self.shape[:1]} if self.has_bias else {})
+
     def learn(self, values: Learnable) -> None:
         self.weights, self.bias = values["weights"], values.get("bias")
 
