@@ -22,7 +22,7 @@ window.rest = (ms) => new Promise((done) => setTimeout(done, ms));
 
 
 @contextmanager
-def measured_page(browser, *, latency_ms=0, slowdown=1):
+def measured_page(browser, *, latency_ms=0, slowdown=1, bits_per_second=None):
     """A page with a cold cache, its DevTools session, and a list that gathers the bytes of each reply."""
     context = browser.new_context(viewport=VIEWPORT)
     page = context.new_page()
@@ -30,7 +30,8 @@ def measured_page(browser, *, latency_ms=0, slowdown=1):
     devtools, sizes = context.new_cdp_session(page), []
     devtools.send("Network.enable")
     devtools.on("Network.loadingFinished", lambda event: sizes.append(event["encodedDataLength"]))
-    conditions = {"offline": False, "latency": latency_ms, "downloadThroughput": -1, "uploadThroughput": -1}
+    rate = bits_per_second / 8 if bits_per_second else -1
+    conditions = {"offline": False, "latency": latency_ms, "downloadThroughput": rate, "uploadThroughput": rate}
     devtools.send("Network.emulateNetworkConditions", conditions)
     devtools.send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
     yield page, devtools, sizes

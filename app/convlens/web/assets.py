@@ -30,21 +30,35 @@ def _content_hash() -> str:
 STATIC_PATH = f"/static/{_content_hash()}"
 
 
+_STYLES = {path.stem: path for path in (STATIC / "css").glob("*.css")}
+
+
 class KeptFiles(StaticFiles):
-    """Compresses each file once, rather than for each visitor."""
+    """Compresses each file once, rather than for each visitor. `css/a+b.css` is a.css and then b.css."""
+
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        folder, names = Path(path).parent.name, Path(path).stem.split("+")
+        if folder == "css" and len(_STYLES.keys() & names) == len(names) > 1 and scope["method"] == "GET":
+            return _reply(tuple(_STYLES[name] for name in names), scope)
+        return await super().get_response(path, scope)
 
     def file_response(
         self, full_path: PathLike, stat_result: os.stat_result, scope: Scope, status_code: int = 200
     ) -> Response:
-        headers = {"Cache-Control": "max-age=31536000, immutable"}
-        compress = "gzip" in Headers(scope=scope).get("accept-encoding", "")
-        if compress:
-            headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
-        content = _content(Path(full_path), stat_result.st_mtime_ns, compress)
-        return Response(content, status_code, headers, _TYPES.guess_type(str(full_path))[0])
+        return _reply((Path(full_path),), scope)
+
+
+def _reply(paths: tuple[Path, ...], scope: Scope) -> Response:
+    accepted = Headers(scope=scope).get("accept-encoding", "")
+    encoding = "gzip" if "gzip" in accepted else None
+    headers = {"Cache-Control": "max-age=31536000, immutable"}
+    if encoding:
+        headers |= {"Content-Encoding": encoding, "Vary": "Accept-Encoding"}
+    content = _content(paths, max(path.stat().st_mtime_ns for path in paths), encoding)
+    return Response(content, 200, headers, _TYPES.guess_type(paths[0])[0])
 
 
 @lru_cache(maxsize=256)
-def _content(path: Path, _modified: int, compress: bool) -> bytes:
-    content = path.read_bytes()
-    return gzip.compress(content) if compress else content
+def _content(paths: tuple[Path, ...], _modified: int, encoding: str | None) -> bytes:
+    content = b"".join(path.read_bytes() for path in paths)
+    return gzip.compress(content) if encoding else content

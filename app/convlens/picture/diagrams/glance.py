@@ -102,7 +102,7 @@ class GlanceDiagram(Diagram):
 
     @property
     def _is_photo(self) -> bool:
-        return max(self._pixels.shape) > _MOST_CRISP
+        return max(self.network.input_shape) > _MOST_CRISP
 
     def tour(self, channel: int) -> list[int]:
         """Landings that swing from side to side on their way down one map."""
