@@ -31,7 +31,12 @@ def measured_page(browser, *, latency_ms=0, slowdown=1, bits_per_second=None):
     devtools.send("Network.enable")
     devtools.on("Network.loadingFinished", lambda event: sizes.append(event["encodedDataLength"]))
     rate = bits_per_second / 8 if bits_per_second else -1
-    conditions = {"offline": False, "latency": latency_ms, "downloadThroughput": rate, "uploadThroughput": rate}
+    conditions = {
+        "offline": False,
+        "latency": latency_ms,
+        "downloadThroughput": rate,
+        "uploadThroughput": rate,
+    }
     devtools.send("Network.emulateNetworkConditions", conditions)
     devtools.send("Emulation.setCPUThrottlingRate", {"rate": slowdown})
     yield page, devtools, sizes

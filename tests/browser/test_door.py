@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.axe import violations
+from tests.support.header import menu_item
 from tests.support.stage import at, centre_of
 
 
@@ -62,3 +63,10 @@ def test_it_is_whole_on_one_screen_and_keeps_moving(new_page, size):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     moves_on(page)
     expect(page.locator("#play")).to_have_text("Pause")
+
+
+def test_htmx_is_fetched_only_for_a_dialog(page):
+    page.goto("/")
+    assert page.evaluate("typeof htmx") == "undefined"
+    menu_item(page, "Share").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Keras")

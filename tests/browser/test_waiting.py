@@ -99,3 +99,18 @@ def test_a_thumbnail_refused_before_the_scripts_start_is_fetched_again(page):
     expect(thumbnail).to_have_attribute("src", re.compile("^data:image/svg"))
     refusals.busy = False
     expect(thumbnail).to_have_attribute("src", re.compile("^data:image/png"))
+
+
+def test_a_slow_new_layout_does_not_replace_the_page_that_a_link_opened(page):
+    page.goto("/?scene=whole-network&cell=0,1,1", wait_until="networkidle")
+    held = []
+    page.route(re.compile(r"/\?.*cell=0,1,1"), lambda route: held.append(route))
+    page.set_viewport_size({"width": 500, "height": 900})
+    wait_for(page, lambda: held)
+    page.locator("#stop1").click()
+    expect(page.locator("[data-stage]")).to_have_attribute("data-layer", "1")
+    page.evaluate("document.addEventListener('htmx:finally:request', () => (window.answered = true))")
+    held[0].continue_()
+    wait_for(page, lambda: page.evaluate("window.answered"))
+    assert page.locator("[data-stage]").get_attribute("data-layer") == "1"
+    assert "layer=1" in page.url

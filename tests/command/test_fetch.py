@@ -115,8 +115,7 @@ async def test_imagenet_names_suit_any_network_of_a_thousand_classes(client):
 
 @pytest.mark.anyio
 async def test_every_sample_photo_has_a_small_thumbnail_and_suits_any_photo_network(client):
-    for photo in PHOTOS:
-        assert 500 < len((await client.get(f"/photos/{photo}.webp")).content) < 5000
+    assert 500 < len((await client.get("/samples/photos.webp")).content) / len(PHOTOS) < 1500
     page = await client.get("/overview/photo?scene=photo-edges&photo=dog", follow_redirects=True)
     assert page.status_code == 200
     assert (await client.get("/overview/photo?scene=photo-edges&photo=none")).status_code == 404

@@ -43,7 +43,6 @@ from convlens.web.sub_path import UnderSubPath
 ROUTERS = (
     *API_ROUTERS,
     walkthrough.router,
-    door.router,
     frames.router,
     *workbench.ROUTERS,
     *inspect.ROUTERS,

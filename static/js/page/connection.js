@@ -94,6 +94,20 @@ let send = async (url, options) => {
 
 export const persistentFetch = (url, options = {}) => send(url, options);
 
+let htmxArrived;
+
+async function loadHtmx() {
+  const src = new URL("../../vendor/htmx.min.js", import.meta.url);
+  await persistentFetch(src);
+  await new Promise((onload) => document.head.append(Object.assign(document.createElement("script"), { src, onload })));
+}
+
+// Has htmx fetch a page and swap it in. The front door comes without htmx, since few visitors need it there.
+export async function swapIn(address, options) {
+  if (!window.htmx) await (htmxArrived ??= loadHtmx());
+  return htmx.ajax("GET", address, options);
+}
+
 export function intercept(interceptor) {
   const next = send;
   send = (url, options) => interceptor(url, options, next);

@@ -1,5 +1,6 @@
 // The page's one dialog. What it shows has a heading with the id dialog-title.
 import { player } from "../stage/player.js";
+import { swapIn } from "./connection.js";
 
 export const dialog = document.getElementById("dialog");
 const content = document.getElementById("dialog-body");
@@ -22,7 +23,7 @@ export function showDialog(...children) {
 
 export function fetchDialog(address) {
   player.pause();
-  htmx.ajax("GET", address, { source: content, target: content, select: "[data-dialog-content], [data-problem]", swap: "innerHTML ignoreTitle:true" });
+  swapIn(address, { source: content, target: content, select: "[data-dialog-content], [data-problem]", swap: "innerHTML ignoreTitle:true" });
 }
 
 export function closeDialog() {

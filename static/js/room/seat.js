@@ -1,7 +1,7 @@
 // This tab's part in a room, which outlasts its pages, and what a lecturer and a phone both do.
 import { stored } from "../course/progress.js";
 import { addressWith } from "../page/address.js";
-import { persistentFetch } from "../page/connection.js";
+import { persistentFetch, swapIn } from "../page/connection.js";
 import { element } from "../page/dialog.js";
 import { player } from "../stage/player.js";
 
@@ -73,5 +73,5 @@ export async function visit(address, history) {
   player.pause();
   if (!swapsTo(address)) return new Promise(() => location[history === "push" ? "assign" : "replace"](addressWith(address)));
   // With a source of its own it waits behind no other request. Their replies then find their target gone.
-  await htmx.ajax("GET", addressWith(address), { source: document.documentElement, target: "#page", select: "#page", swap: "outerHTML show:none", [history]: "true" });
+  await swapIn(addressWith(address), { source: document.documentElement, target: "#page", select: "#page", swap: "outerHTML show:none", [history]: "true" });
 }

@@ -1,6 +1,6 @@
 // The player's host on a served page: htmx swaps layers in, and the next one is fetched ahead.
 import { addressWith, cursorAddress, flushAddress, forgetAddress } from "../page/address.js";
-import { intercept, notify, persistentFetch } from "../page/connection.js";
+import { intercept, notify, persistentFetch, swapIn } from "../page/connection.js";
 import { player } from "./player.js";
 import { measure, spaceHeader } from "./space.js";
 
@@ -8,9 +8,9 @@ const NEAR_THE_END = 10;
 
 let ahead = null;
 
-function swapPage(address, history) {
-  const swap = { target: "#page", select: "#page", swap: "outerMorph", [history]: "true" };
-  return htmx.ajax("GET", address, swap).finally(() => player.travelling && !requests && player.stay());
+function swapPage(address, history, more) {
+  const swap = { target: "#page", select: "#page", swap: "outerMorph", [history]: "true", ...more };
+  return swapIn(address, swap).finally(() => player.travelling && !requests && player.stay());
 }
 
 let requests = 0;
@@ -58,6 +58,14 @@ intercept(async (url, options, next) => {
 // Draws the same landing again, as it is when the layout changes or another channel is chosen.
 export const reopen = (options) => swapPage(cursorAddress(options), "replace");
 
+// A new layout is dropped if another page has come since it was asked for.
+let pagesOpened = 0;
+document.addEventListener("htmx:after:request", (event) => {
+  const { target, refitsPage } = event.detail.ctx;
+  if (refitsPage === undefined) pagesOpened += target?.id === "page";
+  else if (refitsPage !== pagesOpened) event.preventDefault();
+});
+
 // The reader may move while the new layout is on its way, and that move stands.
 function refit() {
   const [{ address }, asked] = [player.walk, player.cursor.position];
@@ -70,7 +78,7 @@ function refit() {
   }
   player.addEventListener("move", note);
   player.addEventListener("mount", arrive, { once: true });
-  return reopen();
+  return swapPage(cursorAddress(), "replace", { refitsPage: pagesOpened });
 }
 
 player.addEventListener("move", ({ detail }) => detail.pointing || fetchNextLayer());

@@ -45,7 +45,7 @@ class GlanceDiagram(Diagram):
         if conv.feed.number != INPUT or conv.groups > 1 or conv.channels not in (1, 3):
             raise SceneError("this picture needs a conv layer that reads a grey or colour input")
         self._patch_title = f"{dims(conv.weight_shape[2:])} patch"
-        for side in _SIDES:
+        for side in _SIDES[1:] if self.space.tall else _SIDES:
             yield self._arranged(side)
 
     def _arranged(self, side: int) -> Box:

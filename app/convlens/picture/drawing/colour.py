@@ -114,7 +114,7 @@ def _webp(pixels: bytes, shape: tuple[int, int, int]) -> bytes:
 
     height, width, channels = shape
     file = io.BytesIO()
-    Image.frombytes("RGB" if channels == 3 else "L", (width, height), pixels).save(file, "WEBP", quality=85)
+    Image.frombytes("RGB" if channels == 3 else "L", (width, height), pixels).save(file, "WEBP", quality=80)
     return file.getvalue()
 
 

@@ -1,14 +1,11 @@
 """The front door: a trained network's first layer at work on a sample, drawn once for all visitors."""
 
 import asyncio
-import io
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-import numpy as np
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from markupsafe import Markup
 
 from convlens.engine.cursor import Cursor
@@ -19,7 +16,7 @@ from convlens.picture.diagrams.glance import GLANCE, GlanceDiagram
 from convlens.picture.drawing.space import Space
 from convlens.picture.walk import Walk
 from convlens.scene.digits import digit_scene, sample_digits
-from convlens.scene.examples import DATA, example
+from convlens.scene.examples import example
 from convlens.scene.keeping.links import carried_token
 from convlens.scene.samples import PHOTOS
 from convlens.scene.schema import ImageInput
@@ -30,8 +27,6 @@ from convlens.web.pages.walking import space_of
 from convlens.web.render import render
 from convlens.web.services import Opened, Services, services
 
-router = APIRouter(include_in_schema=False)
-
 _PHOTO_NETWORK = "resnet18"
 _DIGITS = {str(digit): f"A handwritten {digit}" for digit in range(10)}
 _FIRST_PHOTO, _FIRST_DIGIT = "parrot", "3"
@@ -40,7 +35,6 @@ _PHOTO_FILTER, _DIGIT_FILTER = 31, 0
 # Visitors share these few layouts: the first that their stage holds, or else the last.
 _WIDE = (Space(1560, 500), Space(1320, 380), Space(1120, 300))
 _TALL = (Space(700, 720), Space(580, 620))
-_THUMBNAIL_SIDE = 72
 
 _drawing: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
@@ -134,23 +128,3 @@ async def _draw(shared: Services, sample: str, space: Space, cell: str | None) -
         return _Door(token, cursor, top_answers(run, 1)[0].label, stage)
 
     return await shared.draw(run.network, draw)
-
-
-@router.get("/samples/{kind}.webp")
-async def samples(kind: str) -> Response:
-    """Every photo, or every digit, side by side."""
-    headers = {"Cache-Control": "max-age=86400"}
-    return Response(_sheet(kind == "photos"), media_type="image/webp", headers=headers)
-
-
-@cache
-def _sheet(of_photos: bool) -> bytes:
-    from PIL import Image
-
-    tiles = list((sample_digits() * 255).astype(np.uint8))
-    if of_photos:
-        photos = (Image.open(io.BytesIO((DATA / "images" / f"{name}.png").read_bytes())) for name in PHOTOS)
-        tiles = [np.asarray(each.resize((_THUMBNAIL_SIDE,) * 2, Image.Resampling.LANCZOS)) for each in photos]
-    file = io.BytesIO()
-    Image.fromarray(np.hstack(tiles)).save(file, "WEBP", quality=60, method=6)
-    return file.getvalue()

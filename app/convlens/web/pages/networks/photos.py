@@ -2,27 +2,29 @@
 
 import io
 from functools import cache
+from typing import Literal
 
+import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from convlens.errors import SceneError
+from convlens.scene.digits import sample_digits
 from convlens.scene.examples import DATA
 from convlens.scene.samples import IMAGENET_CLASSES, PHOTOS
 from convlens.scene.schema import ImageInput
+from convlens.scene.tensor import Array
 from convlens.web.addresses import local
 from convlens.web.pages.networks import pictures
 from convlens.web.services import services
 
 router = APIRouter(include_in_schema=False)
 
-_THUMBNAIL_SIDE = 96
+_THUMBNAIL_SIDE = 72
 
 
-@router.get("/photos/{photo}.webp")
-async def thumbnail(photo: str) -> Response:
-    return Response(
-        _thumbnail(_known(photo)), media_type="image/webp", headers={"Cache-Control": "max-age=86400"}
-    )
+@router.get("/samples/{kind}.webp")
+async def thumbnails(kind: Literal["photos", "digits"]) -> Response:
+    return Response(_side_by_side(kind), media_type="image/webp", headers={"Cache-Control": "max-age=86400"})
 
 
 @router.get("/overview/photo")
@@ -52,12 +54,14 @@ def _known(photo: str) -> str:
 
 
 @cache
-def _thumbnail(photo: str) -> bytes:
+def _side_by_side(kind: str) -> bytes:
     from PIL import Image
 
+    def small(photo: str) -> Array:
+        with Image.open(DATA / "images" / f"{photo}.png") as image:
+            return np.asarray(image.resize((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), Image.Resampling.LANCZOS))
+
+    tiles = [*map(small, PHOTOS)] if kind == "photos" else [*(sample_digits() * 255).astype(np.uint8)]
     file = io.BytesIO()
-    with Image.open(DATA / "images" / f"{photo}.png") as image:
-        image.resize((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), Image.Resampling.LANCZOS).save(
-            file, "WEBP", quality=75
-        )
+    Image.fromarray(np.hstack(tiles)).save(file, "WEBP", quality=65)
     return file.getvalue()
