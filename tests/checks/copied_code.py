@@ -70,6 +70,12 @@ def scenes():
     for way in ({}, {"mode": "bilinear"}, {"mode": "bilinear", "align_corners": True}):
         for target in targets:
             yield {"input": numbers(rng, 2, 4, 5), "layers": [{"type": "upsample", **target, **way}]}
+    for mode in ("zeros", "replicate"):
+        causal = {"type": "conv", "filters": 2, "kernel": 3, "padding": "causal", "padding_mode": mode}
+        pools = ({"type": kind, "kernel": 2, "padding": "causal"} for kind in ("max_pool", "avg_pool"))
+        layers = [causal | {"dilation": 2}, causal | {"stride": 2}, *pools, {"type": "upsample", "scale": 2}]
+        yield {"input": numbers(rng, 19), "layers": [*layers, {"type": "crop", "margins": 1}]}
+        yield {"input": numbers(rng, 2, 4, 6), "layers": [causal, {"type": "crop", "margins": [0, 1]}]}
     clips = [{"type": "clip", "min": -2}, {"type": "clip", "max": 1.1}, {"type": "clip"}]
     yield {"input": numbers(rng, 6), "layers": [*clips, {"type": "dense", "weights": numbers(rng, 2, 6)}]}
     yield {"input": numbers(rng, 3, 4, 4), "layers": [{"type": "global_avg_pool"}, {"type": "softmax"}]}

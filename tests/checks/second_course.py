@@ -115,6 +115,61 @@ class SpeltOut(nn.Module):
         return F.pixel_shuffle(F.pad(self.scale * x + self.shift, (1, 2, 0, 1), mode="circular"), 2)
 
 
+class Chomp(nn.Module):
+    def __init__(self, size):
+        super().__init__()
+        self.size = size
+
+    def forward(self, x):
+        return x[:, :, : -self.size].contiguous()
+
+
+class TCN(nn.Module):
+    """Each convolution pads both ends, and the outputs that would read the future are cut off."""
+
+    def __init__(self):
+        super().__init__()
+        convs = (nn.Conv1d(3, 3, 3, padding=2 * gap, dilation=gap) for gap in (1, 2))
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.utils.parametrizations.weight_norm(each), Chomp(*each.padding), nn.ReLU())
+            for each in convs
+        )
+        self.head = nn.Linear(3, 2)
+
+    def forward(self, x):
+        for block in self.blocks:
+            x = F.relu(block(x) + x)
+        return self.head(x[:, :, -1])
+
+
+class SignalUNet(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.bottom = nn.Conv1d(3, 2, 3, padding=1), nn.Conv1d(2, 2, 3, padding=1)
+        self.nearest, self.linear = nn.Upsample(scale_factor=2), nn.Upsample(scale_factor=2, mode="linear")
+        self.head = nn.Conv1d(4, 1, 1)
+
+    def forward(self, x):
+        first = self.first(x)
+        x = self.linear(self.nearest(self.bottom(F.max_pool1d(first, 4))))
+        return F.interpolate(self.head(torch.cat([first, x], 1)), 23, mode="linear", align_corners=True)
+
+
+def convnext(layers):
+    return [
+        *(layers.Conv2D(4, 3), layers.LayerNormalization(), layers.Dense(6, activation="gelu")),
+        *(layers.Dense(4), layers.Cropping2D(((1, 0), (2, 1))), layers.GlobalAveragePooling2D()),
+        *(layers.LayerNormalization(), layers.Dense(3, activation="gelu")),
+    ]
+
+
+def signal_autoencoder(layers):
+    return [
+        *(layers.Conv1D(4, 3, padding="causal"), layers.MaxPooling1D(), layers.UpSampling1D()),
+        *(layers.LayerNormalization(), layers.Dense(2), layers.Cropping1D((0, 2))),
+    ]
+
+
 def autoencoder(layers):
     return [
         *(layers.Conv2D(3, 3, padding="same", activation="relu"), layers.MaxPooling2D()),
@@ -141,8 +196,19 @@ MODULES = {
     "shufflenet": ShuffleUnits,
     "convnext": ConvNeXt,
     "assorted": Assorted,
+    "signal_tcn": TCN,
+    "signal_unet": SignalUNet,
 }
-KERAS = {"autoencoder": autoencoder, "assorted": assorted}
+KERAS = {
+    "autoencoder": autoencoder,
+    "assorted": assorted,
+    "convnext": convnext,
+    "signal_autoencoder": signal_autoencoder,
+}
+
+
+def shape_for(path):
+    return (*SHAPE[:2], SHAPE[3]) if path.stem.startswith("signal") else SHAPE
 
 
 def export_module(make, path, dtype=torch.float32, **options):
@@ -152,7 +218,7 @@ def export_module(make, path, dtype=torch.float32, **options):
         each.data += 0.3 * torch.randn_like(each)
     torch.onnx.export(
         module.to(dtype),
-        (torch.rand(SHAPE, dtype=dtype),),
+        (torch.rand(shape_for(path), dtype=dtype),),
         path,
         external_data=False,
         verbose=False,
@@ -164,7 +230,7 @@ def export_keras(make, path):
     import keras
 
     keras.utils.set_random_seed(0)
-    given = keras.random.uniform((1, *SHAPE[2:], SHAPE[1]))
+    given = keras.random.uniform((1, *shape_for(path)[2:], SHAPE[1]))
     model = keras.Sequential([keras.Input(given.shape[1:]), *make(keras.layers)])
     for each in model.weights:
         each.assign_add(0.3 * keras.random.normal(each.shape))

@@ -11,7 +11,8 @@ HALF_TOLERANCE = 1e-2
 
 def compared(path, store):
     identity = store_model([(path.name, path.read_bytes())], store)
-    return layer_errors(identity, store, noise(3, 12, 16), channels_last="keras" in path.stem)
+    rows = 1 if path.stem.startswith("signal") else 12
+    return layer_errors(identity, store, noise(3, rows, 16), channels_last="keras" in path.stem)
 
 
 def disagreement(path, store):

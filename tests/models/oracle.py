@@ -19,9 +19,19 @@ def run_model(identity, store, **scene):
     return Run(Network(resolve(read_scene({"model": identity, **scene}), store)))
 
 
+def _spell_out_erfc(graph):
+    """tf2onnx passes on TensorFlow's Erfc, which ONNX lacks."""
+    for node in [each for each in graph.node if each.op_type == "Erfc"]:
+        (made,) = node.output
+        node.op_type, node.output[0] = "Erf", f"{made}/erf"
+        graph.initializer.append(onnx.numpy_helper.from_array(np.float32(1), f"{made}/one"))
+        graph.node.append(onnx.helper.make_node("Sub", [f"{made}/one", f"{made}/erf"], [made]))
+
+
 def runtime_values(model, feed, names):
     wanted = onnx.ModelProto()
     wanted.CopyFrom(model)
+    _spell_out_erfc(wanted.graph)
     known = {each.name for each in wanted.graph.output}
     wanted.graph.output.extend(onnx.ValueInfoProto(name=name) for name in set(names) - known)
     options = onnxruntime.SessionOptions()
@@ -58,7 +68,7 @@ def layer_errors(identity, store, image, *, channels_last=False):
             )
         else:
             # Only these are ever made on the way to a node's value, which is then compared.
-            on_the_way = ("flatten", "softmax", "batch_norm", "channel_shuffle", "pixel_unshuffle")
+            on_the_way = ("flatten", "softmax", "batch_norm", "channel_shuffle", "pixel_unshuffle", "crop")
             assert layer.type in on_the_way or layer.name.startswith("pad")
     if expected[final].ndim == 2:
         errors["(output)"] = _error(run.outputs[-1], expected[final][0])

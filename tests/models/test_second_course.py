@@ -1,12 +1,15 @@
 """The networks of a second course. tests/checks/second_course.py writes the exports that are read here."""
 
 import io
+import re
 
 import numpy as np
 import pytest
 from onnx import helper
 from PIL import Image
 
+from convlens.engine.cursor import Cursor
+from convlens.picture.catalogue import view_of
 from convlens.picture.endings import CLASS_COLOURS, endings
 from convlens.picture.overview.drawing import overview_svg
 from convlens.scene.models import store_model
@@ -32,12 +35,26 @@ def test_an_export_is_whole_and_equals_onnx_runtime(store, name):
         ("alexnet", "conv relu local_response_norm max_pool conv relu local_response_norm flatten dense"),
         ("shufflenet", "conv conv relu channel_shuffle conv add relu take_channels take_channels conv"),
         ("convnext", "conv conv layer_norm conv gelu conv batch_norm add global_avg_pool layer_norm"),
+        ("signal_tcn", "conv crop relu add relu conv crop relu add relu crop flatten dense"),
+        ("signal_unet", "conv max_pool conv upsample upsample concat conv upsample"),
         ("assorted", "conv group_norm prelu pixel_shuffle elu pixel_unshuffle gelu group_norm upsample"),
     ],
 )
 def test_each_module_is_one_layer(store, exporter, name, start):
     run, _ = compared(EXPORTS[f"{name}-{exporter}"], store)
     assert " ".join(layer.type for layer in run.network.layers).startswith(start)
+
+
+def test_keras_spells_out_each_of_these_layers(store):
+    run, _ = compared(EXPORTS["convnext-keras"], store)
+    assert [layer.type for layer in run.network.layers[:5]] == ["conv", "layer_norm", "conv", "gelu", "conv"]
+
+
+def test_a_layer_scale_is_not_called_a_batch_norm(store):
+    run, _ = compared(EXPORTS["convnext-script"], store)
+    frame = view_of(run, Cursor(6, (0, 0, 0))).frame((0, 0, 0))
+    assert run.network.title(6) == "Scale"
+    assert not re.search("norm|mean|deviation", " ".join(frame.says), re.I)
 
 
 def gelu(net, cubic=0.044715):
@@ -64,6 +81,7 @@ OPERATORS = {
     "gelu, spelt out": gelu,
     "uneven split": halves,
     "slice from the end": lambda n: n.Slice("x", [-5], [-1], [1]),
+    "crop": lambda n: n.Slice("x", [1, 2], [4, -1], [2, 3]),
     "largest of each row": lambda n: n.ReduceMax("x", [3]),
     "mean of rows, then of columns": lambda n: n.ReduceMean(n.ReduceMean("x", [2], keepdims=0), [2]),
     "wrapped": lambda n: n.conv(n.pad("x", [0, 0, 2, 1, 0, 0, 0, 3], mode="wrap"), 8, 2, pads=[0] * 4),
@@ -74,6 +92,8 @@ REFUSED = {
     "normalises over": lambda n: n.LayerNormalization("x", np.ones(6)),
     "no pixel or channel shuffle": lambda n: shuffle(n, [1, 8, 2, 2, 6], [0, 2, 1, 3, 4], [1, 8, 4, 6]),
     "run of whole maps": lambda n: n.Slice("x", [0], [8], [1], [2]),
+    "list of indexes": lambda n: n.Gather("x", [0, 2], axis=3),
+    "list of positions": lambda n: n.Relu(n.Reshape(n.Transpose("x", perm=[0, 2, 3, 1]), [24, 8])),
     "one number per channel": lambda n: n.PRelu("x", n.random(6)),
     r"\(Pow\)": lambda n: gelu(n, cubic=0.05),
 }

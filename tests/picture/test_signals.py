@@ -32,6 +32,11 @@ def random_signals(rng):
     return {"input": values, "layers": layers, "target": 1}
 
 
+def has_rows(view, cell):
+    words = [view.place(cell), *view.frame(cell).says, *ElementTree.fromstring(view.svg(cell)).itertext()]
+    return re.search(r"\b(rows?|col|columns?)\b", " ".join(words), re.I)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_signals_fit_every_space_and_have_no_rows(seed):
     rng = np.random.default_rng(seed)
@@ -42,11 +47,11 @@ def test_signals_fit_every_space_and_have_no_rows(seed):
         views = [view_of(run, Cursor(layer, cell), space) for space in SPACES[:4]]
         assert len({view.beats for view in views}) == 1
         found += [(layer, view.space, fault) for view in views for fault in faults(view, cell)]
-        assert not re.search(
-            r"\b(rows?|col|columns?)\b", " ".join([views[0].place(cell), *views[0].frame(cell).says]), re.I
-        )
+        assert not has_rows(views[0], cell)
+    assert not has_rows(view_of(run, Cursor(0, (0, 0, 0), picture="size")), (0, 0, 0))
     for layer, gradient in ((0, "input"), (0, "weights"), (1, "input"), (2, "input")):
         cursor = Cursor.on(run.network, layer, gradient=gradient)
+        assert not has_rows(view_of(run, cursor), cursor.cell)
         found += [
             (cursor, space, fault)
             for space in SPACES[:4]

@@ -126,6 +126,7 @@ def second_course_scenes(rng):
         {"type": "pixel_unshuffle", "factor": 3},
         {"type": "channel_shuffle", "groups": 3},
         {"type": "take_channels", "first": 2, "count": 7},
+        *({"type": "crop", "margins": each} for each in (1, [0, 2], [1, 3, 0, 1])),
     ]
     for shape, layers in (((12, 3, 6), anywhere + on_maps), ((12,), anywhere)):
         yield from ({"input": numbers(rng, *shape).tolist(), "layers": [layer]} for layer in layers)

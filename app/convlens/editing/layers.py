@@ -2,6 +2,7 @@
 
 from convlens.editing.draft import Draft, Fields
 from convlens.engine.network import INPUT
+from convlens.engine.signals import in_signals, sizes_along
 from convlens.errors import SceneError
 from convlens.scene.layers import BRANCHES, KINDS, SPECS
 
@@ -18,6 +19,8 @@ def add(draft: Draft, kind: str) -> None:
     network, names, last = draft.run.network, ["input", *draft.names()], len(draft.layers) - 1
     shape = network.shape(last) if last < len(network.layers) else ()
     fields: Fields = {"type": kind, **KINDS[kind].start}
+    if in_signals(network.input_shape, shape):
+        fields |= sizes_along(kind, fields)
     if "seed" in SPECS[kind].model_fields:
         fields["seed"] = last + 2
     if merges(kind):

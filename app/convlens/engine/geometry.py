@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 
 from convlens.errors import SceneError
-from convlens.scene.layers import Padding, PaddingMode, Size
+from convlens.scene.layers import NumericPadding, Padding, PaddingMode, Size
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 
@@ -284,6 +284,13 @@ def window_view(canvas: Array, axes: Axes) -> Array:
 
 def _span(kernel: int, dilation: int) -> int:
     return (kernel - 1) * dilation + 1
+
+
+def cropped_axes(plane: Shape, margins: NumericPadding) -> Axes:
+    """A crop is a window of one cell over padding that is negative."""
+    cuts = [(size, *_margins(margins, direction, size, 1, 1)) for direction, size in enumerate(plane)]
+    rows, columns = (Axis(size, size - first - last, 1, 1, 1, -first, -last) for size, first, last in cuts)
+    return rows, columns
 
 
 def _margins(padding: Padding, direction: int, size: int, span: int, stride: int) -> tuple[int, int]:

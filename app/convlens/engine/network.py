@@ -6,7 +6,7 @@ from math import prod
 
 from convlens.engine.catalogue import LAYER_TYPES
 from convlens.engine.layer import INPUT, MOVE_COST, Cell, Feed, Layer, Site
-from convlens.engine.signals import along_signal, slides_first
+from convlens.engine.signals import along_signal, is_signal, sizes_along, slides_first
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.blueprint import Blueprint
@@ -38,13 +38,15 @@ class Network:
         previous = Feed(INPUT, "input", self.input_shape)
         feeds = {"input": previous}
         for index, (spec, name) in enumerate(zip(specs, layer_names(specs), strict=True)):
+            site = None
             try:
                 if name in feeds:
                     raise SceneError("has a name that is already taken")
                 sources = tuple(_find(each, feeds) for each in spec.sources) if spec.sources else (previous,)
-                layer = LAYER_TYPES[spec.type](spec, Site(index, name, sources, blueprint.dtype))
+                site = Site(index, name, sources, blueprint.dtype)
+                layer = LAYER_TYPES[spec.type](spec, site)
             except SceneError as error:
-                self.fault = self.blame(index, error)
+                self.fault = self.blame(index, self._advised(error, spec, site) if site else error)
                 break
             if layer.needs_tiny_values and layer.feed.number != INPUT:
                 self.layers[layer.feed.number].keep_tiny_values()
@@ -55,6 +57,18 @@ class Network:
     def blame(self, index: int, error: SceneError) -> SceneError:
         spec = self.blueprint.layers[index]
         return SceneError(f"{layer_label(index, spec.type, spec.name)} {error}", layer=index)
+
+    def _advised(self, error: SceneError, spec: LayerSpec, site: Site) -> SceneError:
+        """Says what to write, if a layer fails only because one number counts for a signal's row too."""
+        sizes = sizes_along(spec.type, dict(spec))
+        if not (sizes and is_signal(self.input_shape)):
+            return error
+        try:
+            LAYER_TYPES[spec.type](along_signal(spec), site)
+        except SceneError:
+            return error
+        written = ", ".join(f'"{name}": [{across}, {along:g}]' for name, (across, along) in sizes.items())
+        return SceneError(f"{error}; one number counts for rows too, so along a signal write {written}")
 
     def require_whole(self) -> None:
         if self.fault:

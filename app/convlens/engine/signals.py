@@ -1,12 +1,16 @@
 """Signals: maps of one row, C×1×L, whose kernels are 1×k."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from convlens.scene.layers import ANSWERS, KINDS, WINDOWS, LayerSpec
 from convlens.scene.tensor import Shape
 
 # What each size is across a signal's one row.
-_ACROSS = {"kernel": 1, "stride": 1, "dilation": 1, "scale": 1, "size": 1, "padding": 0, "output_padding": 0}
+_ACROSS = {
+    **dict.fromkeys(("kernel", "stride", "dilation", "scale", "size"), 1),
+    **dict.fromkeys(("padding", "output_padding", "margins"), 0),
+}
 
 
 def is_signal(shape: Shape) -> bool:
@@ -26,9 +30,14 @@ def slides_first(specs: Sequence[LayerSpec]) -> bool:
 
 def along_signal(spec: LayerSpec) -> LayerSpec:
     """Each size that is one number then runs along the signal alone, as in PyTorch's Conv1d."""
-    if KINDS[spec.type].group != WINDOWS:
-        return spec
-    sizes = ((name, getattr(spec, name, None)) for name in _ACROSS)
-    return spec.model_copy(
-        update={name: (_ACROSS[name], size) for name, size in sizes if isinstance(size, int | float)}
-    )
+    return spec.model_copy(update=sizes_along(spec.type, dict(spec)))
+
+
+def sizes_along(kind: str, options: Mapping[str, Any]) -> dict[str, tuple[int, float]]:
+    """Both numbers, for each option whose one number would also reach across a signal's row."""
+    sizes = ((name, options.get(name)) for name in _ACROSS if KINDS[kind].group == WINDOWS)
+    return {
+        name: (_ACROSS[name], size)
+        for name, size in sizes
+        if isinstance(size, int | float) and size != _ACROSS[name]
+    }

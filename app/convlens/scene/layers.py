@@ -115,6 +115,12 @@ class UpsampleSpec(Node):
     align_corners: StrictBool = False
 
 
+class CropSpec(Node):
+    kinds = {"crop": Kind("Crop", WINDOWS, {"margins": (0, 0, 0, 1)})}
+    type: Literal["crop"]
+    margins: NumericPadding
+
+
 class ActivationSpec(Node):
     kinds = {
         "relu": Kind("ReLU", CELLS),
@@ -271,6 +277,7 @@ LayerSpec = Annotated[
     | PixelShuffleSpec
     | ChannelShuffleSpec
     | TakeChannelsSpec
+    | CropSpec
     | MergeSpec
     | FlattenSpec
     | DenseSpec

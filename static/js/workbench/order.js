@@ -46,11 +46,13 @@ export const inColumn = ({ tensor, index }, column) => ({ tensor, index: [...ind
 export const beyondRows = ({ tensor, index }, direction) => following(endOf(tensor, direction > 0 ? -1 : 1, index.slice(0, -2)), direction);
 
 export function nameOf({ tensor, index }) {
-  const { weights, [tensor]: shape } = state().shapes;
+  const { input, weights, [tensor]: shape } = state().shapes;
   const owner = `${weights?.length === 2 ? "Output" : "Filter"} ${index[0]}`;
   if (tensor === "bias") return `${owner} · bias`;
   if (!hasRows({ index })) return tensor === "input" ? `Input · entry ${index[0]}` : `${owner} · weight ${index[1]}`;
   const [name, plane] = tensor === "input" ? ["Input", "channel"] : [owner, "slice"];
   const within = shape?.at(-3) > 1 ? `${plane} ${index.at(-3)}, ` : "";
+  const isSignal = input[1] === 1 && input[2] > 1 && shape?.at(-2) === 1;
+  if (isSignal) return `${name} · ${within}${tensor === "input" ? "position" : "weight"} ${index.at(-1)}`;
   return `${name} · ${within}row ${index.at(-2)}, col ${index.at(-1)}`;
 }

@@ -167,6 +167,11 @@ class BatchNorm(Cellwise):
         if spec.variance is not None and ((least := spec.variance.min()) < 0 or least + spec.epsilon == 0):
             raise SceneError(f"has variance {least:g}; it cannot be negative, or 0 when epsilon is 0")
         self.parameters = 2 * self.shape[0]
+        # A model's multiplication or addition by one number per channel arrives so, and has no statistics.
+        self.normalises = spec.variance is not None or spec.epsilon != 0
+        if not self.normalises:
+            shifts = spec.mean is not None or spec.shift is not None
+            self.title = "Shift" if spec.scale is None else "Scale and shift" if shifts else "Scale"
 
     def statistics(self) -> list[Array]:
         """Mean, variance, scale and shift, one of each per channel."""

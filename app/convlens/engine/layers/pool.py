@@ -101,7 +101,13 @@ class Pool(Sliding):
         """How many input cells each window covers along each axis, which must never be none."""
         counts = [(axis.reads() != EMPTY).sum(axis=1) for axis in self.axes]
         if not all(each.all() for each in counts):
-            raise SceneError("has a window that covers only padding; use less padding")
+            is_across = self.axes[0].size == 1 and isinstance(self.spec.padding, int) and counts[1].all()
+            advice = (
+                f'along a signal write "padding": [0, {self.spec.padding}]'
+                if is_across
+                else "use less padding"
+            )
+            raise SceneError(f"has a window that covers only padding; {advice}")
         return counts
 
 

@@ -1,6 +1,6 @@
-"""Layers that move cells without changing them: the shuffles, and taking some of the channels.
+"""Layers that move cells without changing them: the shuffles, taking some of the channels, and cropping.
 
-Each parts its input's axes, puts the parts in another order, and joins them again.
+Each keeps a block of its input, parts its axes, puts the parts in another order, and joins them again.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ import numpy as np
 
 from convlens.engine.extent import Extent, Extents
 from convlens.engine.formula import Formulas, size_formulas
-from convlens.engine.geometry import EMPTY, Axis
+from convlens.engine.geometry import EMPTY, Axis, cropped_axes
 from convlens.engine.layer import Cell, Fan, Layer, Site, Slopes, Step
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
@@ -27,13 +27,15 @@ class RearrangeStep(Step):
 
 
 class Rearrange(Layer):
-    types = ("pixel_shuffle", "pixel_unshuffle", "channel_shuffle", "take_channels")
+    types = ("pixel_shuffle", "pixel_unshuffle", "channel_shuffle", "take_channels", "crop")
     can_overflow = False
 
     def __init__(self, spec: Any, site: Site) -> None:
         super().__init__(spec, site)
         channels, (rows, columns) = self.require_maps()
         self.taken, self.shape = range(channels), self.feed.shape
+        # The rows and columns that are kept.
+        self.kept = [range(rows), range(columns)]
         self.parts: Shape
         self.order: Shape
         self.factor = by = getattr(spec, "factor", 1)
@@ -51,6 +53,13 @@ class Rearrange(Layer):
             if channels % spec.groups:
                 raise SceneError(f"cannot part {counted(channels, 'channel')} into {spec.groups} groups")
             self.parts, self.order = (spec.groups, channels // spec.groups, rows, columns), (1, 0, 2, 3)
+        elif spec.type == "crop":
+            self.axes = cropped_axes((rows, columns), spec.margins)
+            self.kept = [range(-axis.before, axis.size + axis.after) for axis in self.axes]
+            if not all(self.kept):
+                raise SceneError(f"has margins that leave no cell: {self.feed}")
+            self.shape = self.parts = (channels, *map(len, self.kept))
+            self.order = (0, 1, 2)
         else:
             self.taken = range(spec.first, spec.first + spec.count)
             if self.taken.stop > channels:
@@ -58,26 +67,30 @@ class Rearrange(Layer):
                 raise SceneError(f"takes {ends}, counted from 0, but {self.feed}")
             self.shape = self.parts = (spec.count, rows, columns)
             self.order = (0, 1, 2)
+        self._block = (self.taken, *self.kept)
+        self._block_shape = tuple(map(len, self._block))
         self._reordered = tuple(self.parts[axis] for axis in self.order)
 
     def check_limits(self) -> None:
         LIMITS.require("side", max(self.shape[1:]), "makes maps of {} cells on one side")
 
     def forward(self, inputs: Sequence[Array]) -> Array:
-        taken = inputs[0][self.taken.start : self.taken.stop]
+        taken = inputs[0][tuple(slice(each.start, each.stop) for each in self._block)]
         return taken.reshape(self.parts).transpose(self.order).reshape(self.shape)
 
     def _put_back(self, outputs: Array) -> Array:
         taken = outputs.reshape(self._reordered).transpose(np.argsort(self.order))
-        untaken = (self.taken.start, self.feed.shape[0] - self.taken.stop)
-        return np.pad(taken.reshape(-1, *self.feed.shape[1:]), (untaken, (0, 0), (0, 0)))
+        around = [
+            (each.start, size - each.stop) for each, size in zip(self._block, self.feed.shape, strict=True)
+        ]
+        return np.pad(taken.reshape(self._block_shape), around)
 
     def source(self, cell: Cell) -> Cell:
         """The input cell that an output cell copies."""
         parts = np.unravel_index(np.ravel_multi_index(cell, self.shape), self._reordered)
         position = np.ravel_multi_index([parts[axis] for axis in np.argsort(self.order)], self.parts)
-        channel, row, column = map(int, np.unravel_index(position, self.feed.shape))
-        return self.taken[channel], row, column
+        within = np.unravel_index(position, self._block_shape)
+        return tuple(each[int(at)] for each, at in zip(self._block, within, strict=True))
 
     def step(self, inputs: Sequence[Array], cell: Cell, value: float) -> RearrangeStep:
         source = self.source(cell)
@@ -87,9 +100,10 @@ class Rearrange(Layer):
         return [self._put_back(gradient)]
 
     def slopes(self, inputs: Sequence[Array], output: Array, feed: int, cell: Cell) -> Slopes:
-        if cell[0] not in self.taken:
-            return Slopes.at(self.shape, (EMPTY, *cell[1:]), 0)
-        position = np.ravel_multi_index((cell[0] - self.taken.start, *cell[1:]), self.feed.shape)
+        places = list(zip(cell, self._block, strict=True))
+        if not all(at in each for at, each in places):
+            return Slopes.at(self.shape, (EMPTY, 0, 0), 0)
+        position = np.ravel_multi_index([at - each.start for at, each in places], self._block_shape)
         parts = np.unravel_index(position, self.parts)
         moved = np.ravel_multi_index([parts[axis] for axis in self.order], self._reordered)
         return Slopes.at(self.shape, np.unravel_index(moved, self.shape), 1)
@@ -102,6 +116,8 @@ class Rearrange(Layer):
 
     def sees(self, given: Sequence[Extent], direction: int) -> Extent:
         size, by = self.feed.shape[1 + direction], self.factor
+        if self.type == "crop":
+            return given[0].slid(self.axes[direction])
         if self.type == "pixel_unshuffle":
             return given[0].slid(Axis(size, size // by, by, by))
         return given[0].repeated(by) if by > 1 else given[0]
@@ -122,6 +138,13 @@ class Rearrange(Layer):
         return [Fan(source, 0, maps, span=tile, start=self.taken.start)]
 
     def sizes(self) -> Formulas:
+        if self.type == "crop":
+            return size_formulas(
+                *(
+                    ("input − margins", f"{axis.size} − {-axis.before} − {-axis.after}", axis.outputs)
+                    for axis in self.axes
+                )
+            )
         if self.factor == 1:
             return {}
         sign = "×" if prod(self.shape[1:]) > prod(self.feed.shape[1:]) else "÷"

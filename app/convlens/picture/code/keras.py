@@ -13,7 +13,7 @@ from convlens.engine.layers.prelu import Prelu
 from convlens.engine.layers.rearrange import Rearrange
 from convlens.engine.layers.upsample import Upsample
 from convlens.engine.network import INPUT
-from convlens.picture.code.script import Row, Script, call, formula, joined, size_of, tempered
+from convlens.picture.code.script import Row, Script, call, cropped, formula, joined, size_of, tempered
 from convlens.scene.tensor import Array
 
 _FLOAT64 = """
@@ -280,6 +280,7 @@ LAYERS: dict[str, Row] = {
     "pixel_unshuffle": _rearranged,
     "channel_shuffle": _rearranged,
     "take_channels": formula("{x}[..., {spec.first} : {spec.first} + {spec.count}]"),
+    "crop": cropped("{x}[:, {kept}]"),
     "add": joined(" + "),
     "multiply": joined(" * "),
     "concat": joined(", ", "layers.Concatenate()([{}])"),

@@ -8,7 +8,7 @@ from convlens.engine.layers.head import Dense
 from convlens.engine.layers.pointwise import BatchNorm
 from convlens.engine.layers.pool import Pool
 from convlens.engine.network import INPUT
-from convlens.picture.code.script import Row, Script, call, formula, joined, size_of, tempered
+from convlens.picture.code.script import Row, Script, call, cropped, formula, joined, size_of, tempered
 from convlens.scene.tensor import Array
 
 _WINDOW_SUMS = """def window_sums(x, kernel, stride, dilation):
@@ -263,6 +263,7 @@ LAYERS: dict[str, Row] = {
     "pixel_unshuffle": formula("F.pixel_unshuffle({x}, {spec.factor})"),
     "channel_shuffle": formula("F.channel_shuffle({x}, {spec.groups})"),
     "take_channels": formula("{x}.narrow(1, {spec.first}, {spec.count})"),
+    "crop": cropped("{x}[:, :, {kept}]"),
     "add": joined(" + "),
     "multiply": joined(" * "),
     "concat": joined(", ", "torch.cat([{}], dim=1)"),

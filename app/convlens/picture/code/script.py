@@ -34,6 +34,13 @@ def formula(template: str) -> Row:
     return lambda _, layer, x: template.format(x=x, spec=layer.spec)
 
 
+def cropped(template: str) -> Row:
+    """The template has a place for the source, {x}, and one for its slices, {kept}."""
+    return lambda _, layer, x: template.format(
+        x=x, kept=", ".join(f"{each.start}:{each.stop}" for each in layer.kept)
+    )
+
+
 def joined(between: str, around: str = "{}") -> Row:
     return lambda _, __, *sources: around.format(between.join(sources))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from convlens.engine.geometry import EMPTY, Axis
 from convlens.engine.layer import Step
+from convlens.engine.signals import is_signal
 from convlens.picture.diagrams.base import Diagram, Squares
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import CELL
@@ -21,6 +22,8 @@ class SizeDiagram(Diagram):
 
     def layouts(self) -> Iterator[Box]:
         self.axes = rows, columns = self.convolution().axes
+        self._is_signal = is_signal(self.network.input_shape) and rows.extent == 1
+        self._worked = self.axes[1:] if self._is_signal else self.axes
         for length, size in ((352, 34), (260, 30), (180, svg.DIGITS), (130, svg.DIGITS)):
             side = min(CELL, length / max(rows.extent, columns.extent))
             self.canvas, self.map = (
@@ -29,28 +32,35 @@ class SizeDiagram(Diagram):
             )
             self.titles = Titled(self.canvas, "Input 000×000"), Titled(self.map, "Output 000×000")
             self.arrow = Sign(110 if length > 300 and not self.space.tall else 44)
-            self.formulas = [_SizeRule(axis, size) for axis in dict.fromkeys(self.axes)]
+            self.formulas = [_SizeRule(axis, size) for axis in dict.fromkeys(self._worked)]
             formulas = column(*(wrap(each.boxes, self.space.inner_width) for each in self.formulas), gap=16)
             yield self.space.arrange(
                 row(self.titles[0], self.arrow, self.titles[1]), formulas, gap=40, line_gap=24
             )
 
     def draw(self, step: Step) -> Frame:
-        rows, columns = self.axes
-        given, made = dims((rows.size, columns.size)), dims(self.shape[1:])
+        columns, worked = self.axes[1], self._worked
+        given, made = dims(axis.size for axis in worked), dims(axis.outputs for axis in worked)
         output = self.titles[1].title(f"Output {made}", "bold") + self.map.tinted() + self.map.rules()
         backdrop = [
             self.titles[0].title(f"Input {given}", "bold") + self._canvas() + self.arrow.draw("→"),
             svg.group("u2", svg.text(*self.map.middle, "?", "muted bold", 48)) + svg.from_beat(2, output),
             svg.from_beat(1, *(formula.draw() for formula in self.formulas)),
         ]
-        moves = columns.outputs - 1
+        span, moves = dims(axis.span for axis in worked), columns.outputs - 1
         says = [
-            f"The window spans {dims((rows.span, columns.span))} of a {given} input. How often does it fit?",
+            f"The window spans {span} of a {given} input. How often does it fit?",
             f"Along a row it has {counted(columns.padded - columns.span, 'cell')} of room: "
             f"{counted(moves, 'move')} of {columns.stride}. Each dot is a landing's top left corner.",
             f"{counted(moves, 'move')} and the first landing make {columns.outputs} across: {made}.",
         ]
+        if self._is_signal:
+            says = [
+                f"The window spans {span} of the signal’s {given} positions. How often does it fit?",
+                f"It has {counted(columns.padded - columns.span, 'position')} of room: "
+                f"{counted(moves, 'move')} of {columns.stride}. Each dot is where a landing starts.",
+                f"{counted(moves, 'move')} and the first landing make a length of {made}.",
+            ]
         return Frame(backdrop, "", [], says)
 
     def _canvas(self) -> str:

@@ -12,9 +12,10 @@ _MOST_RULED = 32
 _MOST_LISTED = 8
 
 
-def unread_words(rows: Sequence[int], columns: Sequence[int]) -> str:
+def unread_words(rows: Sequence[int], columns: Sequence[int], *, is_signal: bool = False) -> str:
     """As in "No window reads row 5 or column 5." Empty if every row and column is read."""
-    parts = [_listed(noun, lines) for noun, lines in (("row", rows), ("column", columns)) if lines]
+    nouns = (("row", rows), ("position" if is_signal else "column", columns))
+    parts = [_listed(noun, lines) for noun, lines in nouns if lines]
     return f"No window reads {(', or ' if len(rows) > 1 else ' or ').join(parts)}." if parts else ""
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from convlens.engine.backward import GradientStep
 from convlens.engine.layer import Cell, Layer, Step, cell_at
+from convlens.engine.layers.pointwise import BatchNorm
 from convlens.engine.layers.pool import MaxStep
 from convlens.engine.terms import ShortSum, Terms
 from convlens.picture.drawing import svg
@@ -70,6 +71,11 @@ _STORIES = {
     ("add", "input"): _Story("A sum copies its gradient to every branch."),
     ("multiply", "input"): _Story("A factor takes the product’s gradient × the other factors.", "others"),
     ("batch_norm", "input"): _Story("Batch norm multiplies by scale ÷ deviation, and so does its gradient."),
+    ("scale", "input"): _Story("The cell was multiplied by its channel’s scale, and so is its gradient."),
+    ("scale", "weights"): _Story("The scale multiplies every cell of its map."),
+    ("crop", "input"): _Story(
+        "A cell that was kept takes its gradient back. One that was dropped gets none."
+    ),
     ("batch_norm", "weights"): _Story("The scale multiplies every normalised cell of its map."),
 }
 
@@ -85,7 +91,8 @@ class ListedView(CardView):
         if not self.through:
             return _Story("This is the slope of the loss itself, with no layer in between.")
         fallback = _BY_SLOPE if self._first_terms[0].size == 1 and self._is_function else _CHAIN_RULE
-        return _BIAS if tensor == "bias" else _STORIES.get((self.layer.type, tensor), fallback)
+        kind = "scale" if isinstance(self.layer, BatchNorm) and not self.layer.normalises else self.layer.type
+        return _BIAS if tensor == "bias" else _STORIES.get((kind, tensor), fallback)
 
     @property
     def _is_function(self) -> bool:

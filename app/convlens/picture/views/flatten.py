@@ -8,7 +8,7 @@ import numpy as np
 
 from convlens.engine.layer import Step
 from convlens.engine.layers.head import Flatten, FlattenStep
-from convlens.engine.signals import is_signal
+from convlens.engine.signals import in_signals
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine
 from convlens.picture.drawing.grid import CELL, Grid
@@ -20,7 +20,7 @@ from convlens.words import counted
 
 # The most maps, their side, and the most rows of digits in the vector.
 _SIZES = ((4, 300, 5), (4, 220, 3), (2, 220, 3), (2, 160, 2), (1, 160, 2), (1, 130, 1))
-_NOUNS = ("map", "row", "column")
+_NOUNS, _SIGNAL_NOUNS = {0: "map", 1: "row", 2: "column"}, {0: "map", 2: "position"}
 
 
 class FlattenView(View):
@@ -31,8 +31,10 @@ class FlattenView(View):
         self.layer = cast(Flatten, self.network.layers[self.index])
         self.source, given = self.layer.feed.number, self.layer.feed.shape
         self.maps = given[0] if len(given) == 3 else 1
-        self.strides = self.layer.strides
-        labels = [f"+ {self._term(axis, given[axis] - 1)}" for axis in self.layer.order]
+        self._is_signal = in_signals(self.network.input_shape, given)
+        self._nouns = _SIGNAL_NOUNS if self._is_signal else _NOUNS if len(given) == 3 else {0: "cell"}
+        self.strides = {axis: step for axis, step in self.layer.strides.items() if axis in self._nouns}
+        labels = [f"+ {self._term(axis, given[axis] - 1)}" for axis in self.strides]
         self.card = Card("Cells that go first", labels, f"{self.values.size}0", len(labels) + 1)
         self.carried = value_box(self.notation)
         self.carrier, title = Titled(self.carried), self.channel_title(self.source, self.maps - 1)
@@ -68,13 +70,13 @@ class FlattenView(View):
         # Rows that hold whole maps keep the maps' pattern in sight.
         if rows > lines and columns > self.strides[0] > 1:
             columns -= columns % self.strides[0]
-        self._caption = f"One vector of {length:,}, in rows of {columns}"
+        self._caption = f"One vector of {length:,}, {columns} to a line"
         self._caption_width = svg.text_width(self._caption) if columns < length or rows > 1 else 0
         heat_side = min(width, room[1] * columns / ceil(length / columns))
         return MapPanel(self.shape, self.notation, width, "", columns=columns, room=room, heat_side=heat_side)
 
     def _term(self, axis: int, count: int) -> str:
-        return f"{counted(count, _NOUNS[axis] if len(self.strides) == 3 else 'cell')} × {self.strides[axis]}"
+        return f"{counted(count, self._nouns[axis])} × {self.strides[axis]}"
 
     def draw(self, step: Step) -> Frame:
         step = cast(FlattenStep, step)
@@ -107,7 +109,7 @@ class FlattenView(View):
         )
         order = "map after map, row by row" if step.order == "chw" else "cell by cell, through all the maps"
         where = f" at row {step.source[1]}, column {step.source[2]}" if len(step.source) == 3 else ""
-        if where and is_signal(self.network.input_shape) and not step.source[1]:
+        if self._is_signal:
             where, order = f" at position {step.source[2]}", order.removesuffix(", row by row")
         if self.maps > 1:
             where += f" of channel {self.channel_name(self.source, channel)}"
@@ -134,7 +136,8 @@ class FlattenView(View):
         for channel, panel in enumerate(self.panels, first):
             hooks = f" data-channel='{channel}' data-source='{self.source}'"
             if values.ndim == 3:
-                hooks += f" data-lands='{channel * self.strides[0]} {self.strides[1]} {self.strides[2]}'"
+                per_map, down, across = (self.layer.strides[axis] for axis in range(3))
+                hooks += f" data-lands='{channel * per_map} {down} {across}'"
             title = self.channel_title(self.source, channel)
             parts.append(panel.heading.title(title, f"bold {self.channel_colour(self.source, channel)}"))
             parts.append(panel.draw(values, channel, "source", hooks=hooks))

@@ -5,7 +5,7 @@ from typing import cast
 import numpy as np
 
 from convlens.engine.layer import Step
-from convlens.engine.layers.pointwise import Activation, ActivationStep, BatchNormStep
+from convlens.engine.layers.pointwise import Activation, ActivationStep, BatchNorm, BatchNormStep
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine, widest_of
 from convlens.picture.drawing.layout import Box, Point
@@ -115,19 +115,31 @@ class ActivationView(CellwiseView):
 class BatchNormView(CellwiseView):
     types = ("batch_norm",)
     beats = 3
-    noun = "After batch norm"
+
+    @property
+    def normalises(self) -> bool:
+        return cast(BatchNorm, self.layer).normalises
+
+    @property
+    def noun(self) -> str:
+        return f"After {self.layer.title.lower()}"
 
     def make_card(self, side: float) -> Box:
         widest = max(
             widest_of(self.notation, self.notation_of(self.layer.feed.number)), "−0.0000000", key=len
         )
-        self.card = Card("Normalise, then rescale", ["÷ √(var + ε)"], widest, 7)
+        if self.normalises:
+            self.card = Card("Normalise, then rescale", ["÷ √(var + ε)"], widest, 7)
+        else:
+            self.card = Card(self.layer.title, ["− offset"], widest, 4 + (self.layer.spec.mean is not None))
         return self.card
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         step = cast(BatchNormStep, step)
         given, value = self.notation_of(self.layer.feed.number)(step.input), self.notation(step.value)
         mean, deviation, scale, shift = map(printed, (step.mean, step.deviation, step.scale, step.shift))
+        if not self.normalises:
+            return self._rescaled(step, given, value)
         normalised = printed(step.normalised, None, self.notation.noise)
         *lines, result = self.card.draw(
             [
@@ -150,12 +162,34 @@ class BatchNormView(CellwiseView):
         ]
         return self.card.backdrop(), "".join(lines) + self.to_output(step, result), says
 
+    def _rescaled(self, step: BatchNormStep, given: Printed, value: Printed) -> tuple[str, str, list[str]]:
+        offset, scale, shift = map(printed, (step.mean, step.scale, step.shift))
+        has_offset = self.layer.spec.mean is not None
+        *lines, result = self.card.draw(
+            [
+                CardLine("Cell", given, style=self.sources(step)[0].colour),
+                *([CardLine("− offset", offset, 1)] if has_offset else []),
+                CardLine("× scale", scale, 1),
+                CardLine("+ shift", shift, 1),
+                CardLine(
+                    relation([given, offset, scale, shift, value]), value, 2, total=True, result=step.value
+                ),
+            ]
+        )
+        loses = f"loses {offset.spoken}, " if has_offset else ""
+        says = [
+            f"The cell holds {given.spoken}. Every cell of its channel is treated alike.",
+            f"It {loses}is multiplied by {scale.spoken}, and has {shift.spoken} added.",
+            f"The channel's scale and shift turn {given.spoken} into {value.spoken}.",
+        ]
+        return self.card.backdrop(), "".join(lines) + self.to_output(step, result), says
+
     def write(self, step: Step, out: Typesetter) -> None:
         step = cast(BatchNormStep, step)
         centred = f"{out.number(step.input)} − {out.term(step.mean)}"
-        out.line(
-            "Normalised",
-            out.over(centred, out.root(out.total([step.variance, step.epsilon]))),
-            step.normalised,
-        )
+        if self.normalises:
+            deviation = out.root(out.total([step.variance, step.epsilon]))
+            out.line("Normalised", out.over(centred, deviation), step.normalised)
+        elif step.mean:
+            out.line("Less the offset", centred, step.normalised)
         out.line("Output", f"{out.product(step.normalised, step.scale)} + {out.term(step.shift)}", step.value)

@@ -4,20 +4,28 @@ from typing import cast
 
 from convlens.engine.layer import Step
 from convlens.engine.layers.rearrange import Rearrange, RearrangeStep
+from convlens.engine.signals import in_signals
 from convlens.picture.drawing import svg
 from convlens.picture.drawing.card import Card, CardLine, widest_of
 from convlens.picture.drawing.layout import Box
 from convlens.picture.drawing.numbers import printed
 from convlens.picture.views.cellwise import CellwiseView, Source
-from convlens.words import counted
-
-_AXES = ("Channel", "Row", "Column")
+from convlens.words import counted, indexes
 
 
 class RearrangeView(CellwiseView):
     types = Rearrange.types
-    noun = "Rearranged"
     sources_glide = False
+
+    @property
+    def noun(self) -> str:
+        return "Cropped" if self.layer.type == "crop" else "Rearranged"
+
+    @property
+    def _axes(self) -> dict[int, str]:
+        if in_signals(self.network.input_shape, self.layer.feed.shape) and self.shape[1] == 1:
+            return {0: "Channel", 2: "Position"}
+        return {0: "Channel", 1: "Row", 2: "Column"}
 
     def _rules(self, cell: tuple[int, ...]) -> tuple[list[str], str]:
         """The working for each index of the cell that is copied, and the rule in words."""
@@ -44,17 +52,24 @@ class RearrangeView(CellwiseView):
                 [f"{channel % groups}×{span} + {channel // groups}", "", ""],
                 f"Channels are dealt like cards, one from each of {counted(groups, 'group')} in turn.",
             )
+        if layer.type == "crop":
+            starts = (each.start for each in layer.kept)
+            kept = " and ".join(
+                indexes(name.lower(), layer.kept[axis - 1]) for axis, name in self._axes.items() if axis
+            )
+            rules = (f"{start} + {at}" if start else "" for start, at in zip(starts, cell[1:], strict=True))
+            return ["", *rules], f"This layer keeps {kept}, and drops the rest."
         taken = f"{counted(len(layer.taken), 'channel')}, from channel {layer.taken.start} on"
         return [f"{layer.taken.start} + {channel}", "", ""], f"This layer keeps {taken}."
 
     def _labels(self, cell: tuple[int, ...]) -> list[str]:
-        rules = zip(_AXES, self._rules(cell)[0], strict=True)
-        return [f"{axis}: {rule} =" if rule else axis for axis, rule in rules]
+        rules = self._rules(cell)[0]
+        return [f"{name}: {rules[axis]} =" if rules[axis] else name for axis, name in self._axes.items()]
 
     def make_card(self, side: float) -> Box:
         longest = [label.replace("1", "0") for label in self._labels(tuple(size - 1 for size in self.shape))]
         widest = max(widest_of(self.notation), str(max(self.layer.feed.shape)), key=len)
-        self.card = Card("Where it comes from", longest, widest, 4)
+        self.card = Card("Where it comes from", longest, widest, len(longest) + 1)
         return self.card
 
     def sources(self, step: Step) -> list[Source]:
@@ -64,7 +79,7 @@ class RearrangeView(CellwiseView):
 
     def explain(self, step: Step) -> tuple[str, str, list[str]]:
         source, value = cast(RearrangeStep, step).source, self.notation(step.value)
-        places = zip(self._labels(step.cell), source, strict=True)
+        places = zip(self._labels(step.cell), (source[axis] for axis in self._axes), strict=True)
         *lines, copied = self.card.draw(
             [
                 *(CardLine(label, printed(at), style="muted") for label, at in places),
@@ -72,6 +87,6 @@ class RearrangeView(CellwiseView):
             ]
         )
         read = svg.group("placed", self.panels[0].cell(source).outline(self.sources(step)[0].colour))
-        where = f"channel {source[0]}, row {source[1]}, column {source[2]}"
+        where = ", ".join(f"{name.lower()} {source[axis]}" for axis, name in self._axes.items())
         says = [self._rules(step.cell)[1], f"Nothing is computed. This cell copies {where}: {value.spoken}."]
         return self.card.backdrop(), read + "".join(lines) + self.to_output(step, copied), says

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from convlens.scene.onnx_import.builder import Call, short
-from convlens.scene.onnx_import.flow import MAPS, VECTOR, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import MAPS, POSITIONS, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH
 from convlens.scene.onnx_import.layout import same_rank
 from convlens.scene.onnx_import.norms import channels_first
@@ -87,12 +87,15 @@ def divide(call: Call) -> Flow:
 
 def dense(call: Call) -> Flow:
     """Gemm and MatMul."""
-    flow, weights, bias = call.flow(), call.weights(1), call.weights(2, required=False)
+    is_listed = call.unpadded().axes == (POSITIONS, 0)
+    flow = call.unpadded() if is_listed and call.node.op_type == "MatMul" else call.flow()
+    weights, bias = call.weights(1), call.weights(2, required=False)
     call.expect("transA", 0)
-    if not flow.is_column and flow.axes[-1] == 0 and weights.ndim == len(VECTOR) and len(flow.shape) > 2:
+    on_maps = (is_listed or not flow.is_column) and flow.axes[-1] == 0
+    if on_maps and weights.ndim == len(VECTOR) and call.node.op_type == "MatMul":
         # At every position alike, which is what a 1×1 convolution does.
         mixed = call.emit("conv", flow, weights=weights.T[:, :, None, None])
-        return replace(mixed, shape=(*flow.shape[:-1], weights.shape[1]))
+        return replace(mixed, shape=(*flow.shape[:-1], weights.shape[1]), positions=flow.positions)
     if not (_is_row(flow) and weights.ndim == len(VECTOR)):
         raise UnsupportedError(
             f"multiplies {dims(flow.shape)} by {dims(weights.shape)}, not a vector by a matrix"

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
 from convlens.scene.layers import LayerSpec
-from convlens.scene.onnx_import.flow import COPIES, UNPADDED, VECTOR, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import UNPADDED, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH, Graph
 from convlens.scene.onnx_import.names import readable_name
 from convlens.scene.tensor import Array
@@ -50,8 +50,8 @@ class Layers:
 
     def padded(self, flow: Flow) -> Flow:
         """Padding that no window can take over becomes a layer: a 1×1 convolution that copies."""
-        if COPIES in flow.axes:
-            raise UnsupportedError("reads a tiled layer, and convlens tiles only to upsample")
+        if flow.unfinished:
+            raise UnsupportedError(f"reads {flow.unfinished}")
         if flow.padding == UNPADDED:
             return flow
         channels = flow.size(0)

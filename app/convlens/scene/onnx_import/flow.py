@@ -14,6 +14,8 @@ VECTOR: Axes = (BATCH, 0)
 UNPADDED = (0, 0, 0, 0)
 # In `axes`, a dimension of copies, which waits for the reshape that makes an upsampling of it.
 COPIES = 3
+# A dimension of every position in the maps, which waits for a matrix product and the reshape back.
+POSITIONS = 4
 
 
 class UnsupportedError(SceneError):
@@ -37,9 +39,18 @@ class Flow:
     padding_mode: PaddingMode = "zeros"
     # Nothing else reads the layer, so it may still take in a bias.
     private: bool = True
+    # The sizes and axes that the dimension of POSITIONS stands for.
+    positions: tuple[Shape, Axes] = ((), ())
 
     def size(self, axis: int) -> int:
         return self.shape[self.axes.index(axis)] if axis in self.axes else 1
+
+    @property
+    def unfinished(self) -> str:
+        """What it is, if a later node has yet to make a layer's output of it."""
+        if COPIES in self.axes:
+            return "a tiled layer, and convlens tiles only to upsample"
+        return "a list of positions, and convlens can only flatten" if POSITIONS in self.axes else ""
 
     @property
     def is_column(self) -> bool:

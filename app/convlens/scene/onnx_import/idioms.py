@@ -48,6 +48,34 @@ _DAMPING = op("Add", any_of(op("Mul", _MEAN_SQUARE, "alpha"), _MEAN_SQUARE), "k"
 _CENTRED = op("Sub", "x", op("ReduceMean", "x", name="mean"))
 _DEVIATION = op("Sqrt", op("Add", op("ReduceMean", _squared(_CENTRED), name="variance"), "epsilon"))
 
+
+def _mean(value: Pattern, name: str) -> Pattern:
+    return any_of(op("ReduceMean", value, name=name), op("GlobalAveragePool", value, name=name))
+
+
+def _keras_layer_norm() -> Pattern:
+    """Its variance takes off the square of the centred cells' mean, which is 0 but for rounding.
+
+    tf2onnx leaves reshapes and transposes where it has moved the channels.
+    """
+    mean = _mean("x", "mean")
+    centred = op("Sub", "x", any_of(mean, op("Reshape", mean, "view")))
+    nothing = _squared(_mean(centred, "residue"))
+    nothing = any_of(nothing, op("Transpose", nothing))
+    variance = op("Sub", _mean(_squared(centred), "variance"), any_of(nothing, op("Reshape", nothing)))
+    inverse = op("Reciprocal", op("Sqrt", op("Add", op("Max", variance, 0.0), "epsilon")))
+    return op("Mul", centred, any_of(op("Mul", inverse, "scale"), inverse))
+
+
+def _picked(indexes: str) -> Pattern:
+    by_position = op("Transpose", "x", name=f"{indexes} turn")
+    return op(
+        "Transpose", op("GatherND", by_position, indexes, name=f"{indexes} pick"), name=f"{indexes} back"
+    )
+
+
+_BLENDED = op("Add", _picked("left"), op("Mul", op("Sub", _picked("right"), _picked("left")), "shares"))
+
 _BEFORE, _AFTER = op("Slice", "x", name="before"), op("Slice", "x", name="after")
 
 
@@ -69,14 +97,15 @@ def _local_response(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
 
 
 def _layer_norm(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
-    means = found["mean"], found["variance"]
-    axes, others = (graph.setting(each, "axes", 1) for each in means)
-    epsilon = graph.numbers(found["epsilon"]) or []
-    if not (axes and axes == others and len(epsilon) == 1) or 0 in (
+    means = [found[name] for name in ("mean", "variance", "residue") if name in found]
+    ways = [(each.op_type, graph.setting(each, "axes", 1)) for each in means]
+    (operator, axes), epsilon = ways[0], graph.numbers(found["epsilon"]) or []
+    is_alike = ways.count(ways[0]) == len(ways) and 0 not in (
         graph.setting(each, "keepdims") for each in means
-    ):
+    )
+    if not (is_alike and (axes or operator == "GlobalAveragePool") and len(epsilon) == 1):
         return None
-    return "LayerNorm", ["x"], {"axes": axes, "epsilon": epsilon[0]}
+    return "LayerNorm", ["x", "scale", "view"], {"axes": axes, "epsilon": epsilon[0]}
 
 
 def _group_norm(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
@@ -88,6 +117,16 @@ def _shuffle(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
     order = graph.setting(found["turn"], "perm")
     kind = isinstance(order, list) and _SHUFFLES.get(tuple(order))
     return ("Shuffle", ["x", "view", "back"], {"kind": kind, "perm": order}) if kind else None
+
+
+def _blend(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
+    is_along = all(
+        graph.setting(found[f"{side} turn"], "perm") == [2, 0, 1]
+        and graph.setting(found[f"{side} back"], "perm") == [1, 2, 0]
+        and not graph.setting(found[f"{side} pick"], "batch_dims")
+        for side in ("left", "right")
+    )
+    return ("LinearResize", ["x", "left", "right", "shares"], {}) if is_along else None
 
 
 def _wrap(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
@@ -108,6 +147,10 @@ def _wrap(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
 
 _IDIOMS: list[tuple[Pattern, Callable[[Matcher, Found, NodeProto], _Fused]]] = [
     (_gated(_ERF), lambda *_: ("Gelu", ["x"], {})),
+    (
+        op("Mul", op("Mul", 0.5, "x"), op("Erfc", op("Mul", op("Neg", "x"), sqrt(0.5)))),
+        lambda *_: ("Gelu", ["x"], {}),
+    ),
     (_gated(_TANH), lambda *_: ("Gelu", ["x"], {"approximate": "tanh"})),
     (
         op("Add", op("Relu", "x"), op("Mul", op("Relu", op("Neg", "x")), "slopes")),
@@ -115,6 +158,8 @@ _IDIOMS: list[tuple[Pattern, Callable[[Matcher, Found, NodeProto], _Fused]]] = [
     ),
     (op("Div", "x", op("Pow", _DAMPING, "beta")), _local_response),
     (op("Div", _CENTRED, _DEVIATION), _layer_norm),
+    (_keras_layer_norm(), _layer_norm),
+    (_BLENDED, _blend),
     (
         op(
             "Reshape",
@@ -139,7 +184,7 @@ def fused(nodes: Sequence[NodeProto], initializers: Sequence[TensorProto]) -> di
         for pattern, fuse in _IDIOMS if last.op_type in _ENDS else ():
             try:
                 if (found := graph.find(pattern, last)) and (parts := fuse(graph, found, last)):
-                    inputs = [found[name] for name in parts[1]]
+                    inputs = [found.get(name, "") for name in parts[1]]
                     made[at] = helper.make_node(parts[0], inputs, last.output, last.name, **parts[2])
                     made[at].metadata_props.extend(last.metadata_props)
             # A damaged node is no idiom, and is reported when it is read as itself.

@@ -8,7 +8,7 @@ from onnx import TensorProto
 from convlens.errors import SceneError
 from convlens.scene.onnx_import.builder import Call
 from convlens.scene.onnx_import.constants import output_shapes
-from convlens.scene.onnx_import.flow import COPIES, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import COPIES, POSITIONS, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH, Axes
 from convlens.scene.onnx_import.resizing import copies_merged
 from convlens.words import dims
@@ -52,8 +52,15 @@ def reshape(call: Call) -> Flow:
         raise SceneError(f"reshapes {dims(flow.shape)} to {dims(shape)}, so it needs another input size")
     if COPIES in flow.axes:
         flow = copies_merged(call, flow)
+    if flow.axes == (POSITIONS, 0):
+        sizes, axes = flow.positions
+        flow = replace(flow, shape=(*sizes, flow.shape[1]), axes=(*axes, 0))
     if relabelled := flow.relabelled(shape):
         return relabelled
+    # TensorFlow's dense layer on maps makes each position a row of one matrix.
+    if flow.axes[-1] == 0 and shape[1:] == flow.shape[-1:] != (1,):
+        flow = call.layers.padded(flow)
+        return replace(flow, shape=shape, axes=(POSITIONS, 0), positions=(flow.shape[:-1], flow.axes[:-1]))
     for order, axes in _ORDERS.items():
         in_order = flow.long_axes == tuple(axis for axis in (BATCH, *axes) if flow.size(axis) > 1)
         if in_order and (flat := call.layers.flattened(flow, order).relabelled(shape)):

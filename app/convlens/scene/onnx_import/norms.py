@@ -67,8 +67,14 @@ def layer_norm(call: Call) -> Flow:
 
 
 def spelt_layer_norm(call: Call) -> Flow:
+    """With no axes, the means are global pools."""
     flow = call.flow()
-    return _over(call, flow, (range(len(flow.shape))[each] for each in call.take("axes")), None, None)
+    dimensions = range(len(flow.shape))
+    over = [dimensions[each] for each in call.take("axes", dimensions[2:])]
+    means = tuple(1 if at in over else size for at, size in enumerate(flow.shape))
+    if (view := call.optional(2)) is not None and reshaped(means, view) != means:
+        raise UnsupportedError("takes its means from other cells than those that it normalises")
+    return _over(call, flow, over, _per_channel(flow, call.weights(1, required=False)), None)
 
 
 def _over(call: Call, flow: Flow, dimensions: Iterable[int], *numbers: Array | None) -> Flow:

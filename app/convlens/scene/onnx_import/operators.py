@@ -55,6 +55,7 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "Concat": layout.concat,
     "Split": shuffles.split,
     "Slice": shuffles.sliced,
+    "Gather": shuffles.picked,
     "DepthToSpace": shuffles.depth_to_space,
     "SpaceToDepth": shuffles.space_to_depth,
     "Identity": Call.unpadded,
@@ -65,5 +66,6 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "GroupNorm": norms.spelt_group_norm,
     "LayerNorm": norms.spelt_layer_norm,
     "Shuffle": shuffles.spelt_shuffle,
+    "LinearResize": resizing.spelt_linear,
     "CircularPad": windows.circular_pad,
 }

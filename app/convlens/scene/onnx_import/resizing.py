@@ -8,7 +8,7 @@ import numpy as np
 from convlens.limits import LIMITS
 from convlens.scene.onnx_import.builder import Call, short
 from convlens.scene.onnx_import.constants import output_shapes
-from convlens.scene.onnx_import.flow import COPIES, MAPS, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import COPIES, MAPS, SIGNAL, Flow, UnsupportedError
 from convlens.scene.tensor import Shape
 from convlens.words import dims
 
@@ -23,12 +23,13 @@ _REPEATING = {
 
 def resize(call: Call) -> Flow:
     flow = call.flow()
-    axes = MAPS if not {1, 2} <= set(flow.axes) and flow.lies_as(MAPS) else flow.axes
+    usual = MAPS if len(flow.shape) == len(MAPS) else SIGNAL
+    axes = usual if not {1, 2} <= set(flow.axes) and flow.lies_as(usual) else flow.axes
     shape, scales = _asked(call, flow.shape)
     changed = {axis for axis, scale in zip(axes, scales, strict=True) if scale != 1}
-    if not (flow.is_maps and changed <= {1, 2} <= set(axes)):
+    if not (flow.is_maps and changed <= {1, 2} and 2 in axes):
         raise UnsupportedError("resizes something other than rows and columns")
-    plane = axes.index(1), axes.index(2)
+    plane = [axes.index(axis) for axis in (1, 2) if axis in axes]
     before, after = ([sides[at] for at in plane] for sides in (flow.shape, shape))
     scale = [scales[at] for at in plane]
     LIMITS.require("side", max(after), "makes maps of {} cells on one side")
@@ -47,7 +48,25 @@ def resize(call: Call) -> Flow:
             f"resizes {dims(before)} to {dims(after)} by the coordinate rule asymmetric, "
             "at a scale where PyTorch and ONNX Runtime round to different cells"
         )
+    if len(plane) == 1:
+        options |= {name: [1, *options[name]] for name in options.keys() & {"scale", "size"}}
     return replace(call.emit("upsample", flow, **options), shape=shape, axes=axes)
+
+
+def spelt_linear(call: Call) -> Flow:
+    """PyTorch's current exporter lists, for each output of a signal, its two neighbours and a share."""
+    flow, (left, right, shares) = call.flow(), (call.weights(at) for at in (1, 2, 3))
+    size, outputs = flow.shape[-1], shares.size
+    LIMITS.require("side", outputs, "makes maps of {} cells on one side")
+    is_listed = left.shape == right.shape == (outputs, 1) and shares.shape[-1:] == (outputs,)
+    if is_listed and flow.is_maps and flow.lies_as(SIGNAL) and (right == (left + 1).clip(0, size - 1)).all():
+        places = left[:, 0] + (right - left)[:, 0] * shares.ravel()
+        centred = ((np.arange(outputs) + 0.5) * size / outputs - 0.5).clip(0, size - 1)
+        for corners, rule in ((False, centred), (True, np.linspace(0, size - 1, outputs))):
+            if np.allclose(places, rule, 1e-6, 1e-6):
+                made = call.emit("upsample", flow, size=(1, outputs), mode="bilinear", align_corners=corners)
+                return replace(made, shape=(*flow.shape[:2], outputs), axes=SIGNAL)
+    raise UnsupportedError("blends neighbouring positions by a rule which convlens does not reproduce")
 
 
 def _picks_agree(size: int, outputs: int, scale: float, step: float) -> bool:

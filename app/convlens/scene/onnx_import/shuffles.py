@@ -1,4 +1,4 @@
-"""Pixel and channel shuffles, and the splits that take some of the channels."""
+"""Pixel and channel shuffles, and the splits and slices that take some of the channels, rows or columns."""
 
 from dataclasses import replace
 
@@ -71,6 +71,19 @@ def sliced(call: Call) -> Flow:
     return flow
 
 
+def picked(call: Call) -> Flow:
+    """One index, as where a causal network keeps its last position."""
+    flow, index = call.flow(), call.optional(1)
+    if index is None or index.ndim:
+        raise UnsupportedError("gathers a list of indexes, and convlens takes one")
+    at = range(len(flow.shape))[call.take("axis", 0)]
+    first = range(flow.shape[at])[index.item()]
+    made = _taken(call, flow, at, range(first, first + 1))
+    return replace(
+        made, shape=made.shape[:at] + made.shape[at + 1 :], axes=made.axes[:at] + made.axes[at + 1 :]
+    )
+
+
 def split(call: Call) -> Flow:
     """The one of its outputs that `call.output` names."""
     flow, at = call.flow(), call.take("axis", 0)
@@ -84,9 +97,15 @@ def split(call: Call) -> Flow:
 def _taken(call: Call, flow: Flow, at: int, taken: range) -> Flow:
     if taken == range(flow.shape[at]):
         return replace(flow, private=False)
-    if not (flow.is_maps and flow.axes[at] == 0 and taken and taken.step == 1):
-        raise UnsupportedError("takes something other than a run of whole maps")
+    axis = flow.axes[at]
+    if not (flow.is_maps and axis in (0, 1, 2) and taken and taken.step == 1):
+        raise UnsupportedError("takes something other than a run of whole maps, rows or columns")
     shape = list(flow.shape)
     shape[at] = len(taken)
-    made = call.emit("take_channels", flow, first=taken.start, count=len(taken))
+    if axis:
+        margins = [0, 0, 0, 0]
+        margins[axis - 1 :: 2] = taken.start, flow.shape[at] - taken.stop
+        made = call.emit("crop", flow, margins=margins)
+    else:
+        made = call.emit("take_channels", flow, first=taken.start, count=len(taken))
     return replace(made, shape=tuple(shape))

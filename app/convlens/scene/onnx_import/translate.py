@@ -14,7 +14,7 @@ from convlens.scene.messages import describe
 from convlens.scene.onnx_import.builder import Call, Layers, Value
 from convlens.scene.onnx_import.constants import FOLDABLE, MEASURING, Folder
 from convlens.scene.onnx_import.files import REEXPORT
-from convlens.scene.onnx_import.flow import COPIES, UNPADDED, VECTOR, Flow, UnsupportedError
+from convlens.scene.onnx_import.flow import UNPADDED, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import Graph, is_standard
 from convlens.scene.onnx_import.modules import layer_names, renamed
 from convlens.scene.onnx_import.operators import OPERATORS
@@ -100,13 +100,13 @@ class _Translator:
             raise UnsupportedError(
                 f"has the attribute {min(call.attributes)[:60]}, which convlens does not implement"
             )
-        if COPIES in flow.axes and name in self.graph.outputs:
-            raise UnsupportedError("ends in a tiled layer, and convlens tiles only to upsample")
-        if self.graph.modules.get(name) and COPIES not in flow.axes:
+        if flow.unfinished and name in self.graph.outputs:
+            raise UnsupportedError(f"ends in {flow.unfinished}")
+        if self.graph.modules.get(name) and not flow.unfinished:
             flow = self._whole(flow)
             self.gave |= dict.fromkeys(self.graph.modules[name], flow.layer)
         self.values[name] = replace(flow, private=flow.private and self.readers[name] == 1)
-        if flow.padding == UNPADDED and COPIES not in flow.axes:
+        if flow.padding == UNPADDED and not flow.unfinished:
             self.origins[flow.layer] = (name, flow)
 
     def _whole(self, flow: Flow) -> Flow:
