@@ -209,7 +209,11 @@ class ListedView(CardView):
             backdrop.append(source)
             marks.append(mark)
             movers += [self._source.cursor()] if self.story.shows == "forward" else []
-        gate = svg.group("placed", self.flow.arrows(is_blocked=is_blocked and not step.branches))
+        gate = self.flow.arrows()
+        if is_blocked and not step.branches:
+            # The barrier is the answer, so it waits for the last beat.
+            barrier = svg.from_beat(last, self.flow.arrows(is_blocked=True))
+            gate = svg.group("placed", svg.group(f"u{last}", gate), barrier)
         says = [
             self.story.why,
             f"This number touches {counted(len(terms), 'output')}, with one term for each.",
@@ -256,7 +260,7 @@ class ListedView(CardView):
                 rows, columns = ([at for at in each if at >= 0] for each in (window.rows, window.columns))
                 under = panel.grid.part(slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1))
                 marks += under.outline("c0")
-        return panel.backdrop(cell, "source", lands=True, blocked=self._blocked), svg.group("placed", marks)
+        return panel.backdrop(cell, "source", lands=True), svg.group("placed", marks)
 
     def _outcome(self, step: GradientStep, terms: int, is_blocked: bool) -> str:
         value = self.notation(step.value).spoken
