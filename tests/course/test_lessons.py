@@ -99,7 +99,7 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("lenet-to-resnet", 2), f"{9217 * 4096:,}", "61,100,840"),
         (("lenet-to-resnet", 4), "513,000", "11,689,512"),
         (("whole-network", 4), None, "answers “3”"),
-        (("loss", 2), f"{(4 - 1) ** 2 + (4 - 7) ** 2}", "It is 18."),
+        (("loss", 2), "Above zero", f"It is {(4 - 1) ** 2 + (4 - 7) ** 2}."),
         (("loss", 3, 1), None, f"the loss is about {-np.log(softmax([-1, 1, 0])[2]):.2f}"),
         (("loss", 6, 0), None, "falls from 9 to 7.2848"),
         (("backwards", 5, 0), None, f"the whole gradient, {2 * (6 - 2)}."),

@@ -103,7 +103,9 @@ class LossView(View):
         picture = (
             *(panel.backdrop(cell) for panel in self._panels),
             *map(Sign.draw, self._signs, ("−", exact, "→")),
-            self.output.grid.blank() + svg.from_beat(1, self.output.backdrop(cell)),
+            svg.group("u1", self.output.heading.title("Error", "bold"))
+            + self.output.grid.blank()
+            + svg.from_beat(1, self.output.backdrop(cell)),
             self.card.backdrop() + svg.from_beat(2, *self.card.draw(lines)),
         )
         says = [
@@ -190,7 +192,7 @@ class FirstGradient(CardView):
         backdrop += [panel.backdrop(cell, "source", lands=True) for panel in self._panels]
         rule = "A squared error’s slope is twice the error: 2 × (output − target)."
         if self._is_class:
-            rule = "Each score’s gradient is short: its probability, less 1 if it is the right class."
+            rule = "Each score’s gradient is simply its probability, less 1 if it is the right class."
         says = [rule, f"The gradient here is {value.spoken}. {self.verdict(value)}"]
         movers = [panel.cursor() for panel in (*self._panels, self.output)]
         return Frame(backdrop, self.landed(cell, lines, 1), movers, says)
