@@ -47,6 +47,34 @@ def test_an_update_is_applied_and_back_undoes_it(page):
     expect(sentence).to_contain_text("falls from 9 to")
 
 
+@pytest.mark.parametrize("control", ["#apply", "#picture-nudge"])
+def test_one_back_undoes_a_double_click(page, control):
+    page.goto(f"{WEIGHTS}&picture=update")
+    sentence = page.locator("[data-sentence]")
+    expect(sentence).to_contain_text("falls from 9 to")
+    page.evaluate(
+        "() => { window.done = 0; document.addEventListener('htmx:after:history:update', () => done++) }"
+    )
+    page.locator(control).evaluate("control => { control.click(); control.click() }")
+    page.wait_for_function("() => done === 2")
+    expect(sentence).not_to_contain_text("falls from 9 to")
+    page.go_back()
+    expect(sentence).to_contain_text("falls from 9 to")
+
+
+def test_a_walk_with_no_target_leads_to_where_one_is_set(new_page):
+    page = new_page(viewport={"width": 1366, "height": 650})
+    page.goto("/?scene=two-channels")
+    page.get_by_role("link", name="Set a target").click()
+    settled(page)
+    expect(page.get_by_label("The right class")).to_be_in_viewport()
+    page.get_by_label("The right class").select_option("1")
+    expect(page.locator("#learning .shape")).to_contain_text("loss")
+    page.get_by_role("link", name="Done").click()
+    expect(page.locator(".strip")).to_contain_text("Loss")
+    expect(page.get_by_role("link", name="Set a target")).to_have_count(0)
+
+
 def test_the_workbench_updates_undoes_and_keeps_a_refused_target(new_page):
     page = new_page()
     page.goto(f"{WEIGHTS}&cell=0,0,1,1")

@@ -38,6 +38,14 @@ document.addEventListener("htmx:before:request", () => requests++);
 document.addEventListener("htmx:finally:request", () => (requests = Math.max(0, requests - 1)));
 addEventListener("popstate", forgetAddress);
 
+// A double-click brings the same page twice. It gets one place in the history, or Back would seem dead.
+let latestPath;
+document.addEventListener("htmx:before:history:update", ({ detail: { history } }) => {
+  if (history.path === latestPath) history.type = "replace";
+  latestPath = history.path;
+});
+addEventListener("popstate", () => (latestPath = undefined));
+
 function fetchNextLayer() {
   const { last, after } = player.walk;
   if (!after || last - player.position > NEAR_THE_END * (player.playing && player.speed > 10 ? 3 : 1)) return;
