@@ -300,3 +300,13 @@ def test_the_wall_says_why_a_room_cannot_open(new_page, tmp_path):
         wall.keyboard.press("q")
         expect(wall.get_by_role("dialog")).to_contain_text("data folder, which is not writable")
     forgive_failed_requests(new_page)
+
+
+@pytest.mark.parametrize("address", ["/course/loss/1", "/?scene=two-channels"])
+def test_a_phone_on_its_side_keeps_the_transport_and_the_way_out(new_page, address):
+    wall = new_page()
+    phone = join(new_page, open_room(wall, address), viewport={"width": 844, "height": 390})
+    in_step(wall, phone)
+    expect(phone.get_by_role("group", name="Transport")).to_be_in_viewport(ratio=0.99)
+    leave = phone.get_by_role("button", name="Leave").bounding_box()
+    assert leave["y"] + leave["height"] <= phone.locator("#menu").bounding_box()["y"]
