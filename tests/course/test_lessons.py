@@ -106,8 +106,8 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("backwards", 6), "0", "blocks"),
         (
             ("kernel-gradient", 2),
-            "9",
-            f"add up to {np.vdot([1, 2, 0, 0, 1, 3, 2, 0, 1], [2, -2, 0, 0, 2, 2, 0, -2, 4])}",
+            "Their sum",
+            f"Their sum, {np.vdot([1, 2, 0, 0, 1, 3, 2, 0, 1], [2, -2, 0, 0, 2, 2, 0, -2, 4])}",
         ),
         (("learning-a-kernel", 2), "Plus, then minus", "After 10 steps it is [about 1.00, about −0.97]"),
         (("learning-a-kernel", 4), "Grow without end", f"diverges, from {42 * 0.2**2:.2f} to"),

@@ -91,7 +91,7 @@ function refresh() {
     else if (control.type === "checkbox") control.checked = control.defaultChecked;
     else if (!held.has(control) && control.value !== control.defaultValue) control.value = control.defaultValue;
   }
-  const linked = shownLayer == null ? document.querySelector(".card:target") : null;
+  const linked = shownLayer === null ? document.querySelector(".card:target") : null;
   // Where the panel lies below the stage, scrolling to it would take the stage away.
   if (moved && byId("cards").scrollHeight > byId("cards").clientHeight) (linked ?? byId("open-layer"))?.scrollIntoView({ block: "nearest" });
   shownLayer = state().layer;
