@@ -48,6 +48,12 @@ def test_the_way_back_fits_every_space(name):
     assert list(misfits(run_of(SCENES[name]), np.random.default_rng(3), SPACES[:4])) == []
 
 
+@pytest.mark.parametrize("layer", [{"type": "layer_norm"}, {"type": "prelu", "slope": [0.1, 0.2]}], ids=str)
+def test_a_weight_of_one_term_is_not_drawn_as_an_input(layer):
+    scene = {"input": [[[-1]], [[2]]], "layers": [layer], "target": 0}
+    assert list(misfits(run_of(scene), np.random.default_rng(3), SPACES[:2])) == []
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_random_layers_fit_on_the_way_back(kind):
     rng = np.random.default_rng([13, *kind.encode()])

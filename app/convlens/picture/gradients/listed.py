@@ -90,7 +90,8 @@ class ListedView(CardView):
         tensor = "input" if self.cursor.gradient == "output" else str(self.cursor.gradient)
         if not self.through:
             return _Story("This is the slope of the loss itself, with no layer in between.")
-        fallback = _BY_SLOPE if self._first_terms[0].size == 1 and self._is_function else _CHAIN_RULE
+        by_slope = tensor == "input" and self._first_terms[0].size == 1 and self._is_function
+        fallback = _BY_SLOPE if by_slope else _CHAIN_RULE
         kind = "scale" if isinstance(self.layer, BatchNorm) and not self.layer.normalises else self.layer.type
         return _BIAS if tensor == "bias" else _STORIES.get((kind, tensor), fallback)
 
