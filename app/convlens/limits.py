@@ -28,6 +28,7 @@ class Limits(FromEnvironment):
     training_steps: PositiveInt = 20_000
     training_work: PositiveInt = 250_000_000_000
     occlusion_work: PositiveInt = 1_000_000_000_000
+    gallery_work: PositiveInt = 3_000_000_000_000
     frames: PositiveInt = 5000
     questions: PositiveInt = 4000
     store_bytes: PositiveInt = 2000 * MEGABYTE

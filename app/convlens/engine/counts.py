@@ -10,6 +10,7 @@ from convlens.engine.layer import Layer
 from convlens.engine.network import INPUT, Network
 from convlens.engine.signals import is_signal
 from convlens.errors import SceneError
+from convlens.scene.tensor import Shape
 from convlens.words import dims
 
 # Far past any real network. Shapes can multiply from layer to layer until no one could print them.
@@ -74,13 +75,21 @@ class Counts:
 
 def count(network: Network) -> Counts:
     """The layers before `network.fault`, if there is one."""
-    seen, counted = {INPUT: input_extents(network.input_shape)}, []
     for layer in network.layers:
         if prod(layer.shape) > _MOST_UNITS:
             raise network.blame(layer.index, SceneError(f"has more than {_MOST_UNITS:,} units"))
-        rows, columns = (layer.sees([seen[feed.number][way] for feed in layer.feeds], way) for way in (0, 1))
-        seen[layer.index] = rows, columns
+    seen, counted = extents_of(network.input_shape, network.layers), []
+    for layer in network.layers:
         shapes = (shape for shape in (layer.feed.shape, layer.shape) if len(shape) == 3)
         along = is_signal(network.input_shape) and all(shape[1] == 1 for shape in shapes)
-        counted.append(LayerCounts(layer, seen[layer.feed.number], (rows, columns), is_signal=along))
+        counted.append(LayerCounts(layer, seen[layer.feed.number], seen[layer.index], is_signal=along))
     return Counts(network, counted)
+
+
+def extents_of(input_shape: Shape, layers: list[Layer]) -> dict[int, Extents]:
+    """What the cells of the input, and of each of these layers, see."""
+    seen = {INPUT: input_extents(input_shape)}
+    for layer in layers:
+        rows, columns = (layer.sees([seen[feed.number][way] for feed in layer.feeds], way) for way in (0, 1))
+        seen[layer.index] = rows, columns
+    return seen

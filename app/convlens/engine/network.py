@@ -145,6 +145,12 @@ class Network:
         twin.layers = [copy(layer) for layer in self.layers]
         return twin
 
+    def up_to(self, index: int) -> "Network":
+        """A copy that ends with this layer."""
+        twin = self.copy()
+        twin.layers, twin.fault = twin.layers[: index + 1], None
+        return twin
+
     def trim_to_limits(self) -> None:
         """Stop at the first layer that would take a run past a limit, before anything is allocated."""
         cells, weights = prod(self.input_shape), 0
