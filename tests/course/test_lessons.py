@@ -63,7 +63,7 @@ def test_each_lesson_runs_asks_and_offers_a_change(file, store):
 
 @pytest.mark.parametrize("file", LESSONS.values(), ids=LESSONS)
 def test_no_figure_is_typed_into_the_prose(file):
-    for page in file.lesson.pages:
+    for page in file.lesson.pages + (file.preferred or file).lesson.pages:
         texts = [page.title, page.text, *page.say.values()]
         texts += (text for sentences in page.at.values() for text in sentences.values())
         if question := page.question:
@@ -98,6 +98,7 @@ def test_no_figure_is_typed_into_the_prose(file):
         (("lenet-to-resnet", 1), f"about {(156 + 2416) / 61_706:.1%}", "every position"),
         (("lenet-to-resnet", 2), f"{9217 * 4096:,}", "61,100,840"),
         (("lenet-to-resnet", 4), "513,000", "11,689,512"),
+        (("what-filters-look-for", 3), f"{5 + 1 + 4 * 2}×14", "several edges"),
         (("whole-network", 4), None, "answers “3”"),
         (("loss", 2), "Above zero", f"It is {(4 - 1) ** 2 + (4 - 7) ** 2}."),
         (("loss", 3, 1), None, f"the loss is about {-np.log(softmax([-1, 1, 0])[2]):.2f}"),
@@ -177,6 +178,11 @@ TELLS = {
     ("learning-digits", 1): r"gradient",
     ("learning-digits", 2): r"never seen|carries over",
     ("learning-digits", 3): r"too low|barely",
+    ("what-filters-look-for", 1): r"edges|strokes",
+    ("what-filters-look-for", 2): r"likeness|look like",
+    ("what-filters-look-for", 3): r"14×14",
+    ("what-filters-look-for", 5): r"loop|\bparts?\b",
+    ("what-filters-look-for", 6): r"\bwhere\b",
     ("pointwise", 1): r"\b12\b",
     ("pointwise", 2): r"27",
     ("pointwise", 4): r"4,608",

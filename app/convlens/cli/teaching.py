@@ -34,7 +34,8 @@ def site(options: Namespace) -> None:
     # Fails before the slow part, if the folder holds something else.
     written_before(folder)
     with status() as show:
-        pages = Site(read_lessons(settings.lessons_dir), HeldStore(settings.data_dir), options.questions)
+        store = HeldStore(settings.data_dir)
+        pages = Site(read_lessons(settings.lessons_dir, store), store, options.questions)
         files = pages.files(lambda done: show(f"Drawing the pages: {done:.0%}"))
     write_folder(folder, files)
     megabytes = sum(map(len, files.values())) / 1e6

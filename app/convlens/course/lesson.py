@@ -55,6 +55,8 @@ class Page(Strict):
     at: dict[str, Sentences] = Field(default_factory=dict)
     question: Choices | None = None
     change: Change | None = None
+    # Keys that replace these where the lesson's `prefers` is at hand.
+    preferred: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def picks(self) -> int:
@@ -73,6 +75,8 @@ class Lesson(Strict):
     title: Name
     summary: Text | None = None
     scene: str | None = None
+    # A trained model. Where it has been fetched, its example takes the place of `scene`.
+    prefers: str | None = None
     scenes: dict[str, dict[str, Any]] = Field(default_factory=dict)
     practice: list[Name] = Field(default_factory=list)
     then: NextLink | None = None

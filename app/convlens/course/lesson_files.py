@@ -2,16 +2,19 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from convlens.course.lesson import Lesson
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
+from convlens.scene.keeping.store import Store
 from convlens.scene.messages import describe
+from convlens.scene.trained import TRAINED, is_fetched
 
 BUILT_IN = Path(__file__).with_name("lessons")
 # Each unit of the course, by the number of its first lesson.
@@ -25,6 +28,15 @@ class LessonFile:
     file_name: str
     lesson: Lesson
     built_in: bool
+    # The same lesson on the model that it `prefers`.
+    preferred: "LessonFile | None" = None
+
+    def best(self, store: Store | None) -> "LessonFile":
+        return (
+            self.preferred
+            if store and self.preferred and is_fetched(str(self.lesson.prefers), store)
+            else self
+        )
 
 
 @dataclass
@@ -56,8 +68,8 @@ class LessonFiles:
         return self.own if file in self.own else self.course
 
 
-def read_lessons(folder: Path | None = None) -> LessonFiles:
-    """A file in `folder` is read again whenever it has changed."""
+def read_lessons(folder: Path | None = None, store: Store | None = None) -> LessonFiles:
+    """A file in `folder` is read again whenever it has changed. `store` has the fetched models."""
     course = dict(built_in())
     own: dict[str, LessonFile] = {}
     faults = {}
@@ -72,7 +84,9 @@ def read_lessons(folder: Path | None = None) -> LessonFiles:
             (course if name in course else own)[name] = read_lesson(path)
         except SceneError as error:
             faults[name] = str(error)
-    sound = ([each for each in files.values() if each.name not in faults] for files in (course, own))
+    sound = (
+        [each.best(store) for each in files.values() if each.name not in faults] for files in (course, own)
+    )
     return LessonFiles(next(sound), next(sound), faults)
 
 
@@ -107,7 +121,9 @@ def _name(path: Path) -> str:
 def _read(path: Path, _changed: int) -> LessonFile:
     try:
         LIMITS.require("link_bytes", path.stat().st_size, "the file has {} bytes")
-        lesson = Lesson.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        written = tomllib.loads(path.read_text("utf-8-sig"))
+        lesson = Lesson.model_validate(written)
+        preferred = _preferred(lesson, written)
     except ValidationError as error:
         raise SceneError(f"in {path.name}{_placed(error)}") from None
     except UnicodeDecodeError:
@@ -116,7 +132,19 @@ def _read(path: Path, _changed: int) -> LessonFile:
         raise SceneError(f"in {path.name}: its lists are nested too deeply") from None
     except ValueError as error:
         raise SceneError(f"in {path.name}: {error}") from None
-    return LessonFile(_name(path), path.name, lesson, path.parent == BUILT_IN)
+    file = LessonFile(_name(path), path.name, lesson, path.parent == BUILT_IN)
+    return replace(file, preferred=replace(file, lesson=preferred)) if preferred else file
+
+
+def _preferred(lesson: Lesson, written: dict[str, Any]) -> Lesson | None:
+    if lesson.prefers is None:
+        if any(page.preferred for page in lesson.pages):
+            raise SceneError('a page has "preferred", so the lesson needs "prefers"')
+        return None
+    if lesson.prefers not in TRAINED:
+        raise SceneError(f'"prefers" must be one of {", ".join(TRAINED)}')
+    pages = [page | page.get("preferred", {}) for page in written["page"]]
+    return Lesson.model_validate(written | {"scene": lesson.prefers, "page": pages})
 
 
 def _placed(error: ValidationError) -> str:

@@ -51,9 +51,7 @@ class LessonPage:
         self.scripted = {self._landing(key): key for key in page.at}
 
     def _cell(self, indexes: list[int]) -> Cell:
-        if len(indexes) == len(self.view.shape):
-            indexes = [at + size * (at < 0) for at, size in zip(indexes, self.view.shape, strict=True)]
-        return self.run.network.check_cell(self.view.index, indexes, self.slide.page.gradient)
+        return self.slide.cell(self.run.network, indexes)
 
     def _landing(self, key: str) -> Cell:
         with self.slide.blaming(f'at."{key}"'):

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from convlens.course.lesson import Page
 from convlens.course.lesson_files import LessonFile
+from convlens.engine.cursor import Cursor
+from convlens.engine.layer import Cell
 from convlens.engine.network import Network
 from convlens.engine.run import DryRun, Run
 from convlens.errors import SceneError
@@ -76,6 +78,24 @@ class Slide:
         with self.blaming("scene"):
             network = Network(resolve(self.scene(store), store))
             return Run(network) if needs_run(self.page.picture) else DryRun(network)
+
+    def cell(self, network: Network, indexes: list[int] | None) -> Cell:
+        """By default the first. An index below zero counts from the end."""
+        shape = network.shape_of(self.page.layer, self.page.gradient)
+        indexes = indexes or [0] * len(shape)
+        if len(indexes) == len(shape):
+            indexes = [at + size * (at < 0) for at, size in zip(indexes, shape, strict=True)]
+        return network.check_cell(self.page.layer, indexes, self.page.gradient)
+
+    def cursor(self, network: Network) -> Cursor:
+        """At the page's first landing."""
+        page = self.page
+        with self.blaming("layer"):
+            network.check_layer(page.layer)
+        with self.blaming("from"):
+            return Cursor(
+                page.layer, self.cell(network, page.first), picture=page.picture, gradient=page.gradient
+            )
 
     def neighbour(self, direction: int, series: list[LessonFile]) -> PageName | None:
         """Where a clicker leads: through the picks, then the pages, then the lessons of `series`."""

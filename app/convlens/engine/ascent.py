@@ -15,7 +15,7 @@ from convlens.scene.tensor import Array
 
 STEPS = 48
 _NOISE, _RATE, _MOMENTUM = 0.04, 0.045, 0.6
-# Each step forgets this much, so that what no longer helps fades to grey.
+# Each step forgets this much, so that what no longer helps fades.
 _DECAY = 0.07
 # Photos vary far more in brightness than in hue.
 _HUE = 0.55
@@ -24,9 +24,15 @@ _COARSE, _FINE, _JITTER = 1 / 36, 1 / 120, 1 / 40
 
 
 class Ascent:
-    """`picture` runs from 0, which the network reads as `black`, to 1, which it reads as `white`."""
+    """`picture` runs from 0, which the network reads as `black`, to 1, which it reads as `white`.
 
-    def __init__(self, network: Network, index: int, number: int, black: Array, white: Array) -> None:
+    It starts as noise about the shade `blank`.
+    """
+
+    def __init__(
+        self, network: Network, index: int, number: int, black: Array, white: Array, blank: float
+    ) -> None:
+        self.blank = blank
         self.network, self.black, self.white = _on_least_input(network, index), black, white
         extents = extents_at(self.network, index)
         self.cell = (number, *map(_best_placed, extents))
@@ -34,7 +40,7 @@ class Ascent:
         self.side = max(each.stop - each.start for each in self.crop)
         shape = self.network.input_shape
         self._pixels = max(1, shape[0] * prod(each.stop - each.start for each in self.crop))
-        self.picture: Array = (0.5 + _NOISE * starting_weights(shape, number, 1, index)).astype(np.float32)
+        self.picture: Array = (blank + _NOISE * starting_weights(shape, number, 1, index)).astype(np.float32)
         self._shifts = starting_weights((STEPS, 2), number, 1, index + 1) * self.side * _JITTER
         self._velocity = np.zeros_like(self.picture)
 
@@ -51,8 +57,13 @@ class Ascent:
             slope = _HUE * slope + (1 - _HUE) * slope.mean(axis=0)
         if size := float(np.linalg.norm(slope)) / self._pixels**0.5:
             self._velocity = _MOMENTUM * self._velocity + (1 - _MOMENTUM) * slope / size
-        rate = _RATE * (0.4 + 0.6 * left)
-        self.picture = (0.5 + (1 - _DECAY) * (self.picture - 0.5) + rate * self._velocity).clip(0, 1)
+        # A wide field spreads each step thinly.
+        rate = _RATE * (0.4 + 0.6 * left) * (1 + min(1, self.side / 224) ** 4)
+        # From a dark start there is further to go.
+        rate *= 4 * (1 - self.blank) ** 2
+        self.picture = (self.picture + _DECAY * (self.blank - self.picture) + rate * self._velocity).clip(
+            0, 1
+        )
 
     def _run(self, picture: Array) -> Run:
         given = self.black + picture * (self.white - self.black)

@@ -16,7 +16,8 @@ def save_lesson(lesson: str, path: Path, *, theme: Theme | None, progress: Calla
     if path.suffix.lower() != ".html":
         raise SceneError("a lesson is saved as an .html file")
     settings = Settings()
-    write(path, lesson_file(_find(lesson, settings), HeldStore(settings.data_dir), theme), progress)
+    store = HeldStore(settings.data_dir)
+    write(path, lesson_file(_find(lesson, settings).best(store), store, theme), progress)
 
 
 def _find(lesson: str, settings: Settings) -> LessonFile:

@@ -1,10 +1,10 @@
 """Every picture. One that is listed here works in links, lessons, projector mode and exports."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from convlens.discovery import class_for_each_type
 from convlens.engine.cursor import LOSS, STEPS, UPDATE, Cursor
-from convlens.engine.evidence import OCCLUSION, cover_in_turn
+from convlens.engine.evidence import OCCLUSION, cover_in_turn, share_covered
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
 from convlens.errors import SceneError
@@ -18,9 +18,18 @@ from convlens.picture.diagrams.sharing import SharingDiagram
 from convlens.picture.diagrams.size import SizeDiagram
 from convlens.picture.diagrams.stamps import StampsDiagram
 from convlens.picture.drawing.space import WALL, Space
+from convlens.picture.gallery.diagrams import (
+    FILTERS,
+    LOOKS_FOR,
+    FiltersDiagram,
+    LooksForDiagram,
+    filter_work,
+    gallery_work,
+)
 from convlens.picture.gradients.choice import gradient_view
 from convlens.picture.gradients.loss import LossView
 from convlens.picture.gradients.update import NudgeView, UpdateView
+from convlens.picture.slow import SlowWork
 from convlens.picture.training.diagram import TRAINING, TrainingDiagram, prepare
 from convlens.picture.view import View
 from convlens.picture.views.given import InputView
@@ -46,10 +55,21 @@ _DIAGRAMS: dict[str, type[View]] = {
     "grad_cam": GradCamDiagram,
     "saliency": SaliencyDiagram,
     OCCLUSION: OcclusionDiagram,
+    FILTERS: FiltersDiagram,
+    LOOKS_FOR: LooksForDiagram,
 }
 _OF_WEIGHTS: dict[str, type[View]] = {"nudge": NudgeView, UPDATE: UpdateView}
-# Work, in small parts, that a picture needs first. It leaves its result in `run.derived`, by the same name.
-SLOW_WORK: dict[str, Callable[[Run], Iterator[None]]] = {TRAINING: prepare, OCCLUSION: cover_in_turn}
+SLOW_WORK: dict[str, Callable[[Run, Cursor], SlowWork]] = {
+    TRAINING: lambda run, _: SlowWork("Training…", lambda: TRAINING in run.derived, lambda: prepare(run)),
+    OCCLUSION: lambda run, _: SlowWork(
+        "Covering each part of the picture in turn, and running the network again…",
+        lambda: OCCLUSION in run.derived,
+        lambda: cover_in_turn(run),
+        lambda: share_covered(run),
+    ),
+    FILTERS: gallery_work,
+    LOOKS_FOR: filter_work,
+}
 PICTURES = (STEPS, *_DIAGRAMS, *_OF_WEIGHTS)
 
 

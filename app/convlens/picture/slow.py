@@ -17,6 +17,11 @@ class SlowWork(NamedTuple):
     share: Callable[[], float] | None = None
 
 
+class Progress(NamedTuple):
+    doing: str
+    share: float
+
+
 class Resumable(ABC):
     """Whoever asks carries on from where the last one left off."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from types import MappingProxyType
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -50,6 +50,15 @@ class Frame:
     says: list[str]
     # Where there is no space for all the numbers, those that each beat opens.
     opened: Piece = ""
+
+
+class Way(NamedTuple):
+    """Where a part of a picture leads. The part carries its number in `ways`, as data-way."""
+
+    label: str
+    cursor: Cursor
+    # A gallery's sample picture, to take the input's place.
+    sample: int | None = None
 
 
 class View(ABC):
@@ -145,6 +154,13 @@ class View(ABC):
         """The positions that a cursor on this cell can step through."""
         position = position_of(self.shape, cell)
         return range(position, position + 1) if self.is_still else range(self.values.size)
+
+    def beside(self, cell: Cell, direction: int) -> Cell | None:
+        """For a still picture, the cell that Previous (−1) or Next (1) opens before it leaves the layer."""
+        return None
+
+    def ways(self, cell: Cell) -> list[Way]:
+        return []
 
     def step(self, cell: Cell) -> Step:
         return self.run.step_at(self.cursor._replace(cell=cell))

@@ -44,6 +44,8 @@ class Walk:
     tabs: Sequence[tuple[str, str, str]] = ()
     # The positions that Play goes round, in place of every landing.
     tour: Sequence[int] | None = None
+    # The view's ways: each one's label and address, and whether that is another kind of page.
+    ways: Sequence[tuple[str, str, bool]] = ()
     _frames: dict[int, Frame] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

@@ -36,6 +36,8 @@ async def started(request: Request, parts: Parts) -> AsyncIterator[Part]:
 
 
 async def figure_reply(request: Request, run: Run, cursor: Cursor, look: Look) -> Response:
+    if work := await services(request).slow_work(run, cursor):
+        await services(request).heavy.in_turns(work.parts())
     parts, name = export(run, cursor, look, rasteriser), file_name(run, cursor, look)
     if look.format in _LIGHT_FORMATS and not look.overview:
         content = await services(request).draw(run.network, lambda: joined(parts))

@@ -4,14 +4,17 @@ import asyncio
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple, cast
 from weakref import WeakValueDictionary
 
 from fastapi import Request
 
+from convlens.engine.cursor import Cursor
 from convlens.engine.network import Network
 from convlens.engine.run import DryRun, Run
 from convlens.picture.catalogue import SLOW_WORK, needs_run
+from convlens.picture.slow import Progress, SlowWork
 from convlens.rooms.register import Register
 from convlens.rooms.relay import Relay
 from convlens.scene.blueprint import resolve, resolves_quickly
@@ -21,8 +24,12 @@ from convlens.scene.keeping.store import Store
 from convlens.scene.models import cached_model, keep_model
 from convlens.scene.schema import Scene
 from convlens.settings import Settings
+from convlens.training.history import work_for
 from convlens.web.export_queue import ExportQueue
 from convlens.web.workers import Workers, is_small
+
+# A progress bar moves this often.
+_PROGRESS_SECONDS = 0.3
 
 
 class Opened(NamedTuple):
@@ -104,9 +111,7 @@ class Services(Workers):
     async def open_for(self, picture: str | None, token: str, scene: Scene | None = None) -> Opened:
         """Runs the scene only if this picture shows values."""
         if needs_run(picture):
-            opened = await self.open(token, scene)
-            await self.prepare(opened, picture)
-            return opened
+            return await self.open(token, scene)
         # Planning a model takes a place in the queue, so a class waits for one plan.
         opening = self._opening.setdefault(f"plan {token}", _Opening())
         async with opening.turn:
@@ -129,15 +134,32 @@ class Services(Workers):
 
         return await self.compute(network, run_and_keep)
 
-    async def prepare(self, opened: Opened, picture: str | None) -> None:
-        """Does the long work behind a picture first, so that drawing it is quick."""
-        if picture not in SLOW_WORK or picture in opened.run.derived:
-            return
+    async def prepare(self, opened: Opened, cursor: Cursor, *, one_turn: bool = False) -> Progress | None:
+        """Does the long work behind a picture first, so that drawing it is quick.
+
+        With `one_turn`, work that can be taken up again stops early, and this says how far it has come.
+        """
+        if not (work := await self.slow_work(opened.run, cursor)):
+            return None
         opening = self._opening.setdefault(opened.token, _Opening())
+        # A class takes one place in the queue, and each turn carries on from the last.
         async with opening.turn:
-            # Not on the training thread, where a lesson would wait behind a whole class.
-            await self.heavy.in_turns(SLOW_WORK[picture](opened.run))
+            if work.is_done():
+                return None
+            if not (one_turn and work.share):
+                # Not on the training thread, where a lesson would wait behind a whole class.
+                await self.heavy.in_turns(work.parts())
+            else:
+                await self.heavy(partial(work_for, _PROGRESS_SECONDS, work.parts()))
         self.store.cache.keep(opened.token, opened)
+        return Progress(work.doing, work.share()) if work.share and not work.is_done() else None
+
+    async def slow_work(self, run: Run, cursor: Cursor) -> SlowWork | None:
+        """What is still to be done for a picture."""
+        if cursor.picture not in SLOW_WORK or cursor.gradient:
+            return None
+        work = await self.draw(run.network, lambda: SLOW_WORK[cursor.picture](run, cursor))
+        return None if work.is_done() else work
 
     def _planned(self, scene: Scene) -> Network:
         network = Network(resolve(scene, self.store))

@@ -112,4 +112,6 @@ player.addEventListener("show", () => {
 document.addEventListener("click", ({ target }) => {
   const volume = target.closest?.("[data-stage] [data-opens]");
   if (volume) openStop(volume.dataset.opens);
+  const part = target.closest?.("[data-stage] [data-way]");
+  if (part) byId(`way${part.dataset.way}`)?.click();
 });

@@ -101,9 +101,9 @@ def photo_png(pixels: Array, channel_name: str = "", side: int = _LARGEST_SIDE) 
     return _png(image)
 
 
-def photo_webp(pixels: Array) -> bytes:
+def photo_webp(pixels: Array, side: int = _LARGEST_SIDE) -> bytes:
     """C×H×W bytes to look at, and not to read values from: a tenth of the size of a PNG."""
-    shrunk = np.dstack([_shrink(each, _LARGEST_SIDE) for each in pixels])
+    shrunk = np.dstack([_shrink(each, side) for each in pixels])
     return _webp(shrunk.tobytes(), shrunk.shape)
 
 

@@ -64,9 +64,9 @@ def around(box: Box, style: str, radius: float = 0) -> str:
     return rect(box.x, box.y, box.width, box.height, style, radius)
 
 
-def image(box: Box, png: bytes, style: str = "") -> str:
+def image(box: Box, content: bytes, style: str = "", kind: str = "png") -> str:
     size = f"x='{at(box.x)}' y='{at(box.y)}' width='{at(box.width)}' height='{at(box.height)}'"
-    return f"<image {size} preserveAspectRatio='none' class='{style}' href='{data_uri(png)}'/>"
+    return f"<image {size} preserveAspectRatio='none' class='{style}' href='{data_uri(content, kind)}'/>"
 
 
 def path(outline: str, style: str, extra: str = "") -> str:

@@ -13,7 +13,7 @@ from convlens.picture.gallery.samples import Samples
 from convlens.picture.slow import Resumable
 from convlens.scene.tensor import Array
 
-MOST_PATCHES = 9
+MOST_PATCHES = 8
 # A long edge would otherwise fill the gallery alone.
 _FROM_ONE_SAMPLE = 2
 # A sample that differs from the input by less than this share is the same picture.
@@ -90,7 +90,7 @@ class Growth(Resumable):
 
     def __init__(self, run: Run, index: int, number: int) -> None:
         self._samples = samples = Samples(run)
-        self._ascent = Ascent(run.network, index, number, samples.black, samples.white)
+        self._ascent = Ascent(run.network, index, number, samples.black, samples.white, samples.blank)
         work = STEPS * _RUNS_IN_A_STEP * self._ascent.network.work
         LIMITS.require("gallery_work", work, "growing this filter's picture would take {} multiply-adds")
         super().__init__(STEPS)

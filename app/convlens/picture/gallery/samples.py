@@ -27,6 +27,8 @@ class Samples:
         self._preprocess = blueprint.preprocess or Preprocess(size=(shape[1], shape[2]))
         self.count = len(PHOTOS) if self.is_colour else _DIGITS if _reads_digits(run.network) else 0
         self.noun = "photos" if self.is_colour else "digits"
+        # The shade of an empty picture: digits are ink on black.
+        self.blank = 0.05 if self.count and not self.is_colour else 0.5
         if blueprint.pixels is not None or self.count:
             self.black, self.white = (
                 self._preprocess.values(np.full((shape[0], 1, 1), level)) for level in (0, 255)

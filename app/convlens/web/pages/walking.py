@@ -8,9 +8,10 @@ from convlens.engine.cursor import Cursor
 from convlens.engine.layer import Cell
 from convlens.engine.network import INPUT
 from convlens.engine.route import Route
-from convlens.picture.catalogue import needs_run, pictures_for, view_of
+from convlens.picture.catalogue import SLOW_WORK, needs_run, pictures_for, view_of
 from convlens.picture.drawing.space import LAPTOP, UPRIGHT, WALL, Space
 from convlens.picture.strip import MOST_INLINE_LAYERS
+from convlens.picture.view import Way
 from convlens.picture.walk import Walk
 from convlens.scene.examples import HOME
 from convlens.web.addresses import local
@@ -22,14 +23,22 @@ async def open_scene(request: Request, example: str = HOME, *, prepares: bool = 
     shared = services(request)
     opened = await shared.open(shared.token_or_home(request.query_params.get("scene"), example))
     if prepares:
-        await shared.prepare(opened, request.query_params.get("picture"))
+        await _prepare(request, opened)
     return opened
 
 
-async def open_on_show(request: Request) -> Opened:
+async def open_on_show(request: Request, *, prepares: bool = True) -> Opened:
     """As much of the scene as the picture in the address needs."""
     shared, query = services(request), request.query_params
-    return await shared.open_for(query.get("picture"), shared.token_or_home(query.get("scene")))
+    opened = await shared.open_for(query.get("picture"), shared.token_or_home(query.get("scene")))
+    if prepares:
+        await _prepare(request, opened)
+    return opened
+
+
+async def _prepare(request: Request, opened: Opened) -> None:
+    if request.query_params.get("picture") in SLOW_WORK:
+        await services(request).prepare(opened, read_cursor(request, opened))
 
 
 def read_cursor(request: Request, opened: Opened, **defaults: Any) -> Cursor:
@@ -52,6 +61,26 @@ def modes(request: Request) -> dict[str, Any]:
 
 def frames_address(request: Request, **query: Any) -> str:
     return local(request, "/frames", **query, space=str(space_of(request)))
+
+
+def way_links(
+    request: Request, token: str, ways: list[Way], path: str | None = None
+) -> list[tuple[str, str, bool]]:
+    """They stay on the page at `path` if they can. Without one, all lead to the stage."""
+    return [
+        (
+            way.label,
+            local(
+                request,
+                (path or "/") if way.sample is None else "/patch",
+                scene=token,
+                sample=way.sample,
+                **way.cursor.query() | modes(request),
+            ),
+            path is None or (way.sample is not None and path != "/"),
+        )
+        for way in ways
+    ]
 
 
 def scene_walk(
@@ -78,15 +107,20 @@ def scene_walk(
         return local(request, path, scene=token, **cursor._replace(picture=picture, beat=None).query() | kept)
 
     tabs = pictures_for(network, cursor) if goes_back else {}
+    view = view_of(opened.run, cursor, space_of(request))
+    before = address(here - 1, route.end_of(here - 1).cell) if here > INPUT else None
+    after = address(here + 1, None) if here + 1 in route.stops else None
+    earlier, later = (view.beside(cursor.cell, direction) for direction in (-1, 1))
     return Walk(
-        view_of(opened.run, cursor, space_of(request)),
+        view,
         cursor.cell,
         address,
         frames_address(request, scene=token, **cursor._replace(cell=(), beat=None).query()),
         beat=cursor.beat,
-        before=address(here - 1, route.end_of(here - 1).cell) if here > INPUT else None,
-        after=address(here + 1, None) if here + 1 in route.stops else None,
+        before=address(here, earlier) if earlier else before,
+        after=address(here, later) if later else after,
         route=route,
         tabs=[(name, tab, tab_address(name)) for name, tab in tabs.items()],
+        ways=way_links(request, token, view.ways(cursor.cell), path),
         thumbnail=thumbnail if len(route.stops) > MOST_INLINE_LAYERS else None,
     )

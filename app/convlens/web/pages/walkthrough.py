@@ -33,13 +33,16 @@ async def walkthrough(request: Request) -> Response:
         return await volumes(request)
     if _is_at_the_door(request):
         return await front_door(request)
-    opened = await open_on_show(request)
+    opened = await open_on_show(request, prepares=False)
     if query.get("scene") or cursor_fields(query):
         cursor = read_cursor(request, opened)
     elif shared.settings.home_scene:
         cursor = Cursor.read(opened.run.network, dict(parse_qsl(shared.settings.home_cursor)))
     else:
         cursor = read_cursor(request, opened, cell=_FIRST_CELL)
+    if progress := await shared.prepare(opened, cursor, one_turn=True):
+        again = local(request, "/", scene=opened.token, **cursor.query(), **modes(request))
+        return render(request, "waiting.html", {"opened": opened, "progress": progress, "again": again})
     return await _page(request, opened, cursor, "/")
 
 

@@ -13,9 +13,10 @@ from convlens.course.slide import LessonError, PageName, Slide
 from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.layer import Cell
 from convlens.errors import SceneError
+from convlens.picture.catalogue import SLOW_WORK
 from convlens.scene.keeping.links import carried_token
 from convlens.web.addresses import local, scene_address
-from convlens.web.pages.walking import frames_address, modes, read_cursor, space_of
+from convlens.web.pages.walking import frames_address, modes, read_cursor, space_of, way_links
 from convlens.web.render import render
 from convlens.web.services import Opened, services
 
@@ -28,7 +29,7 @@ _checked: WeakKeyDictionary[LessonFile, str] = WeakKeyDictionary()
 @router.get("/course")
 async def index(request: Request) -> Response:
     shared = services(request)
-    lessons = read_lessons(shared.settings.lessons_dir)
+    lessons = _lessons(request)
     faults = list(lessons.faults.values())
     for file in lessons.course + lessons.own:
         if file.built_in:
@@ -46,7 +47,7 @@ async def lesson(request: Request, name: str, pick: int | None = None) -> Respon
 
 @router.get("/course/{name}/{number:int}")
 async def page(request: Request, name: str, number: int, pick: int | None = None) -> Response:
-    lessons, kept = read_lessons(services(request).settings.lessons_dir), modes(request)
+    lessons, kept = _lessons(request), modes(request)
     if name in lessons.faults:
         return _mistake(request, lessons.faults[name], again=_address(request, PageName(name, number)))
     slide = _find(lessons, name, number, pick or 0)
@@ -80,6 +81,7 @@ async def _draw(request: Request, slide: Slide, pick: int | None, series: list[L
     page = {"lesson": slide.file.name, "page": slide.number, "pick": slide.pick}
     frames_url = frames_address(request, **page, **shown.view.cursor.query())
     walk = shown.walk(pick, cursor, series, address, partial(scene_address, request, token), frames_url)
+    walk.ways = way_links(request, token, shown.view.ways(walk.cell))
     context = {
         "shown": shown,
         "walk": walk,
@@ -95,9 +97,11 @@ async def _draw(request: Request, slide: Slide, pick: int | None, series: list[L
 
 
 async def narrated(request: Request, name: str, number: int, pick: int) -> tuple[Opened, LessonPage]:
-    return await _show(
-        request, _find(read_lessons(services(request).settings.lessons_dir), name, number, pick)
-    )
+    return await _show(request, _find(_lessons(request), name, number, pick))
+
+
+def _lessons(request: Request) -> LessonFiles:
+    return read_lessons(services(request).settings.lessons_dir, services(request).store)
 
 
 def _mistake(request: Request, mistake: str, **ways: str | None) -> Response:
@@ -127,4 +131,7 @@ async def _show(request: Request, slide: Slide) -> tuple[Opened, LessonPage]:
     scene = slide.scene(shared.store)
     with slide.blaming("scene"):
         opened = await shared.open_for(slide.page.picture, slide.token or carried_token(scene), scene)
+    with slide.blaming("picture"):
+        if slide.page.picture in SLOW_WORK:
+            await shared.prepare(opened, slide.cursor(opened.run.network))
     return opened, LessonPage(slide, opened.run, space_of(request))

@@ -58,7 +58,7 @@ async def dialog(request: Request) -> Response:
 async def lesson(request: Request, name: str) -> Response:
     shared = services(request)
     try:
-        found = read_lessons(shared.settings.lessons_dir).find(name)
+        found = read_lessons(shared.settings.lessons_dir, shared.store).find(name)
     except LookupError:
         raise HTTPException(404) from None
     return await download(request, lesson_file(found, shared.store), f"{slug(name)}.html", "html")

@@ -2,13 +2,14 @@
 
 from fastapi import APIRouter
 
-from convlens.web.pages.networks import draw, evidence, models, overview, photos, setup, why
+from convlens.web.pages.networks import draw, evidence, gallery, models, overview, photos, setup, why
 
 ROUTERS: tuple[APIRouter, ...] = (
     overview.router,
     photos.router,
     why.router,
     evidence.router,
+    gallery.router,
     draw.router,
     models.router,
     setup.router,

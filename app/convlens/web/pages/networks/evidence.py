@@ -1,7 +1,6 @@
 """The opening of "Why this answer?": a heat map for any class, and a patch to drag over the picture."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -12,18 +11,15 @@ from convlens.engine.evidence import (
     OCCLUSION,
     GradCam,
     checked_class,
-    cover_in_turn,
     covered,
     has_evidence,
     last_maps,
     patch_size,
-    share_covered,
 )
 from convlens.engine.run import Run
 from convlens.picture.answers import class_title, figure_of, top_answers
 from convlens.picture.diagrams.evidence import input_png
 from convlens.picture.drawing.colour import data_uri
-from convlens.training.history import work_for
 from convlens.web.addresses import local
 from convlens.web.pages.walking import modes, scene_walk
 from convlens.web.render import render
@@ -34,8 +30,6 @@ router = APIRouter(include_in_schema=False)
 GRAD_CAM = "grad_cam"
 _TABS = {GRAD_CAM: "Grad-CAM", "saliency": "Gradient", OCCLUSION: "Occlusion"}
 _OFFERED_ANSWERS, _LIVE_ANSWERS = 4, 3
-# The progress bar moves this often.
-_TURN_SECONDS = 0.3
 
 
 def asks_for_heat(request: Request, run: Run) -> bool:
@@ -63,10 +57,9 @@ async def heat_page(request: Request, opened: Opened) -> Response:
         "link": link,
         "trail": link(cell=run.cell_at(len(run.outputs) - 1, answer)),
     }
-    if picture == OCCLUSION and OCCLUSION not in run.derived:
-        turn = partial(work_for, _TURN_SECONDS, cover_in_turn(run))
-        if not await shared.worker_for(run.network)(turn):
-            return render(request, "why/heat.html", context | {"progress": share_covered(run)})
+    if progress := await shared.prepare(opened, Cursor.on(run.network, picture=picture), one_turn=True):
+        again = link(picture=picture, for_class=answer)
+        return render(request, "why/heat.html", context | {"progress": progress, "again": again})
 
     def page() -> Response:
         shown = {"layer": last_maps(run.network)} | fields | {"for_class": answer, "picture": picture}

@@ -10,6 +10,7 @@ from convlens.engine.cursor import Cursor
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
 from convlens.picture.catalogue import VOLUMES
+from convlens.picture.gallery.diagrams import has_gallery
 from convlens.picture.overview.drawing import Addresses, Overview
 from convlens.picture.overview.layout import OverviewLayout, all_maps
 from convlens.picture.strip import MOST_INLINE_LAYERS
@@ -138,6 +139,7 @@ async def _page(request: Request, opened: Opened, scale: Scale, cursor: Cursor |
         context["photos"] = PHOTOS if opened.run.network.input_shape[0] == 3 else {}
         if cursor:
             context["walk"] = scene_walk(request, opened, cursor, "/overview", scale=_scale(scale))
+            context["has_gallery"] = has_gallery(opened.run.network, cursor.layer)
         return render(request, "overview/page.html", context)
 
     response = await services(request).draw(opened.run.network, page)
