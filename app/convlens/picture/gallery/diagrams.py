@@ -18,7 +18,7 @@ from convlens.picture.drawing.colour import heat_png, photo_png, photo_webp
 from convlens.picture.drawing.layout import Box, Point, column, row
 from convlens.picture.drawing.panels import Titled
 from convlens.picture.drawing.space import WALL, Space
-from convlens.picture.gallery.findings import MOST_PATCHES, Growth, Patch, Search
+from convlens.picture.gallery.findings import Growth, Patch, Search
 from convlens.picture.gallery.samples import Samples
 from convlens.picture.slow import SlowWork, in_order
 from convlens.picture.view import Frame, Way
@@ -238,10 +238,11 @@ class LooksForDiagram(_Gallery):
 
     def layouts(self) -> Iterator[Box]:
         own_plane = self.kernel if self.shows_weights else (self.shape[1], self.shape[2])
+        count = max(1, Search.of(self.run, self.index).most_patches())
         for side in range(240, 30, -6):
             self.own = _Tiles(1, 1, 1.3 * side, own_plane, captioned=False)
             self.grown = _Tiles(1, 1, 2.2 * side, self.field, captioned=False)
-            self.found = _Tiles(MOST_PATCHES, 4, side, self.field, captioned=True)
+            self.found = _Tiles(count, 4, side, self.field, captioned=True)
             self.panels = own, found, grown = (
                 Titled(self.own, self._own_title(self.shape[0] - 1)),
                 Titled(self.found, "Strongest patches"),

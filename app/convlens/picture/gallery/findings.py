@@ -71,6 +71,12 @@ class Search(Resumable):
         ]
         return sorted(found, key=lambda patch: -patch.value)[:MOST_PATCHES]
 
+    def most_patches(self) -> int:
+        """For any one filter. A small input alone has room for few."""
+        self.finish()
+        counts = np.isfinite(np.hstack([values for values, _ in self._found.values()])).sum(axis=1)
+        return min(MOST_PATCHES, int(counts.max()))
+
     def pixels(self, patches: list[Patch]) -> list[Array]:
         """Each one's receptive field, as far as it lies inside its picture."""
         samples = self.samples
