@@ -23,7 +23,7 @@ class SharingDiagram(Diagram):
         self.layer = layer = self.convolution()
         counts = count(self.run.network).layers[self.index]
         inputs, units = counts.input_units, counts.units
-        self.ways = [
+        self.wirings = [
             ("Dense", counts.dense_weights or 0, f"{inputs:,} inputs × {counted(units, 'unit')}"),
             (
                 "Locally connected",
@@ -36,10 +36,10 @@ class SharingDiagram(Diagram):
                 f"{layer.fan_in:,} in a window × {counted(self.shape[0], 'filter')}",
             ),
         ]
-        most = max(weights for _, weights, _ in self.ways)
-        width = max(340, *(svg.text_width(working) for _, _, working in self.ways))
+        most = max(weights for _, weights, _ in self.wirings)
+        width = max(340, *(svg.text_width(working) for _, _, working in self.wirings))
         for largest in (330, 240, 150, 90):
-            self.sides = [largest * sqrt(weights / most) for _, weights, _ in self.ways]
+            self.sides = [largest * sqrt(weights / most) for _, weights, _ in self.wirings]
             self.parts = [
                 (
                     Box(width, 34),
@@ -59,7 +59,7 @@ class SharingDiagram(Diagram):
             )
 
     def draw(self, step: Step) -> Frame:
-        dense, local, shared = (counted(weights, "weight") for _, weights, _ in self.ways)
+        dense, local, shared = (counted(weights, "weight") for _, weights, _ in self.wirings)
         bias = (
             f" With the bias, that is {counted(self.layer.parameters, 'parameter')}."
             if self.layer.has_bias
@@ -72,10 +72,10 @@ class SharingDiagram(Diagram):
             f"Locally connected: a unit reads only its window, with one weight per connection: {local}.",
             f"In a convolution, the same {self.layer.connections:,} connections share {shared}.{bias}",
         ]
-        return Frame([self._way(number) for number in range(len(self.ways))], "", [], says)
+        return Frame([self._way(number) for number in range(len(self.wirings))], "", [], says)
 
     def _way(self, number: int) -> str:
-        (title, weights, working), side = self.ways[number], self.sides[number]
+        (title, weights, working), side = self.wirings[number], self.sides[number]
         heading, sketch, room, figures = self.parts[number]
         x, y = room.middle
         square = svg.rect(x - side / 2, y - side / 2, side, side, "pos" if side > 8 else "dot")

@@ -65,7 +65,8 @@ class Samples:
     def pixels(self, shades: Array) -> Array:
         """As `photo_png` takes them. Channels that are no colours are averaged."""
         shades = shades[:: -1 if self._preprocess.order == "bgr" else 1]
-        return np.rint(255 * (shades if self.is_colour else shades.mean(axis=0)).clip(0, 1)).astype(np.uint8)
+        levels: Array = np.rint(255 * (shades if self.is_colour else shades.mean(axis=0)).clip(0, 1))
+        return levels.astype(np.uint8)
 
 
 def _reads_digits(network: Network) -> bool:

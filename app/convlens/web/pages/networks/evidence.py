@@ -1,7 +1,7 @@
 """The opening of "Why this answer?": a heat map for any class, and a patch to drag over the picture."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
@@ -62,7 +62,9 @@ async def heat_page(request: Request, opened: Opened) -> Response:
         return render(request, "why/heat.html", context | {"progress": progress, "again": again})
 
     def page() -> Response:
-        shown = {"layer": last_maps(run.network)} | fields | {"for_class": answer, "picture": picture}
+        shown: dict[str, Any] = (
+            {"layer": last_maps(run.network)} | fields | {"for_class": answer, "picture": picture}
+        )
         if picture == GRAD_CAM and "cell" not in shown:
             heat = GradCam(run, answer, shown["layer"]).values
             shown["cell"] = (0, *map(int, np.unravel_index(heat.argmax(), heat.shape)))
