@@ -37,6 +37,8 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
 document.addEventListener("htmx:before:request", () => requests++);
 document.addEventListener("htmx:finally:request", () => (requests = Math.max(0, requests - 1)));
 addEventListener("popstate", forgetAddress);
+// Or its next reply would replace the page that Back has brought.
+addEventListener("popstate", () => document.querySelector(".slow-work")?.dispatchEvent(new Event("htmx:abort")), true);
 
 // A double-click brings the same page twice. It gets one place in the history, or Back would seem dead.
 let latestPath;

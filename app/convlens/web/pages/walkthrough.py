@@ -42,7 +42,8 @@ async def walkthrough(request: Request) -> Response:
         cursor = read_cursor(request, opened, cell=_FIRST_CELL)
     if progress := await shared.prepare(opened, cursor, one_turn=True):
         again = local(request, "/", scene=opened.token, **cursor.query(), **modes(request))
-        return render(request, "waiting.html", {"opened": opened, "progress": progress, "again": again})
+        context = {"opened": opened, "progress": progress, "again": again, "presents": True}
+        return render(request, "waiting.html", context)
     return await _page(request, opened, cursor, "/")
 
 
