@@ -280,7 +280,7 @@ class KernelGradient(ConvGradientView):
         count, value = len(step.terms), self.notation(step.value)
         return [
             f"The kernel uses this weight at all {count:,} positions. The inputs that it touches light up.",
-            "Cell by cell (⊙), each is multiplied by the gradient of the output that it went into.",
+            "Cell by cell (⊙), each input is multiplied by the gradient of the output that it went into.",
             f"The {count:,} products add up to this weight’s gradient, {value.spoken}. {self.verdict(value)}",
         ]
 

@@ -205,7 +205,8 @@ class VolumesDiagram(Diagram):
             name, channels = svg.clipped_name(layer.name, 30), counted(depth, "channel")
             first += f" Each cell of {name} reads {window} through {channels}."
         parameters, work = self._share("parameters", "parameter"), self._share("connections", "multiply-add")
-        return [first, f"It has {parameters}.", f"It has {parameters}, and takes {work}."]
+        size = f"The whole network has {parameters}"
+        return [first, f"{size}.", f"{size}, and takes {work}."]
 
     def _share(self, count: str, noun: str) -> str:
         """The total, and how much of it lies in convolutions if some lies elsewhere."""
