@@ -66,6 +66,11 @@ def shuffle(net, view, order, back):
     return net.Reshape(net.Transpose(net.Reshape("x", view), perm=order), back)
 
 
+def turned_gelu(net):
+    tail = net.Erfc(net.Transpose(net.Mul(net.Neg("x"), 0.5**0.5), perm=[0, 2, 3, 1]))
+    net.Mul(net.Transpose(net.Mul("x", 0.5), perm=[0, 2, 3, 1]), tail)
+
+
 def halves(net):
     net.nodes.append(helper.make_node("Split", ["x", net.constant([3, 5])], ["a", "b"], axis=1))
     net.Concat(net.Relu("b"), "a", axis=1)
@@ -79,6 +84,7 @@ OPERATORS = {
     "space to depth": lambda n: n.SpaceToDepth("x", blocksize=2),
     "pixel shuffle, spelt out": lambda n: shuffle(n, [1, 2, 2, 2, 4, 6], [0, 1, 4, 2, 5, 3], [1, 2, 8, 12]),
     "gelu, spelt out": gelu,
+    "gelu, with a transpose inside": turned_gelu,
     "uneven split": halves,
     "slice from the end": lambda n: n.Slice("x", [-5], [-1], [1]),
     "crop": lambda n: n.Slice("x", [1, 2], [4, -1], [2, 3]),

@@ -34,6 +34,7 @@ def _squared(value: Pattern) -> Pattern:
 
 
 _ERF = op("Erf", any_of(op("Div", "x", sqrt(2)), op("Mul", "x", sqrt(0.5))))
+_HALF, _TAIL = op("Mul", 0.5, "x"), op("Mul", op("Neg", "x"), sqrt(0.5))
 _CUBED = any_of(op("Pow", "x", 3.0), op("Mul", "x", _squared("x")))
 _TANH = op("Tanh", op("Mul", sqrt(2 / pi), op("Add", "x", op("Mul", 0.044715, _CUBED))))
 
@@ -59,12 +60,12 @@ def _keras_layer_norm() -> Pattern:
     tf2onnx leaves reshapes and transposes where it has moved the channels.
     """
     mean = _mean("x", "mean")
-    centred = op("Sub", "x", any_of(mean, op("Reshape", mean, "view")))
+    centred, again = (op("Sub", "x", any_of(mean, op("Reshape", mean, view))) for view in ("view", "again"))
     nothing = _squared(_mean(centred, "residue"))
     nothing = any_of(nothing, op("Transpose", nothing))
     variance = op("Sub", _mean(_squared(centred), "variance"), any_of(nothing, op("Reshape", nothing)))
     inverse = op("Reciprocal", op("Sqrt", op("Add", op("Max", variance, 0.0), "epsilon")))
-    return op("Mul", centred, any_of(op("Mul", inverse, "scale"), inverse))
+    return op("Mul", again, any_of(op("Mul", inverse, "scale"), inverse))
 
 
 def _picked(indexes: str) -> Pattern:
@@ -105,7 +106,13 @@ def _layer_norm(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
     )
     if not (is_alike and (axes or operator == "GlobalAveragePool") and len(epsilon) == 1):
         return None
-    return "LayerNorm", ["x", "scale", "view"], {"axes": axes, "epsilon": epsilon[0]}
+    return "LayerNorm", ["x", "scale", "view", "again"], {"axes": axes, "epsilon": epsilon[0]}
+
+
+def _turned_gelu(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
+    """tf2onnx moves a transpose as far as Erfc, which it does not know."""
+    order, other = (graph.setting(found[name], "perm") for name in ("half", "tail"))
+    return ("TurnedGelu", ["x"], {"perm": order}) if order and order == other else None
 
 
 def _group_norm(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
@@ -147,9 +154,10 @@ def _wrap(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
 
 _IDIOMS: list[tuple[Pattern, Callable[[Matcher, Found, NodeProto], _Fused]]] = [
     (_gated(_ERF), lambda *_: ("Gelu", ["x"], {})),
+    (op("Mul", _HALF, op("Erfc", _TAIL)), lambda *_: ("Gelu", ["x"], {})),
     (
-        op("Mul", op("Mul", 0.5, "x"), op("Erfc", op("Mul", op("Neg", "x"), sqrt(0.5)))),
-        lambda *_: ("Gelu", ["x"], {}),
+        op("Mul", op("Transpose", _HALF, name="half"), op("Erfc", op("Transpose", _TAIL, name="tail"))),
+        _turned_gelu,
     ),
     (_gated(_TANH), lambda *_: ("Gelu", ["x"], {"approximate": "tanh"})),
     (

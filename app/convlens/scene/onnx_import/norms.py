@@ -72,7 +72,7 @@ def spelt_layer_norm(call: Call) -> Flow:
     dimensions = range(len(flow.shape))
     over = [dimensions[each] for each in call.take("axes", dimensions[2:])]
     means = tuple(1 if at in over else size for at, size in enumerate(flow.shape))
-    if (view := call.optional(2)) is not None and reshaped(means, view) != means:
+    if any(view is not None and reshaped(means, view) != means for view in map(call.optional, (2, 3))):
         raise UnsupportedError("takes its means from other cells than those that it normalises")
     return _over(call, flow, over, _per_channel(flow, call.weights(1, required=False)), None)
 

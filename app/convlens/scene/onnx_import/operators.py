@@ -67,5 +67,6 @@ OPERATORS: dict[str, Callable[[Call], Flow]] = {
     "LayerNorm": norms.spelt_layer_norm,
     "Shuffle": shuffles.spelt_shuffle,
     "LinearResize": resizing.spelt_linear,
+    "TurnedGelu": layout.turned_gelu,
     "CircularPad": windows.circular_pad,
 }
