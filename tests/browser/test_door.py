@@ -63,6 +63,7 @@ def test_it_is_whole_on_one_screen_and_keeps_moving(new_page, size):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     moves_on(page)
     expect(page.locator("#play")).to_have_text("Pause")
+    assert "cell=" not in page.url
 
 
 def test_htmx_is_fetched_only_for_a_dialog(page):

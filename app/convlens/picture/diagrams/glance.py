@@ -26,7 +26,7 @@ _SIDES = (440, 310, 240, 160)
 _ANSWER_WIDTH, _BEST_HEIGHT, _OTHER_HEIGHT = 300, 126, 54
 _WORTH_LISTING = 0.005
 _GLIMPSE_PIXELS = 28
-_TOUR_STOPS, _TOUR_SWEEPS = 28, 3
+_TOUR_STOPS, _TOUR_SWEEPS, _TOUR_STRAY = 28, 3, 0.1
 # A few extreme cells would leave the rest of a photo's map pale.
 _FULL_COLOUR = 0.97
 _MID_GREY = 128
@@ -64,7 +64,7 @@ class GlanceDiagram(Diagram):
         if tall:
             times, total = (padded(each, top=TITLE) for each in (self._times, self._total))
             working = row(self._patch, times, self._filter, total, gap=16)
-            return column(row(self._photo, self._arrows[0], self.output), working, ending, gap=14)
+            return column(row(self._photo, self._arrows[0], self.output), working, ending, gap=36)
         whole = self._photo, self._arrows[0], column(self._patch, self._times, self._filter, self._total)
         return row(*whole, self._arrow(), self.output, ending and self._arrow(), ending, gap=10)
 
@@ -105,12 +105,15 @@ class GlanceDiagram(Diagram):
         return max(self.network.input_shape) > _MOST_CRISP
 
     def tour(self, channel: int) -> list[int]:
-        """Landings that swing from side to side on their way down one map."""
+        """Landings that swing from side to side on their way down one map, drawn to its strong cells."""
         _, rows, columns = self.shape
-        down = np.linspace(0, 1, min(_TOUR_STOPS, rows))
-        across = 0.5 - 0.36 * np.cos(down * 2 * np.pi * _TOUR_SWEEPS)
-        spots = zip(np.rint(down * (rows - 1)).tolist(), (across * columns).tolist(), strict=True)
-        return [position_of(self.shape, (channel, int(row), int(column))) for row, column in spots]
+        stops = []
+        for down in np.linspace(0, 1, min(_TOUR_STOPS, rows)):
+            row, across = round(down * (rows - 1)), 0.5 - 0.3 * np.cos(down * 2 * np.pi * _TOUR_SWEEPS)
+            nearness = np.exp(-(((np.linspace(0, 1, columns) - across) / _TOUR_STRAY) ** 2))
+            column = (nearness * (np.abs(self.values[channel, row]) + 1e-9)).argmax()
+            stops.append(position_of(self.shape, (channel, row, int(column))))
+        return stops
 
     def draw(self, step: Step) -> Frame:
         assert isinstance(step, ConvStep)
