@@ -23,9 +23,8 @@ export function addressWith(address, options = {}) {
 
 export function cursorAddress(options) {
   const { cell, beat } = player.cursor;
-  // A cell in the address would keep a tour from starting.
-  const isUntouched = player.walk.tour && player.position === player.walk.position && !location.search.includes("cell=");
-  return addressWith(player.walk.address, { cell: player.touring || isUntouched ? undefined : cell, beat: beat === player.lastBeat ? undefined : beat, ...options });
+  // A cell in the address would keep a tour from starting again.
+  return addressWith(player.walk.address, { cell: player.touring ? undefined : cell, beat: beat === player.lastBeat ? undefined : beat, ...options });
 }
 
 export function writeAddress() {

@@ -2,6 +2,7 @@
 import { notify } from "../page/connection.js";
 import { bindKeys } from "../page/keys.js";
 import { player } from "./player.js";
+import { calm } from "./stage.js";
 
 const all = (selector) => document.querySelectorAll(selector);
 const byId = (id) => document.getElementById(id);
@@ -69,8 +70,18 @@ player.addEventListener("playing", showPlaying);
 
 function showPlaying() {
   if (byId("play")) byId("play").textContent = player.playing ? "Pause" : "Play";
+  byId("door")?.classList.toggle("touring", player.playing);
   // A screen reader cannot keep up with play.
   document.querySelector(".sentence")?.setAttribute("aria-live", player.playing ? "off" : "polite");
+}
+
+// The front door arrives touring, and stops at the first touch or when a pointer takes its window over.
+if (byId("door")) {
+  if (byId("door").matches(".touring") && !calm.matches) player.addEventListener("mount", () => player.play(), { once: true });
+  const stop = ({ target }) => target.closest?.("#play") || player.pause();
+  document.addEventListener("pointerdown", stop);
+  document.addEventListener("focusin", stop);
+  addEventListener("pointermove", (event) => document.querySelector(".stage.aiming") && stop(event));
 }
 
 player.addEventListener("mount", ({ detail }) => {
