@@ -3,7 +3,8 @@
 python -m tests.checks.second_course [FOLDER]
 
 Needs torch, onnxscript, Keras, TensorFlow and tf2onnx. With a FOLDER it only writes the exports there, which
-is how those in tests/cases/exports were made.
+is how those in tests/cases/exports were made. tf2onnx spells a layer norm differently from run to run, so
+the two files named *_norm there keep spellings that it gave for a convolution and a LayerNormalization.
 """
 
 import sys

@@ -60,12 +60,22 @@ def _keras_layer_norm() -> Pattern:
     tf2onnx leaves reshapes and transposes where it has moved the channels.
     """
     mean = _mean("x", "mean")
-    centred, again = (op("Sub", "x", any_of(mean, op("Reshape", mean, view))) for view in ("view", "again"))
+    centred = op("Sub", "x", _viewed(mean, "view"))
     nothing = _squared(_mean(centred, "residue"))
     nothing = any_of(nothing, op("Transpose", nothing))
-    variance = op("Sub", _mean(_squared(centred), "variance"), any_of(nothing, op("Reshape", nothing)))
+    spread = _viewed(_mean(_squared(centred), "variance"), "spread")
+    variance = op("Sub", spread, any_of(nothing, op("Reshape", nothing)))
     inverse = op("Reciprocal", op("Sqrt", op("Add", op("Max", variance, 0.0), "epsilon")))
-    return op("Mul", again, any_of(op("Mul", inverse, "scale"), inverse))
+    factor, again = any_of(op("Mul", inverse, "scale"), inverse), _viewed(mean, "again")
+    turned = op("Sub", op("Transpose", "x", name="turn"), op("Reshape", mean, "again"))
+    return any_of(
+        op("Mul", op("Sub", "x", again), factor), op("Mul", turned, op("Transpose", factor, name="factor"))
+    )
+
+
+def _viewed(value: Pattern, view: str) -> Pattern:
+    """Of two reshapes, only the last matters."""
+    return any_of(value, op("Reshape", any_of(value, op("Reshape", value)), view))
 
 
 def _picked(indexes: str) -> Pattern:
@@ -106,7 +116,13 @@ def _layer_norm(graph: Matcher, found: Found, last: NodeProto) -> _Fused:
     )
     if not (is_alike and (axes or operator == "GlobalAveragePool") and len(epsilon) == 1):
         return None
-    return "LayerNorm", ["x", "scale", "view", "again"], {"axes": axes, "epsilon": epsilon[0]}
+    order, other = (
+        graph.setting(found[name], "perm") if name in found else None for name in ("turn", "factor")
+    )
+    if order != other or ("turn" in found and not order):
+        return None
+    options = {"axes": axes, "epsilon": epsilon[0], "perm": order}
+    return "LayerNorm", ["x", "scale", "view", "spread", "again"], options
 
 
 def _turned_gelu(graph: Matcher, found: Found, last: NodeProto) -> _Fused:

@@ -32,14 +32,14 @@ def cast(call: Call) -> Flow:
 
 
 def transpose(call: Call) -> Flow:
-    return _turned(call, call.unpadded())
+    return turned(call, call.unpadded())
 
 
 def turned_gelu(call: Call) -> Flow:
-    return _turned(call, call.emit("gelu", call.flow()))
+    return turned(call, call.emit("gelu", call.flow()))
 
 
-def _turned(call: Call, flow: Flow) -> Flow:
+def turned(call: Call, flow: Flow) -> Flow:
     dimensions = list(range(len(flow.shape)))
     order = call.take("perm", dimensions[::-1])
     if sorted(order) != dimensions:

@@ -9,6 +9,7 @@ from convlens.scene.onnx_import.builder import Call, short
 from convlens.scene.onnx_import.constants import reshaped
 from convlens.scene.onnx_import.flow import Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH
+from convlens.scene.onnx_import.layout import turned
 from convlens.scene.tensor import Array
 
 
@@ -72,9 +73,12 @@ def spelt_layer_norm(call: Call) -> Flow:
     dimensions = range(len(flow.shape))
     over = [dimensions[each] for each in call.take("axes", dimensions[2:])]
     means = tuple(1 if at in over else size for at, size in enumerate(flow.shape))
-    if any(view is not None and reshaped(means, view) != means for view in map(call.optional, (2, 3))):
+    order = call.attributes.setdefault("perm", list(dimensions))
+    views = zip(map(call.optional, (2, 3, 4)), (means, means, tuple(means[at] for at in order)), strict=True)
+    kept = [at for at in order if means[at] > 1]
+    if kept != sorted(kept) or any(view is not None and reshaped(means, view) != own for view, own in views):
         raise UnsupportedError("takes its means from other cells than those that it normalises")
-    return _over(call, flow, over, _per_channel(flow, call.weights(1, required=False)), None)
+    return turned(call, _over(call, flow, over, _per_channel(flow, call.weights(1, required=False)), None))
 
 
 def _over(call: Call, flow: Flow, dimensions: Iterable[int], *numbers: Array | None) -> Flow:
