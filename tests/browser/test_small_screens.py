@@ -49,6 +49,17 @@ def small(new_page, size):
     return new_page(viewport={"width": size[0], "height": size[1]})
 
 
+def test_the_trail_keeps_its_stage_in_sight_through_a_turn_and_a_reload(new_page):
+    phone = new_page(viewport={"width": 390, "height": 844}, is_mobile=True, has_touch=True)
+    phone.goto("/why?scene=digits&layer=3&cell=2,3,3")
+    expect(phone.locator(".stage.tall")).to_be_in_viewport(ratio=0.99)
+    phone.set_viewport_size({"width": 844, "height": 390})
+    expect(phone.locator(".stage:not(.tall)")).to_be_in_viewport(ratio=0.8)
+    phone.wait_for_url("**trail=*cell=2,3,3*")
+    phone.reload()
+    expect(phone.locator("[data-stage]")).to_have_attribute("data-cell", "2,3,3")
+
+
 def test_a_landing_its_sentence_and_the_transport_share_one_screen(small, size):
     for address in PAGES:
         small.goto(address)

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from convlens.engine.cursor import Cursor
+from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.evidence import has_evidence
 from convlens.engine.run import Run
 from convlens.engine.trail import Trail
@@ -70,10 +70,12 @@ def _trail(run: Run, written: str) -> Trail:
 
 
 def _page(request: Request, opened: Opened, asked: TrailQuery) -> Response:
-    run, cursor = opened.run, read_cursor(request, opened, layer=len(opened.run.outputs) - 1)
+    run, beat = opened.run, cursor_fields(request.query_params).get("beat")
     if asked.trail:
+        # The player adds the cell on show to the address, and that may be of any layer.
         trail = _trail(run, asked.trail)
     else:
+        cursor = read_cursor(request, opened, layer=len(run.outputs) - 1)
         largest = run.cell_at(cursor.layer, int(run.values(cursor.layer).argmax()))
         trail = Trail(
             run, Cursor(cursor.layer, cursor.cell if request.query_params.get("cell") else largest), []
@@ -108,7 +110,7 @@ def _page(request: Request, opened: Opened, asked: TrailQuery) -> Response:
     position = run.position_of(here.cursor.layer, here.cursor.cell)
     # The stage stays on this cell, so that it and the terms beside it always agree.
     walk = replace(
-        scene_walk(request, opened, here.cursor._replace(beat=cursor.beat, channel=channel)),
+        scene_walk(request, opened, here.cursor._replace(beat=beat, channel=channel)),
         address=lambda *_: visit(stop, ledger.page),
         frames_url="",
         within=range(position, position + 1),
