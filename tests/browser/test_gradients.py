@@ -37,6 +37,17 @@ def test_the_walk_goes_on_to_a_weight_whose_inputs_light_up(new_page):
     at(page, 0, (0, 0, 1, 0))
 
 
+@pytest.mark.parametrize(
+    ("layer", "field", "start", "end"), [(0, "Filter", "0,0,1,0", (1, 0, 1, 0)), (4, "Unit", "0,5", (1, 5))]
+)
+def test_a_field_jumps_to_the_same_weight_of_another_filter_or_unit(page, layer, field, start, end):
+    page.goto(f"/?scene=backward&layer={layer}&gradient=weights&cell={start}")
+    page.get_by_role("spinbutton", name=field).fill("9")
+    expect(page.get_by_text(f"There is no such {field.lower()}.")).to_be_visible()
+    page.get_by_role("spinbutton", name=field).fill("1")
+    at(page, layer, end)
+
+
 def test_an_update_is_applied_and_back_undoes_it(page):
     page.goto(f"{WEIGHTS}&picture=update")
     sentence = page.locator("[data-sentence]")

@@ -54,10 +54,11 @@ document.addEventListener("input", ({ target }) => {
     player.pause();
     player.go(target.valueAsNumber, player.lastBeat, { pointing: true });
   } else if (target.matches("#map, #channel") && !target.validity.valid) {
-    notify(`There is no such ${target.id}. Choose from ${target.min} to ${target.max}.`, 4000);
+    notify(`There is no such ${target.labels[0].textContent.trim().toLowerCase()}. Choose from ${target.min} to ${target.max}.`, 4000);
   } else if (target.id === "map" && target.value) {
     notify("");
-    player.go(target.valueAsNumber * player.perMap + (player.position % player.perMap));
+    const each = player.walk.shape.slice(1).reduce((size, side) => size * side);
+    player.go(target.valueAsNumber * each + (player.position % each));
   } else if (target.id === "speed") {
     player.speed = Number(target.value);
   }
