@@ -46,7 +46,7 @@ def faces_drawing(page, selector):
 def test_text_width_is_what_the_browser_measures(page, style, weight):
     letters = [each for each in json.loads(WIDTHS.read_bytes())["letters"] if each.isalnum() or each < "ÿ"]
     phrases = PHRASES + [f"|{letter * 3}|" for letter in letters if letter not in " \xad"]
-    page.goto("/")
+    page.goto("/?scene=two-channels")
     for words, drawn in zip(phrases, page.evaluate(MEASURE, [phrases, style]), strict=True):
         assert text_width(words, 24, weight) == pytest.approx(drawn, abs=0.2), words
         assert text_width(words, 24) > drawn - 0.2, words
@@ -55,7 +55,7 @@ def test_text_width_is_what_the_browser_measures(page, style, weight):
 def test_the_first_view_is_set_in_one_small_font(page):
     asked = []
     page.on("request", lambda request: request.resource_type == "font" and asked.append(request))
-    page.goto("/")
+    page.goto("/?scene=two-channels")
     assert faces_drawing(page, "header a, svg.picture text") == {FAMILY}
     assert [request.sizes()["responseBodySize"] < 25_000 for request in asked] == [True]
     assert asked[0].response().headers["content-type"] == "font/woff2"

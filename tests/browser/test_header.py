@@ -29,14 +29,14 @@ def test_the_menu_works_by_keyboard_and_takes_the_cursor_along(page):
     page.keyboard.press("Escape")
     expect(menu).to_be_hidden()
     expect(opener).to_be_focused()
-    for key in ("Space", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+    for key in ("Space", *["ArrowDown"] * 4, "Enter"):
         page.keyboard.press(key)
     expect(page).to_have_url(re.compile(r"/wiring\?scene=two-filters&layer=0&cell=1,2,3"))
     expect(menu_item(page, "Receptive field")).to_have_attribute("aria-current", "page")
 
 
 def test_a_click_elsewhere_closes_a_menu(page):
-    page.goto("/")
+    page.goto("/?scene=two-channels")
     page.locator(".scene-title").click()
     page.locator("#menu summary").click()
     expect(page.locator(".menu[open]")).to_have_id("menu")
@@ -46,7 +46,7 @@ def test_a_click_elsewhere_closes_a_menu(page):
 
 def test_a_phone_has_one_row_and_finds_the_places_in_the_menu(new_page):
     page = new_page(viewport={"width": 390, "height": 844})
-    page.goto("/")
+    page.goto("/?scene=two-channels")
     assert page.locator(".top").bounding_box()["height"] < 50
     menu_item(page, "Course").click()
     expect(page).to_have_url(re.compile("/course$"))
@@ -56,7 +56,7 @@ def test_a_phone_has_one_row_and_finds_the_places_in_the_menu(new_page):
 def test_the_theme_follows_the_system_until_one_is_chosen(new_page, system):
     papers = {"light": "rgb(255, 255, 255)", "dark": "rgb(17, 22, 29)"}
     page = new_page(color_scheme=system)
-    page.goto("/")
+    page.goto("/?scene=two-channels")
     assert page.evaluate(PAPER) == papers.pop(system)
     menu_item(page, "Light or dark").click()
     page.reload()
@@ -64,7 +64,7 @@ def test_the_theme_follows_the_system_until_one_is_chosen(new_page, system):
 
 
 def test_the_menu_explains_the_words_and_signs(page):
-    page.goto("/")
+    page.goto("/?scene=two-channels")
     menu_item(page, "Words and signs").click()
     for word in ("⊙", "Landing", "Slice", "Share"):
         expect(page.get_by_role("dialog")).to_contain_text(word)
