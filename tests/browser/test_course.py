@@ -45,7 +45,7 @@ def test_page_down_alone_teaches_the_whole_course_to_the_back_row(new_page, widt
         met.append(slide)
         faults += ((slide, fault) for fault in projector_faults(page, least))
     assert list(dict.fromkeys(met)) == SLIDES
-    assert faults == []
+    assert not faults, "\n".join(map(str, dict.fromkeys(faults)))
     assert "present=1" in page.url
     expect(page.get_by_role("link", name="Draw a digit")).to_have_attribute("href", "/draw")
 

@@ -23,7 +23,7 @@ def test_the_walk_goes_on_to_a_weight_whose_inputs_light_up(new_page):
     for key in ("]", "]", "ArrowRight"):
         page.keyboard.press(key)
     at(page, 0, (0, 0, 0, 1))
-    assert outlined_cells(page, grid(page, "shown")) == {
+    assert outlined_cells(page, grid(page, "canvas")) == {
         (row, column) for row in range(3) for column in (1, 2, 3)
     }
     assert sum(numbers_in(grid(page, "products"))) == value(page) == 10

@@ -16,7 +16,7 @@
     if (outside(one, stage)) faults.push(`"${one.words}" is clipped`);
     for (const other of texts.slice(index + 1)) {
       // The window's cells are drawn over the same cells of the input, on paper of their own.
-      const covered = one.text.closest("[data-grid=input]") && other.text.closest("[data-grid=window]");
+      const covered = one.text.closest("[data-grid=input], [data-grid=canvas]") && other.text.closest("[data-grid=window]");
       if (!apart(one, other) && !covered) faults.push(`"${one.words}" overlaps "${other.words}"`);
     }
   });

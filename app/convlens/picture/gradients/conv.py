@@ -188,7 +188,7 @@ class ConvGradientView(GradientView):
         def backdrop() -> str:
             values = self.canvas(landing.map)
             limit = None if canvas.digits else float(np.abs(values).max())
-            cells = canvas.draw(values, "shown", style="muted", padding=padding, limit=limit)
+            cells = canvas.draw(values, "canvas", style="muted", padding=padding, limit=limit)
             return box.titles[0].title(landing.titles[0], f"bold {colour}") + cells
 
         parts = []
