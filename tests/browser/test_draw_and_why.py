@@ -48,6 +48,7 @@ def test_draw_a_digit_get_its_class_and_follow_the_top_term_to_the_input(page):
     drawn = open_token(parse_qs(urlsplit(page.url).query)["scene"][0], None).input
 
     page.get_by_role("link", name="Why this answer?").click()
+    page.get_by_role("link", name="Follow the terms back").click()
     run = run_of({"model": "digits", "input": drawn.tolist()})
     at(page, 7, (7,))
     products = run.network.layers[7].weights[7] * run.outputs[6]
