@@ -47,10 +47,10 @@ def test_page_down_alone_teaches_the_whole_course_to_the_back_row(new_page, widt
     assert list(dict.fromkeys(met)) == SLIDES
     assert not faults, "\n".join(map(str, dict.fromkeys(faults)))
     assert "present=1" in page.url
-    expect(page.get_by_role("link", name="Draw a digit")).to_have_attribute("href", "/draw")
+    expect(page.get_by_role("link", name="Open a network of your own")).to_have_attribute("href", "/models")
 
 
-def test_next_alone_takes_a_phone_through_it_and_on_to_draw(new_page):
+def test_next_alone_takes_a_phone_through_it_and_on_to_a_model(new_page):
     page = new_page(**PHONE, reduced_motion="reduce")
     page.goto("/course")
     assert not scrolls_sideways(page)
@@ -61,10 +61,10 @@ def test_next_alone_takes_a_phone_through_it_and_on_to_draw(new_page):
         assert not scrolls_sideways(page), slide
     assert list(dict.fromkeys(met)) == SLIDES
     page.tap("#onward")
-    page.wait_for_url("**/draw")
+    page.wait_for_url("**/models")
     page.goto("/course")
     expect(page.locator(".lessons .done")).to_have_count(len(built_in()))
-    expect(page.get_by_role("link", name="Continue")).to_contain_text("The whole network")
+    expect(page.get_by_role("link", name="Continue")).to_contain_text("Going back up")
 
 
 @pytest.mark.parametrize(

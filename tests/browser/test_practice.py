@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from convlens.course.practice import TOPICS, ask
+from convlens.course.practice.topics import FORWARD_TOPICS
 from tests.support.axe import scrolls_sideways, violations
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
@@ -18,6 +19,8 @@ def answer(page, values):
 def test_every_topic_can_be_answered_by_keyboard_alone(page):
     page.goto("/practice?topic=mixed&seed=9")
     for seed, topic in enumerate(TOPICS, 9):
+        if topic not in FORWARD_TOPICS:
+            page.goto(f"/practice?topic={topic}&seed={seed}")
         expect(page.locator(f"#answer-{topic}-{seed}-0")).to_be_focused()
         expect(page.locator("[name=answer]").first).to_have_value("")
         answer(page, ask(topic, seed).answer)
@@ -148,7 +151,7 @@ def test_a_new_seed_is_in_the_title_and_on_every_printed_question(page):
     marks = page.locator(".items > li").evaluate_all(
         "all => all.map(li => getComputedStyle(li, '::after').content)"
     )
-    assert marks == ['"Variant 1 · seed 77"'] * len(TOPICS)
+    assert marks == ['"Variant 1 · seed 77"'] * len(FORWARD_TOPICS)
 
 
 def test_a_size_can_be_typed_in_one_go(page):
