@@ -55,7 +55,7 @@ def test_text_width_is_what_the_browser_measures(page, style, weight):
 def test_the_first_view_is_set_in_one_small_font(page):
     asked = []
     page.on("request", lambda request: request.resource_type == "font" and asked.append(request))
-    page.goto("/?scene=two-channels")
+    page.goto("/?scene=two-channels", wait_until="networkidle")
     assert faces_drawing(page, "header a, svg.picture text") == {FAMILY}
     assert [request.sizes()["responseBodySize"] < 25_000 for request in asked] == [True]
     assert asked[0].response().headers["content-type"] == "font/woff2"

@@ -29,7 +29,7 @@ def test_the_menu_works_by_keyboard_and_takes_the_cursor_along(page):
     page.keyboard.press("Escape")
     expect(menu).to_be_hidden()
     expect(opener).to_be_focused()
-    for key in ("Space", *["ArrowDown"] * 4, "Enter"):
+    for key in ("Space", *["ArrowDown"] * 5, "Enter"):
         page.keyboard.press(key)
     expect(page).to_have_url(re.compile(r"/wiring\?scene=two-filters&layer=0&cell=1,2,3"))
     expect(menu_item(page, "Receptive field")).to_have_attribute("aria-current", "page")

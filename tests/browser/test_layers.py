@@ -24,7 +24,7 @@ SECOND_COURSE = {
         {"type": kind, **KINDS[kind].start}
         for kind in (
             *("channel_shuffle", "pixel_shuffle", "pixel_unshuffle", "group_norm", "layer_norm"),
-            *("local_response_norm", "take_channels", "prelu", "elu", "gelu"),
+            *("local_response_norm", "take_channels", "prelu", "elu", "gelu", "crop"),
         )
     ],
 }
