@@ -59,7 +59,7 @@ def measure():
             if layer.type in ("conv", "dense")
         }
         slowest = max(median_ms(lambda at=at: _explain(run, at, cells[at])) for at in cells)
-        yield _share("Explaining a cell with its receptive field, slowest layer", slowest, forward)
+        yield _share("Explaining a cell with its receptive field, slowest layer", slowest, forward, 1 / 20)
         yield from _served(path, scene, run, cells, forward)
 
 
@@ -101,8 +101,8 @@ def _served(path, scene, run, cells, forward):
         yield Figure("A digit's answer through /forward", answer, "ms", at_most=round(FRAME_MS, 1))
 
 
-def _share(name, time, forward):
-    return Figure(name, time / forward, "× the forward pass", f"{time:.2f} ms", at_most=1 / 20)
+def _share(name, time, forward, at_most=None):
+    return Figure(name, time / forward, "× the forward pass", f"{time:.2f} ms", at_most=at_most)
 
 
 @contextmanager
