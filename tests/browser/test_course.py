@@ -43,6 +43,8 @@ def test_page_down_alone_teaches_the_whole_course_to_the_back_row(new_page, widt
     met, faults = [], []
     for slide in step_through(page, lambda: page.keyboard.press("PageDown")):
         met.append(slide)
+        # A page with choices or a way onward has a lower stage than the one before, and is laid out again.
+        fitted(page)
         faults += ((slide, fault) for fault in projector_faults(page, least))
     assert list(dict.fromkeys(met)) == SLIDES
     assert not faults, "\n".join(map(str, dict.fromkeys(faults)))
