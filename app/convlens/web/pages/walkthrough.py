@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 from convlens.editing.learning import after_update
 from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.route import Route
-from convlens.errors import SceneError
+from convlens.errors import BusyError, SceneError
 from convlens.picture.catalogue import VOLUMES, needs_run
 from convlens.picture.strip import thumbnail_png
 from convlens.scene.examples import CLASSICS
@@ -32,7 +32,12 @@ async def walkthrough(request: Request) -> Response:
     if shared.token_or_home(query.get("scene")) in CLASSICS and not cursor_fields(query):
         return await volumes(request)
     if _is_at_the_door(request):
-        return await front_door(request)
+        try:
+            return await front_door(request)
+        except BusyError:
+            # The home page is never refused: until its network has run, it can be the first example.
+            if query.get("sample"):
+                raise
     opened = await open_on_show(request, prepares=False)
     if query.get("scene") or cursor_fields(query):
         cursor = read_cursor(request, opened)
