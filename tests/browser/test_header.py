@@ -21,7 +21,7 @@ def test_only_the_current_place_is_marked(page, address, current):
 
 
 def test_the_menu_works_by_keyboard_and_takes_the_cursor_along(page):
-    page.goto("/?scene=two-filters&cell=1,2,3")
+    page.goto("/?scene=two-filters&cell=1,2,3", wait_until="networkidle")
     opener, menu = page.locator("#menu summary"), page.get_by_role("navigation", name="Menu")
     opener.press("Enter")
     page.keyboard.press("ArrowUp")
@@ -29,8 +29,12 @@ def test_the_menu_works_by_keyboard_and_takes_the_cursor_along(page):
     page.keyboard.press("Escape")
     expect(menu).to_be_hidden()
     expect(opener).to_be_focused()
-    for key in ("Space", *["ArrowDown"] * 5, "Enter"):
-        page.keyboard.press(key)
+    page.keyboard.press("Space")
+    expect(menu).to_be_visible()
+    for name in ("Walkthrough", "Overview", "Volumes", "Receptive field"):
+        page.keyboard.press("ArrowDown")
+        expect(menu.get_by_role("link", name=name)).to_be_focused()
+    page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile(r"/wiring\?scene=two-filters&layer=0&cell=1,2,3"))
     expect(menu_item(page, "Receptive field")).to_have_attribute("aria-current", "page")
 
