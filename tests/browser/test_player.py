@@ -89,9 +89,10 @@ def test_a_map_out_of_range_is_refused_with_the_range(page):
 
 @pytest.mark.parametrize("opened", ["dialog", "play"])
 def test_back_closes_the_dialog_and_stops_play(page, opened):
-    page.goto("/?scene=whole-network")
+    page.goto("/?scene=whole-network", wait_until="networkidle")
     page.keyboard.press("]")
     at(page, 1, (0, 0, 0))
+    page.wait_for_url("**layer=1*")
     if opened == "dialog":
         menu_item(page, "Export").click()
         expect(page.get_by_role("dialog")).to_be_visible()

@@ -56,7 +56,8 @@ player.addEventListener("move", ({ detail }) => {
   timer ??= setTimeout(writeAddress, SETTLE_MS);
   if (!hurried && changes.length < MOST_CHANGES) painted().then(() => timer && writeAddress());
 });
-player.addEventListener("playing", () => timer && writeAddress());
+// Not at once: Back stops play too, and must first call off a write that would land on the page it returns to.
+player.addEventListener("playing", () => setTimeout(() => timer && writeAddress()));
 
 // Share and Export offer the page and the picture on show, where those are not the plain walkthrough.
 function whatIsOnShow() {
