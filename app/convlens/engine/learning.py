@@ -1,7 +1,5 @@
 """One update, weight − rate × gradient, and the scene that holds what a network has learned."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from convlens.engine.backward import Backward
@@ -11,7 +9,7 @@ from convlens.engine.run import Run, require_finite
 from convlens.errors import SceneError
 from convlens.scene.schema import Scene
 
-_LOSSES_AFTER = WeakKeyDictionary[Run, float | None]()
+_LOSS_AFTER = "loss after an update"
 
 
 def descend(network: Network, backward: Backward, rate: float) -> None:
@@ -35,12 +33,13 @@ def updated(run: Run) -> Network:
 
 def loss_after_update(run: Run) -> float | None:
     """None if the numbers overflow. Every frame of an update's picture asks, so it is kept."""
-    if run not in _LOSSES_AFTER:
+    if _LOSS_AFTER not in run.derived:
         try:
-            _LOSSES_AFTER[run] = _loss_with(run, updated(run))
+            run.derived[_LOSS_AFTER] = _loss_with(run, updated(run))
         except SceneError:
-            _LOSSES_AFTER[run] = None
-    return _LOSSES_AFTER[run]
+            run.derived[_LOSS_AFTER] = None
+    loss: float | None = run.derived[_LOSS_AFTER]
+    return loss
 
 
 def nudged_loss(run: Run, index: int, name: str, cell: Cell, nudge: float) -> float | None:
