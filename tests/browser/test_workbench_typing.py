@@ -10,7 +10,7 @@ from tests.support.axe import violations
 from tests.support.projector import fitted
 from tests.support.server import installed_chromium
 from tests.support.stage import at, grid, numbers_in
-from tests.support.workbench import click_cell, open_bench, paste, settled, slow_network, token_of
+from tests.support.workbench import BUSY, click_cell, open_bench, paste, settled, slow_network, token_of
 
 
 def open_scene(page, maps, *layers, **cursor):
@@ -106,6 +106,18 @@ def test_rows_typed_before_a_new_size_arrives_take_that_size(page, line_end):
     page.keyboard.type(f"1 2 3 4 5 6 7{line_end}8 9 10 11 12 13 14\n")
     slow_network(page, 0)
     np.testing.assert_array_equal(scene_on(page).input, counting(1, 2, 7))
+
+
+def test_the_page_is_busy_until_the_last_edit_has_its_address(page):
+    open_bench(page)
+    address_when_idle = """(button, busy) => new Promise((done) => {
+        button.click();
+        new MutationObserver(() => document.querySelector(busy) || done(location.href))
+            .observe(document.body, {attributes: true, subtree: true});
+    })"""
+    address = page.get_by_role("button", name="Rows: one less", exact=True).evaluate(address_when_idle, BUSY)
+    assert len(scene_on(page).input[0]) == 4
+    assert token_of(page) in address
 
 
 @pytest.mark.parametrize("delay", [0, 120])

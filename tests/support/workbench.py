@@ -9,6 +9,8 @@ from convlens.scene.keeping.links import scene_token
 from convlens.scene.schema import read_scene
 from tests.support.stage import centre_of
 
+BUSY = ".busy"
+
 
 class Bench:
     """Follows one scene through its edits. `opened` is the scene and run behind the latest token."""
@@ -72,7 +74,7 @@ def open_bench(page, scene=None, **cursor):
 
 
 def settled(page):
-    page.wait_for_selector("#bench:not(.busy)")
+    page.wait_for_selector(BUSY, state="detached")
 
 
 def slow_network(page, latency_ms=120):

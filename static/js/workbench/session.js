@@ -90,14 +90,16 @@ function enqueue(job, reshapes) {
   waiting++;
   if (reshapes) waitingToReshape++;
   player.pause();
-  bench().classList.add("busy");
-  const slow = setTimeout(() => bench().classList.add("slow"), REST_MS);
+  // On the body, since a swap gives the bench the server's classes back.
+  const { classList } = document.body;
+  classList.add("busy");
+  const slow = setTimeout(() => classList.add("slow"), REST_MS);
   const result = queue.then(job).finally(() => {
     waiting--;
     if (reshapes && --waitingToReshape === 0) announce("shaped");
     clearTimeout(slow);
-    bench().classList.remove("slow");
-    bench().classList.toggle("busy", busy());
+    classList.remove("slow");
+    classList.toggle("busy", busy());
     if (!busy()) announce("settled");
   });
   queue = result.catch(() => {});
