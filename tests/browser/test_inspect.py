@@ -45,6 +45,7 @@ def test_the_menu_leads_to_the_same_cell_and_the_keys_move_its_holes(page):
     page.keyboard.press("ArrowRight")
     at(page, 0, (0, 1, 2))
     assert wired(page, -1) == set(product((1, 3, 5), (2, 4, 6)))
+    page.wait_for_url("**cell=0,1,2*")
     page.reload()
     at(page, 0, (0, 1, 2))
     page.keyboard.press("[")

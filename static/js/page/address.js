@@ -3,11 +3,9 @@ import { player } from "../stage/player.js";
 
 const MODES = ["present", "embed"];
 // Safari allows 100 history changes in 30 seconds.
-const MOST_CHANGES = 80;
-const WINDOW_MS = 30_000;
 const SETTLE_MS = 350;
 
-let changes = [];
+let writtenAt = -Infinity;
 let timer;
 
 // An address in the modes that are on now, with query options set, or removed where undefined.
@@ -28,10 +26,9 @@ export function cursorAddress(options) {
 }
 
 export function writeAddress() {
-  clearTimeout(timer);
-  timer = null;
+  forgetAddress();
   if (!player.walk || player.travelling) return;
-  changes.push(performance.now());
+  writtenAt = performance.now();
   history.replaceState(history.state, "", cursorAddress());
 }
 
@@ -49,12 +46,13 @@ export function forgetAddress() {
   timer = null;
 }
 
+// One move is written at once, and a run of them when it pauses. Play never pauses, so it is written on the way.
 player.addEventListener("move", ({ detail }) => {
-  if (player.touring) return;
-  changes = changes.filter((time) => time > performance.now() - WINDOW_MS);
-  const hurried = detail.pointing || (player.playing && player.speed > 2);
-  timer ??= setTimeout(writeAddress, SETTLE_MS);
-  if (!hurried && changes.length < MOST_CHANGES) painted().then(() => timer && writeAddress());
+  if (player.touring || (timer && player.playing)) return;
+  const alone = !timer && !detail.pointing && performance.now() > writtenAt + SETTLE_MS;
+  clearTimeout(timer);
+  timer = setTimeout(writeAddress, SETTLE_MS);
+  if (alone) painted().then(() => timer && writeAddress());
 });
 // Not at once: Back stops play too, and must first call off a write that would land on the page it returns to.
 player.addEventListener("playing", () => setTimeout(() => timer && writeAddress()));

@@ -6,6 +6,8 @@ const BEAT_MS = 750;
 const TOUR_MS = 400;
 // From this speed on, play moves by whole landings.
 const WHOLE_LANDINGS = 10;
+// As in walk.css. In quicker moves the window would trail behind its numbers, so it jumps.
+const GLIDE_MS = 220;
 
 class Player extends EventTarget {
   walk = null;
@@ -17,6 +19,7 @@ class Player extends EventTarget {
   #queued = null;
   // Where the cursor is while a pointer previews another landing.
   #kept = null;
+  #movedAt = -Infinity;
   #timer;
 
   // What surrounds the player: open(address) shows another layer and then calls mount();
@@ -113,7 +116,9 @@ class Player extends EventTarget {
     this.position = position;
     this.beat = beat;
     const hurried = this.playing && this.speed >= WHOLE_LANDINGS;
-    this.show({ glide: !pointing && !hurried, unfold });
+    const glide = !pointing && performance.now() > this.#movedAt + GLIDE_MS;
+    this.#movedAt = performance.now();
+    this.show({ glide, unfold });
     this.frames.want(position, pointing || this.touring ? { behind: 0, ahead: 0 } : hurried ? { ahead: 24 } : {});
     this.dispatchEvent(new CustomEvent("move", { detail: { pointing } }));
   }
