@@ -26,9 +26,10 @@ FIRST_PAINT = """new Promise((done) => new PerformanceObserver((list) => {
 }).observe({ type: "paint", buffered: true }))"""
 
 
-def visit(browser, url):
+def visit(browser, url, blocked=()):
     """With a cold cache: the time until loaded and painted, and until first painted."""
-    with measured_page(browser, **SLOW) as (page, *_):
+    with measured_page(browser, **SLOW) as (page, devtools, _sizes):
+        devtools.send("Network.setBlockedURLs", {"urls": list(blocked)})
         page.add_init_script(LOADED)
         page.goto(url)
         loaded, painted = page.evaluate("window.loaded"), page.evaluate(FIRST_PAINT)
@@ -47,6 +48,12 @@ def against_release(browser, name, urls, most):
     yield Figure(f"{name}, loaded and painted", new / old, "×", f"{RELEASE}: {old:.0f} ms", at_most=most)
     old, new = (median(each[1:]) for each in paints.values())
     yield Figure(f"{name}, first paint", new / old, "×", f"{RELEASE}: {old:.0f} ms")
+
+
+def without_scripts(browser, name, old, new):
+    """The least that any change to the scripts, or to how they are fetched, could bring."""
+    theirs, ours = in_turns(((old, ()), (new, ["*.js"])), lambda each: visit(browser, *each)[0], REPEATS)
+    yield Figure(f"{name}, with every script blocked", ours / theirs, "×", f"{RELEASE}: {theirs:.0f} ms")
 
 
 def door(browser, name, old, new):
@@ -74,6 +81,7 @@ def measure():
         with current.server() as new:
             for name, path in PAGES.items():
                 yield from against_release(browser, name, (old.url + path, new.url + path), 0.65)
+                yield from without_scripts(browser, name, old.url + path, new.url + path)
             yield from door(browser, "The front door with digits", old, new)
             yield from moves(browser, new)
         with tempfile.TemporaryDirectory() as scratch:

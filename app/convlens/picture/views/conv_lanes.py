@@ -57,24 +57,22 @@ class Lane:
                 arrow=self._signs[0].width,
             )
 
-    def backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
-        return self._view.keep(
-            ("slice", self._number, step.cell[0], slot), lambda: self._draw_backdrop(step, slot, colour)
-        )
+    def kernel(self, step: ConvStep, slot: int, colour: str) -> str:
+        def draw() -> str:
+            title = self._titles[0].title(self._view.slice_title(step, slot), f"bold {colour}")
+            hooks = f" data-lane='{self._number}' data-slice='{slot}'"
+            return title + self._kernel.draw(step.kernels[slot], "kernel", style="bold", hooks=hooks)
 
-    def _draw_backdrop(self, step: ConvStep, slot: int, colour: str) -> str:
-        kernel, products, total = self._titles
-        hooks = f" data-lane='{self._number}' data-slice='{slot}'"
-        working = "".join(
-            (
-                self._signs[0].draw("⊙"),
-                kernel.title(self._view.slice_title(step, slot), f"bold {colour}"),
-                self._kernel.draw(step.kernels[slot], "kernel", style="bold", hooks=hooks),
-                self._kernel.outline(colour),
-                products.title("Products"),
-                self._products.blank(),
-            )
-        )
+        return self._view.keep(("slice", self._number, step.cell[0], slot), draw)
+
+    def frames(self, colour: str) -> str:
+        """Apart from the kernel, since they stay when a ranking gives the lane another channel."""
+        return self._view.keep(("frames", self._number, colour), lambda: self._draw_frames(colour))
+
+    def _draw_frames(self, colour: str) -> str:
+        _, products, total = self._titles
+        working = self._signs[0].draw("⊙") + self._kernel.outline(colour)
+        working += products.title("Products") + self._products.blank()
         if not self.has_sum:
             return working
         frame = svg.around(self.sum, f"frame solid {colour}", 10)
@@ -132,7 +130,8 @@ class Lanes:
         for number, (lane, (slot, colour)) in enumerate(zip(self.lanes, lanes, strict=True)):
             backdrop += [
                 lane.input.backdrop(step.first_channel + slot, colour),
-                lane.backdrop(step, slot, colour),
+                lane.kernel(step, slot, colour),
+                lane.frames(colour),
             ]
             working, subtotal = lane.live(step, slot, colour)
             if not view.card:
