@@ -1,10 +1,11 @@
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from convlens.engine.network import INPUT
-from convlens.picture.drawing.space import UPRIGHT, WALL
+from convlens.picture.drawing.space import SIDEWAYS, UPRIGHT, WALL
 from convlens.scene.examples import MENU
 from tests.support.scenes import run_of, view_at
 from tests.support.stacks import random_stack
@@ -42,6 +43,20 @@ def test_sentences():
     assert sentence("stride-two", INPUT, (0, 5, 2)) == "This cell is never read by a later layer."
     padded = {"input": [[1]], "layers": [{"type": "conv", "weights": [[1]], "padding": 1}]}
     assert sentence(padded, 0, (0, 0, 0)) == "This cell is wired to no input cell, only padding."
+
+
+@pytest.mark.parametrize("space", [WALL, UPRIGHT, SIDEWAYS], ids=str)
+@pytest.mark.parametrize("index", [1, 19, 39])
+def test_a_deep_network_shows_its_ends_and_the_cursor_and_counts_the_rest(index, space):
+    layers = [{"type": "conv", "weights": np.eye(3) / 3, "padding": 1}] * 40
+    view = view_at(run_of({"input": {"shape": [1, 99, 99]}, "layers": layers}), index, "wiring", space=space)
+    picture = view.svg((0, 49, 49))
+    shown = {int(each) for each in re.findall(r"data-source='(-?\d+)'", picture)}
+    left_out = sum(map(int, re.findall(r">(\d+) layers<", picture)))
+    assert view.width <= space.width and view.height <= space.height
+    assert {INPUT, index, 39} <= shown and 0 < left_out == 41 - len(shown)
+    # Each 3×3 layer adds a cell on every side, whether it is drawn or not.
+    assert "a patch of {0}×{0}".format(2 * index + 3) in picture
 
 
 def test_a_concatenated_cell_lights_only_the_branch_that_it_came_from():

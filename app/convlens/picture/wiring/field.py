@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from math import ceil, sqrt
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from convlens.picture.drawing import svg
 from convlens.picture.drawing.grid import NO_ROOM
 from convlens.picture.drawing.layout import Box, Point, column, padded, row
 from convlens.picture.view import Frame, View, channel_of
-from convlens.picture.wiring.layer_maps import LayerMaps, MapSizes
+from convlens.picture.wiring.layer_maps import LONGEST_NAME, LayerMaps, MapSizes, Omitted
 from convlens.picture.wiring.masks import bounds
 from convlens.scene.tensor import Array
 from convlens.words import counted, dims
@@ -27,6 +28,8 @@ BEFORE, AFTER = "c0", "c1"
 _GAP = 50
 # The width of a map in digits, the side of a heat map, and the height that a layer's maps share.
 _SIZES = ((440, 400, 660), (340, 300, 620), (340, 300, 0), (270, 230, 0), (180, 170, 0), (140, 130, 0))
+# How many layers around the cursor's are tried, when the whole network does not fit.
+_NEIGHBOURHOODS = (17, 13, 11, 9, 7, 5, 3, 1)
 
 
 class _Lit(NamedTuple):
@@ -37,30 +40,52 @@ class _Lit(NamedTuple):
 
 
 class WiringView(View):
-    """Every layer, with all that the cell is wired to marked at once."""
+    """Every layer that there is room for, with all that the cell is wired to marked at once."""
 
     beats = 1
 
-    def shown_layers(self) -> Sequence[int]:
-        return range(INPUT, len(self.network.layers))
+    def choices(self) -> Iterator[tuple[Sequence[int], Sequence[tuple[int, int, int]]]]:
+        """The layers to show, and the sizes to try: all of them, or else both ends and the nearest."""
+        every = range(INPUT, len(self.network.layers))
+        yield every, _SIZES
+        nearest = sorted(every, key=lambda index: abs(index - self.index))
+        for count in _NEIGHBOURHOODS:
+            kept = {every[0], *nearest[:count], every[-1]}
+            # A lone layer takes no more room than the words that would stand for it.
+            shown = [index for index in every if index in kept or {index - 1, index + 1} <= kept]
+            yield shown, _SIZES[-2:] if count < 9 else _SIZES[-2:-1]
 
     def beat_of(self, index: int) -> int:
         """When a layer's wired cells appear."""
         return 0
 
     def layouts(self) -> Iterator[Box]:
-        self.indexes = indexes = self.shown_layers()
         # Each frame marks every cell of every layer.
-        cells = sum(self.run.values(index).size for index in indexes)
-        self.frames_per_batch = 16 if cells < 250_000 and len(indexes) < 32 else 1
-        width = self.space.inner_width
-        for digits, heat, height in _SIZES:
-            columns = self._columns(MapSizes((digits, min(digits * 1.3, 440)), heat, height))
-            lines = self._evenly(columns, width)
-            self.columns = {shown.index: shown for line in lines for shown in line}
-            self.line_of = {shown.index: number for number, line in enumerate(lines) for shown in line}
-            self.output = self.columns[self.index].panels[0]
-            yield padded(column(*(row(*line, gap=_GAP) for line in lines), gap=34), top=20, left=24, right=24)
+        cells = sum(self.run.values(index).size for index in range(INPUT, len(self.network.layers)))
+        self.frames_per_batch = 16 if cells < 250_000 and len(self.network.layers) < 31 else 1
+        for indexes, sizes in self.choices():
+            self.indexes = indexes
+            for digits, heat, height in sizes:
+                yield self._laid_out(self._columns(MapSizes((digits, min(digits * 1.3, 440)), heat, height)))
+
+    def _laid_out(self, columns: list[LayerMaps]) -> Box:
+        self.columns, self._omitted = {shown.index: shown for shown in columns}, self._gaps()
+        self.output = self.columns[self.index].panels[0]
+        boxes: list[Box] = [
+            each for shown in columns for each in (self._omitted.get(shown.index), shown) if each
+        ]
+        lines = self._evenly(boxes, self.space.inner_width)
+        numbers = {each: number for number, line in enumerate(lines) for each in line}
+        self.line_of = {shown.index: numbers[shown] for shown in columns}
+        return padded(column(*(row(*line, gap=_GAP) for line in lines), gap=34), top=20, left=24, right=24)
+
+    def _gaps(self) -> dict[int, Omitted]:
+        """The layers that are left out, by the layer that follows them."""
+        return {
+            after: Omitted(after - before - 1)
+            for before, after in pairwise(self.indexes)
+            if after > before + 1
+        }
 
     def _columns(self, room: MapSizes) -> list[LayerMaps]:
         shapes = [self.network.shape(index) for index in self.indexes]
@@ -72,7 +97,7 @@ class WiringView(View):
             for index, scale in zip(self.indexes, scales, strict=True)
         ]
 
-    def _evenly(self, columns: list[LayerMaps], most: int) -> list[list[LayerMaps]]:
+    def _evenly(self, columns: list[Box], most: int) -> list[list[Box]]:
         """As few lines as fit, of about one length."""
         most -= 48
         count = len(self._lines(columns, most))
@@ -81,8 +106,8 @@ class WiringView(View):
         return next(lines for lines in tries if len(lines) <= count)
 
     @staticmethod
-    def _lines(columns: list[LayerMaps], width: float) -> list[list[LayerMaps]]:
-        lines: list[list[LayerMaps]] = []
+    def _lines(columns: list[Box], width: float) -> list[list[Box]]:
+        lines: list[list[Box]] = []
         for shown in columns:
             if not lines or sum(each.width + _GAP for each in lines[-1]) + shown.width > width:
                 lines.append([])
@@ -93,7 +118,7 @@ class WiringView(View):
         network, cell = self.network, step.cell
         masks = receptive_field(network, self.index, cell) | reach(network, self.index, cell)
         masks = {index: mask for index, mask in masks.items() if mask.any()}
-        backdrop, marks, lit = [], [], {}
+        backdrop, marks, lit = ["".join(each.draw() for each in self._omitted.values())], [], {}
         for index, shown in self.columns.items():
             mask, style = masks.get(index), self._style(index)
             channels = shown.channels_for(mask)
@@ -126,13 +151,15 @@ class WiringView(View):
         target = self.columns[layer.index]
         style = BEFORE if layer.index <= self.index else AFTER
         for number in dict.fromkeys(feed.number for feed in layer.feeds):
-            source = self.columns[number]
+            if not (source := self.columns.get(number)):
+                continue
             # A branch that goes around the chosen layer carries nothing to or from the chosen cell.
             is_wired = number in masks and layer.index in masks and not number < self.index < layer.index
             if is_wired and layer.merges and style == BEFORE:
                 parts = zip(layer.feeds, layer.reads(masks[layer.index]), strict=True)
                 is_wired = any(feed.number == number and part.any() for feed, part in parts)
-            if number != self._before(layer.index) or self.line_of[number] != self.line_of[layer.index]:
+            is_beside = number == self._before(layer.index) and layer.index not in self._omitted
+            if not is_beside or self.line_of[number] != self.line_of[layer.index]:
                 yield self._bypass(source, target, style if is_wired else "idle")
             elif is_wired and (beams := "".join(self._beams(layer, source, target, lit, style))):
                 yield beams
@@ -154,7 +181,7 @@ class WiringView(View):
     def _bypass(self, source: LayerMaps, target: LayerMaps, style: str) -> str:
         """A wire that skips layers or goes on to another line, from under one layer to above the other."""
         is_level = self.line_of[source.index] == self.line_of[target.index]
-        if not is_level and source.index == self._before(target.index):
+        if not is_level and source.index == self._before(target.index) and target.index not in self._omitted:
             return ""
         line = [
             each for each in self.columns.values() if self.line_of[each.index] == self.line_of[target.index]
@@ -166,7 +193,7 @@ class WiringView(View):
         # Too far for a wire, so both ends carry the source's name.
         name = "the input" if source.index == INPUT else self.network.layers[source.index].name
         look = f"strong {'muted' if style == 'idle' else style}"
-        return svg.text(to_x, target.y - 12, f"from {svg.clipped(name, 12)}", look)
+        return svg.text(to_x, target.y - 12, f"from {svg.clipped_name(name, LONGEST_NAME)}", look)
 
     def sentences(self, cell: Cell, masks: dict[int, Array]) -> list[str]:
         layers, parts = self.network.layers, []
@@ -203,10 +230,14 @@ class WiringView(View):
 class GrowingField(WiringView):
     """The layers up to the cell's own. Its field grows by one layer a beat, back to the input."""
 
-    def shown_layers(self) -> Sequence[int]:
+    def choices(self) -> Iterator[tuple[Sequence[int], Sequence[tuple[int, int, int]]]]:
         indexes = chain(self.network, self.index)
         self.beats = len(indexes)
-        return indexes
+        yield indexes, _SIZES
+
+    def _gaps(self) -> dict[int, Omitted]:
+        """What a chain passes over is another branch."""
+        return {}
 
     def _columns(self, room: MapSizes) -> list[LayerMaps]:
         """One map of each layer, with cells of one size, so that the field is seen to grow."""
@@ -253,7 +284,7 @@ class FieldOnInput(WiringView):
         channels = maps.channels_for(mask)
         (plane,) = maps.planes(channels, mask)
         box = f"{grid.x - 4} {grid.y - 4} {grid.width + 8} {grid.height + 8}"
-        picture = maps.backdrop(channels) + maps.marks(channels, [plane], BEFORE)
+        picture = maps.pictures(channels) + maps.marks(channels, [plane], BEFORE)
         sees = (
             "it all" if plane.all() else dims(plane[bounds(plane)].shape) if plane.any() else "only padding"
         )

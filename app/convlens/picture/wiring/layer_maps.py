@@ -17,6 +17,7 @@ from convlens.picture.wiring.masks import bounds, spotlight
 from convlens.scene.tensor import Array
 from convlens.words import counted, dims
 
+LONGEST_NAME = 14
 _HEADING, _CAPTION = 32, 66
 _MOST_MAPS = 3
 # Cells smaller than this get a magnifier, when few enough of them are wired.
@@ -30,6 +31,18 @@ class MapSizes(NamedTuple):
     digits: Point
     heat_side: float
     height: float
+
+
+class Omitted(Box):
+    """Stands for a run of layers that there is no room for."""
+
+    def __init__(self, count: int) -> None:
+        self._words = f"{count} layers"
+        super().__init__(svg.text_width(self._words), 70)
+
+    def draw(self) -> str:
+        x, y = self.middle
+        return svg.text(x, y - 16, "…", "bold muted", 36) + svg.text(x, y + 22, self._words, "muted")
 
 
 class LayerMaps(Box):
@@ -47,7 +60,7 @@ class LayerMaps(Box):
             feed.number == index for later in network.layers[index + 2 :] for feed in later.feeds
         ):
             # A skip connection that is too long for a wire goes by this name.
-            self.title += f" “{svg.clipped(network.layers[index].name, 12)}”"
+            self.title += f" “{svg.clipped_name(network.layers[index].name, LONGEST_NAME)}”"
 
         def panel() -> MapPanel:
             return MapPanel(
@@ -74,7 +87,18 @@ class LayerMaps(Box):
         return sorted(np.argsort(~mask.any(axis=(1, 2)), kind="stable")[: len(self.panels)].tolist())
 
     def backdrop(self, channels: Sequence[int]) -> str:
-        parts = [svg.text(self.middle[0], self.y + 16, self.title, "bold")]
+        names = (
+            svg.text(self.middle[0], panel.y + 16, self._name(channel), "muted")
+            for channel, panel in zip(channels, self.panels, strict=True)
+        )
+        return (
+            svg.text(self.middle[0], self.y + 16, self.title, "bold")
+            + "".join(names)
+            + self.pictures(channels)
+        )
+
+    def pictures(self, channels: Sequence[int]) -> str:
+        parts = []
         for channel, panel in zip(channels, self.panels, strict=True):
             hooks = (
                 f" data-channel='{channel}'" if len(self.shape) == 3 else f" data-entries='{self.shape[0]}'"
@@ -84,7 +108,6 @@ class LayerMaps(Box):
                 hooks += panel.lands(channel)
             plane, limit = panel.plane(self.values, channel), panel.limit(self.values, channel)
             png = None if panel.grid.digits else self._png(panel, channel, slice(None), slice(None))
-            parts.append(svg.text(self.middle[0], panel.y + 16, self._name(channel), "muted"))
             parts.append(panel.grid.draw(plane, "map", limit=limit, hooks=hooks, png=png))
             if self._ruled and panel.grid.across >= _SMALL_CELL:
                 parts.append(panel.grid.lattice._replace(digits=True).rules())
