@@ -52,6 +52,11 @@ def test_a_page_presents_in_place_and_survives_a_reload(wall, address, shown):
     expect(wall).not_to_have_url(PRESENTING)
 
 
+def test_the_workbench_hands_its_scene_to_the_walkthrough(wall):
+    present(wall, "/workbench?scene=two-filters&cell=1,2,3")
+    expect(at(wall, 0, (1, 2, 3))).to_be_in_viewport(ratio=0.99)
+
+
 def test_the_overview_tours_its_layers_and_comes_back(wall):
     present(wall, "/overview?scene=two-filters")
     wall.keyboard.press("PageDown")

@@ -7,7 +7,7 @@ import convlens
 from convlens.picture.catalogue import LAYER_VIEWS
 from convlens.scene.keeping.links import carried_token
 from convlens.scene.schema import read_scene
-from tests.support.projector import fitted, projector_faults
+from tests.support.projector import fitted, page_faults, projector_faults
 from tests.support.scenes import random_network, run_of, view_at
 
 pytestmark = pytest.mark.live
@@ -22,6 +22,23 @@ SCREENS = {
     "phone sideways": (844, 390, PHONE, "", 12),
     "laptop at 200%": (683, 325, {"device_scale_factor": 2}, "", 12),
 }
+_BLOCK = [{"type": "conv", "filters": 20, "kernel": 3, "padding": 1}, {"type": "relu"}]
+DEEP = carried_token(read_scene({"input": {"shape": [3, 16, 16], "seed": 1}, "layers": _BLOCK * 20}))
+PAGES = (
+    "/overview?scene=tiny-vgg&scale=layer",
+    "/overview?scene=digits&layer=3",
+    f"/overview?scene={DEEP}",
+    "/wiring?scene=tiny-vgg",
+    f"/wiring?scene={DEEP}&layer=18",
+    "/counts?scene=tiny-vgg",
+    "/volumes?scene=tiny-vgg",
+    "/why?scene=digits",
+    "/why?scene=digits&layer=3&cell=2,3,3",
+    "/train?task=digits",
+    "/practice?topic=landing&seed=4&answer=-14",
+    "/workbench?scene=two-filters",
+)
+UNPRESENTED = ("/?sample=3", "/draw")
 
 
 def kinds_on(screen):
@@ -51,6 +68,21 @@ def test_random_scenes_fit(new_page, screen):
         fitted(page)
         found += [(scene, fault) for fault in projector_faults(page, least)]
     assert found == []
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_whole_pages_fit(new_page, screen):
+    width, height, device, mode, least = SCREENS[screen]
+    page = new_page(viewport={"width": width, "height": height}, reduced_motion="reduce", **device)
+    found = []
+    for address in (*PAGES, *(() if mode else UNPRESENTED)):
+        # A training's board is drawn again once its script has measured it.
+        page.goto(address + mode, wait_until="networkidle" if address.startswith("/train") else "load")
+        page.wait_for_selector("[aria-busy]", state="detached")
+        if page.locator("[data-stage]").count():
+            fitted(page)
+        found += [f"{address}: {fault}" for fault in page_faults(page, least, least if mode else 12)]
+    assert not found, "\n".join(found)
 
 
 def test_an_offline_file_brings_a_layout_for_each_screen(new_page, tmp_path):

@@ -7,16 +7,12 @@ const TEXT = 24;
 const GRAIN = 20;
 const SETTLE_MS = 120;
 
-// Pixels for each of a picture's units: 28 px of text on a full HD wall, 15 px at 1024×768, and 12 px anywhere.
-function leastScale() {
-  const wall = document.body.matches(".present") ? 28 * Math.min(innerWidth / 1920, innerHeight / 1080) : 0;
-  const desk = Math.min(17, 15 * Math.min(innerWidth / 1024, innerHeight / 768));
-  return Math.max(12, wall, desk) / TEXT;
-}
+// Pixels for each of a picture's units.
+const leastScale = (stage) => parseFloat(getComputedStyle(stage).fontSize) / TEXT;
 
 // The stage's width and height in those units. Null on a page without one.
 export function measure(stage = document.querySelector("[data-stage]")) {
-  return stage && [stage.offsetWidth, stage.offsetHeight].map((side) => Math.floor(side / leastScale() / GRAIN) * GRAIN);
+  return stage && [stage.offsetWidth, stage.offsetHeight].map((side) => Math.floor(side / leastScale(stage) / GRAIN) * GRAIN);
 }
 
 export const spaceHeader = () => (player.walk ? { "Convlens-Space": measure().join("x") } : {});
@@ -40,7 +36,7 @@ function fit({ resized = false } = {}) {
   const refitting = wish !== asked && !suits(walk, space, { resized }) && player.host.refit(space);
   if (refitting) asked = wish;
   // A picture that cannot fit is scrolled, and never shrunk.
-  const [minWidth, minHeight] = walk.size.map((side) => (refitting ? "" : `${Math.ceil(side * leastScale())}px`));
+  const [minWidth, minHeight] = walk.size.map((side) => (refitting ? "" : `${Math.ceil(side * leastScale(stage.element))}px`));
   Object.assign(stage.svg.style, { minWidth, minHeight });
   const scrolls = !refitting && !holds(space, walk.size);
   if (scrolls) stage.element.tabIndex = 0;

@@ -20,18 +20,16 @@ from convlens.picture.drawing.numbers import printed
 from convlens.picture.endings import Ending
 from convlens.picture.overview.layout import (
     ANSWERS_WIDTH,
-    DETAIL,
     ENDING_HEIGHT,
     PHOTO,
-    TITLE,
     Column,
     OverviewLayout,
 )
 from convlens.picture.overview.mosaic import Mosaic, largest
+from convlens.picture.overview.words import LARGE, SMALL, Print
 from convlens.picture.strip import thumbnail_png
-from convlens.words import dims
 
-_ARCS, _HEADINGS, _FOOT = 40, 46, 52
+_ARCS, _HEADINGS, _FOOT = 40, 58, 56
 # Between crowded columns, only this many rows on each side get wires.
 _WIRED_ROWS, _CROWDED_ROWS = 12, 6
 
@@ -82,13 +80,27 @@ class Overview:
             else content
         )
 
+    def _printed(self, draw: Callable[[Print], str]) -> str:
+        """A picture that stands alone has the small print only."""
+        if not self.addresses:
+            return draw(SMALL)
+        return "".join(svg.group(each.style, draw(each)) for each in (SMALL, LARGE))
+
     def _heading(self, column: Column) -> str:
-        index, top = column.mosaic.layer, self.head_height - _HEADINGS
-        words = svg.text(column.middle, top + 15, column.title, "bold", TITLE)
-        words += svg.text(column.middle, top + 33, dims(column.mosaic.shape), "muted", DETAIL)
+        index, middle = column.mosaic.layer, self.head_height - _HEADINGS / 2
+
+        def lines(kind: Print) -> str:
+            title, shape = kind.heading(self.layout.run.network, index)
+            above, below = middle - 0.55 * kind.size, middle + 0.6 * kind.size
+            words = svg.text(column.middle, above, title, "bold", kind.size)
+            return words + svg.text(column.middle, below, shape, "muted", kind.size)
+
+        words = self._printed(lines)
         if self.addresses:
-            width = column.width + 24
-            plate = svg.rect(column.middle - width / 2, top + 3, width, _HEADINGS - 6, "plate", 7)
+            width = column.heading_width + 10
+            plate = svg.rect(
+                column.middle - width / 2, middle - _HEADINGS / 2 + 1, width, _HEADINGS - 2, "plate", 7
+            )
             words = f"<title>{escape(column.name)}</title>{plate}{words}"
         hooks = f"data-heading='{index}' tabindex='-1'"
         return self._link(lambda to: to.layer(index), words, hooks)
@@ -113,10 +125,12 @@ class Overview:
         x, y = column.middle - width / 2, column.mosaic.y - height - 22
         source = data_uri(thumbnail_png(self.layout.run, Cursor(INPUT, ()), None, 128))
         place = f"x='{x:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
-        names = "".join(
-            svg.text(x - 11, y, name, f"bold c{name}", TITLE)
-            for slot, name in enumerate(self.layout.run.network.blueprint.channel_names or "")
-            for x, y in [column.mosaic.edge(slot, right=False)]
+        names = self._printed(
+            lambda kind: "".join(
+                svg.text(x - 13, y, name, f"bold c{name}", kind.size)
+                for slot, name in enumerate(self.layout.run.network.blueprint.channel_names or "")
+                for x, y in [column.mosaic.edge(slot, right=False)]
+            )
         )
         return f"<image {place} preserveAspectRatio='none' href='{source}'/>{names}"
 
@@ -124,16 +138,7 @@ class Overview:
         mosaic, index = column.mosaic, column.mosaic.layer
         values = self.layout.run.values(index)
         source = f" href='{data_uri(mosaic.png(values, per_layer=self.per_layer))}'" if self.inline else ""
-        foot, y = "", self.layout.height + 24
-        if not mosaic.is_whole:
-            more = svg.text(
-                column.middle, y, f"+{mosaic.shape[0] - len(mosaic.maps):,} more", "muted", DETAIL
-            )
-            foot += self._link(lambda to: to.all_maps(index), more, "data-dialog='' tabindex='-1'")
-            y += 17
-        if self.per_layer and index < len(self.layout.columns) - 2 + (not self.layout.answers):
-            limit = printed(largest(values))
-            foot += svg.text(column.middle, y, f"{'' if limit.exact else '≈'}±{limit.text}", "muted", DETAIL)
+        foot = self._foot(column)
         if not self.addresses:
             return mosaic.draw(source) + foot
         links = ",".join(" ".join(map(str, link)) for link in column.fans)
@@ -141,41 +146,75 @@ class Overview:
         hooks = f"{mosaic.hooks()} data-links='{links}' data-name='{named}'"
         return f"<g {hooks}>{mosaic.draw(source)}</g>{foot}"
 
+    def _foot(self, column: Column) -> str:
+        """How many maps are left out, and the layer's scale if they share one."""
+        layout, mosaic, index = self.layout, column.mosaic, column.mosaic.layer
+        foot, y = "", layout.height + 24
+
+        def more(kind: Print) -> str:
+            count = f"+{mosaic.shape[0] - len(mosaic.maps):,}"
+            return svg.text(column.middle, y, count if kind.is_brief else f"{count} more", "muted", kind.size)
+
+        def scale(kind: Print) -> str:
+            limit = printed(largest(layout.run.values(index)))
+            words = f"{'' if limit.exact else '≈'}±{limit.text}"
+            fits = svg.text_width(words, kind.size, 400) <= max(column.width, column.heading_width) + 10
+            return svg.text(column.middle, y, words, "muted", kind.size) if fits or not kind.is_brief else ""
+
+        if not mosaic.is_whole:
+            foot = self._link(
+                lambda to: to.all_maps(index), self._printed(more), "data-dialog='' tabindex='-1'"
+            )
+            y += 22
+        if self.per_layer and index < len(layout.columns) - 2 + (not layout.answers):
+            foot += self._printed(scale)
+        return foot
+
     def _ending(self, slot: int, ending: Ending) -> str:
-        layout, side = self.layout, ANSWERS_WIDTH - 30
+        layout, side = self.layout, ANSWERS_WIDTH - 40
         last = layout.columns[-1]
         _, rows, columns = last.mosaic.shape
         width, height = (side * size / max(rows, columns) for size in (columns, rows))
         x = last.middle + last.width / 2 + 24 + side / 2
         y = (layout.height - height) / 2 + (slot - (len(layout.endings) - 1) / 2) * ENDING_HEIGHT
         place = f"x='{x - width / 2:.1f}' y='{y:.1f}' width='{width:.1f}' height='{height:.1f}'"
-        parts = [
-            svg.text(x, y - 14, ending.title, "bold", TITLE),
-            f"<image class='heat' {place} preserveAspectRatio='none' href='{data_uri(ending.png)}'/>",
-            svg.text(x, y + height + 14, ending.rule, "muted", DETAIL),
-        ]
-        for at, (number, colour) in enumerate(ending.key):
-            left = x + (at - len(ending.key) / 2) * side / 4 + 4
-            parts.append(svg.path(svg.block(left, y + height + 27, 11, 11), "swatch", f" fill='{colour}'"))
-            parts.append(svg.text(left + 15, y + height + 33, str(number), "start", DETAIL))
-        return svg.group("ending", *parts)
+
+        def words(kind: Print) -> str:
+            parts = [svg.text(x, y - 18, ending.title, "bold", kind.size)]
+            rule = ending.rule.replace(", ", ",\n").splitlines()
+            below = y + height + 18
+            for number, line in enumerate(rule):
+                parts.append(svg.text(x, below + number * (kind.size + 3), line, "muted", kind.size))
+            below += len(rule) * (kind.size + 3)
+            for at, (number, colour) in enumerate(ending.key):
+                left = x + (at - len(ending.key) / 2) * 52 + 4
+                parts.append(svg.path(svg.block(left, below - 6, 12, 12), "swatch", f" fill='{colour}'"))
+                parts.append(svg.text(left + 15, below, str(number), "start", kind.size))
+            return "".join(parts)
+
+        image = f"<image class='heat' {place} preserveAspectRatio='none' href='{data_uri(ending.png)}'/>"
+        return svg.group("ending", image, self._printed(words))
 
     def _answer(self, slot: int, answer: Answer, best: bool) -> str:
         mosaic = self.layout.columns[-1].mosaic
         edge, y = mosaic.edge(slot, right=True)
-        x, width = edge + 14, ANSWERS_WIDTH - 18
-        style, size = ("bold", 16) if best else ("", TITLE)
-        room = width - svg.text_width(answer.figure, size) - 2
+        x, width = edge + 14, ANSWERS_WIDTH - 8
+
+        def words(kind: Print) -> str:
+            style, above = "bold" if best else "", y - kind.size / 2
+            label = kind.fitted(answer.label, width - svg.text_width(answer.figure, kind.size) - 6)
+            name = svg.text(x, above, label, f"start {style}", kind.size)
+            return name + svg.text(x + width, above, answer.figure, f"end {style or 'muted'}", kind.size)
+
         parts = [
-            svg.text(x, y - 7, _fitted(answer.label, room, size), f"start {style}", size),
-            svg.text(x + width, y - 7, answer.figure, f"end {style or 'muted'}", size),
+            self._printed(words),
             svg.rect(x, y + 5, width, 7, "empty", 3.5),
             svg.rect(x, y + 5, width * abs(answer.share), 7, "neg" if answer.share < 0 else "bar", 3.5),
         ]
         if self.addresses:
             label = escape(answer.label)
             hint = f"<title>{label}, {escape(answer.figure)}: why?</title>"
-            parts.insert(0, hint + svg.rect(x - 7, y - 22, width + 14, 42, "plate", 7))
+            parts.insert(0, hint + svg.rect(x - 7, y - 28, width + 14, 48, "plate", 7))
         hooks = f"data-answer='{answer.entry}'"
         return self._link(lambda to: to.why(mosaic.layer, answer.cell), "".join(parts), hooks)
 
@@ -233,9 +272,3 @@ def _wired_slots(mosaic: Mosaic, most: int) -> list[int]:
 def _wire(start: tuple[float, float], end: tuple[float, float]) -> str:
     across, down = round(end[0] - start[0]), round(end[1] - start[1])
     return f"M{start[0]:.0f} {start[1]:.0f}c{across // 2} 0 {across // 2} {down} {across} {down}"
-
-
-def _fitted(words: str, room: float, size: float) -> str:
-    # Lower-case text runs narrower than the generous estimate.
-    letters = max(4, int(len(words) * room / svg.text_width(words, size)))
-    return svg.clipped(words, letters)

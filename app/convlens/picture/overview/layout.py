@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import ceil, sqrt
 
 from convlens.engine.layer import Fan
@@ -9,23 +10,22 @@ from convlens.engine.network import INPUT
 from convlens.engine.run import Run
 from convlens.engine.signals import is_signal
 from convlens.picture.answers import Answer, top_answers
-from convlens.picture.drawing import svg
 from convlens.picture.drawing.signal import TILE_HEIGHT
 from convlens.picture.endings import Ending, endings
 from convlens.picture.overview.mosaic import Mosaic, tile_shares
+from convlens.picture.overview.words import LARGE, SMALL
 from convlens.scene.tensor import Shape, is_vector
-from convlens.words import dims
 
 HEIGHT = 640
-TITLE, DETAIL = 14, 12
 PHOTO = 92
-ANSWERS_WIDTH = 190
-ENDING_HEIGHT = 250
+ANSWERS_WIDTH = 220
+ENDING_HEIGHT = 300
 _ALL_MAPS_WIDTH = 960
 
-_ONE_SCREEN = 1700
+# A network may be this much wider than its spread and still be shown whole. The stylesheets count on it.
+_ONE_SCREEN = 1.135
 _COMFORTABLE_WIDTH = 1440
-_MARGIN = 26
+_MARGIN, _BETWEEN_HEADINGS = 14, 12
 _LEAST_HEIGHT = 160
 _GAP, _WIDEST_GAP = 24, 130
 # More room where every map is wired to every other.
@@ -44,12 +44,19 @@ class Column:
     title: str
     name: str
     fans: list[Fan]
+    # Of its maps, and of its heading.
     width: float
+    heading_width: float
     middle: float = 0
 
     @property
     def wire_room(self) -> int:
         return _FAN if any(fan.span > 1 or 1 < fan.per == fan.maps for fan in self.fans) else 0
+
+    def least_distance(self, following: "Column") -> float:
+        """From middle to middle, so that neither their maps nor their headings touch."""
+        maps = (self.width + following.width) / 2 + _GAP + following.wire_room
+        return max(maps, (self.heading_width + following.heading_width) / 2 + _BETWEEN_HEADINGS)
 
 
 class OverviewLayout:
@@ -109,7 +116,7 @@ class OverviewLayout:
     @property
     def fits(self) -> bool:
         """True if the overview can be shown whole; a wider one scrolls."""
-        return self.width <= _ONE_SCREEN
+        return self.width <= _ONE_SCREEN * self._spread
 
     @cached_property
     def skips(self) -> list[tuple[Column, Column]]:
@@ -129,11 +136,11 @@ class OverviewLayout:
         return _vector(index, shape) if is_vector(shape) else self._maps(index, shape)
 
     def _column(self, index: int) -> Column:
-        layers, mosaic = self.run.network.layers, self.mosaic(index)
-        title, name = self.run.network.title(index), self.run.network.name(index)
-        words = max(svg.text_width(title, TITLE), svg.text_width(dims(mosaic.shape), DETAIL)) - _GAP + 12
-        width = max(mosaic.width, words, 44, PHOTO * (index == INPUT and self.has_photo))
-        return Column(mosaic, title, name, [] if index == INPUT else layers[index].fans(), width)
+        network, mosaic = self.run.network, self.mosaic(index)
+        fans = [] if index == INPUT else network.layers[index].fans()
+        width = max(mosaic.width, 44, PHOTO * (index == INPUT and self.has_photo))
+        heading_width = max(each.heading_width(network, index) for each in (SMALL, LARGE))
+        return Column(mosaic, network.title(index), network.name(index), fans, width, heading_width)
 
     def _shrink(self, shape: Shape) -> float:
         """Between true scale and none, so that deep maps shrink and are still seen."""
@@ -156,18 +163,19 @@ class OverviewLayout:
         return Mosaic.of(index, shape, range(shown), lanes=lanes, side=side, gap=gap, step=step)
 
     def _place(self, columns: list[Column], height: int) -> int:
-        taken = sum(column.width + column.wire_room for column in columns) + 2 * _MARGIN
-        taken += (ANSWERS_WIDTH - 10) * bool(self.answers or self.endings)
-        gaps, spread = len(columns) - 1, self._spread
-        gap = min(_WIDEST_GAP, max(_GAP, (spread - taken) / max(1, gaps)))
-        width = max(spread, taken + gap * gaps)
-        x = _MARGIN + (width - taken - gap * gaps) / 2
-        for column in columns:
-            x += column.wire_room
-            mosaic, column.middle = column.mosaic, round(x + column.width / 2)
+        first, last = columns[0], columns[-1]
+        beside = last.width / 2 + ANSWERS_WIDTH if self.answers or self.endings else 0
+        left, right = (max(each.width, each.heading_width) / 2 + _MARGIN for each in (first, last))
+        pitches = [one.least_distance(other) for one, other in pairwise(columns)]
+        taken = left + sum(pitches) + max(right, beside + _MARGIN)
+        spare = max(0, self._spread - taken)
+        extra = min(_WIDEST_GAP - _GAP, spare / max(1, len(pitches)))
+        x = left + (spare - extra * len(pitches)) / 2
+        for column, pitch in zip(columns, (*pitches, 0), strict=True):
+            mosaic, column.middle = column.mosaic, round(x)
             mosaic.x, mosaic.y = column.middle - mosaic.width / 2, 8 + (height - mosaic.height) / 2
-            x += column.width + gap
-        return ceil(width)
+            x += pitch + extra
+        return max(self._spread, ceil(taken))
 
 
 def all_maps(index: int, shape: Shape) -> Mosaic:

@@ -29,6 +29,7 @@ def volumes_map(network: Network, address: Callable[[int], str]) -> str:
             f"{svg.around(column, 'plate')}{''.join(solid.draw() for solid in stack.solids)}</a>"
         )
     return (
-        f"<svg class='picture' viewBox='0 0 {ceil(band.width)} {ceil(band.height)}'>"
+        f"<svg class='picture' viewBox='0 0 {ceil(band.width)} {ceil(band.height)}' "
+        f"height='{ceil(band.height) / svg.DIGITS:.3f}em'>"
         f"{''.join(links)}{svg.group('words', band.table(stations, 0))}</svg>"
     )

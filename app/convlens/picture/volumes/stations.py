@@ -21,6 +21,10 @@ _MOST_SLABS = 5
 _SHORT_TITLES = {"global_avg_pool": "Average", "avg_pool": "Avg pool", "conv_transpose": "Transposed"}
 
 
+def short_title(layer: Layer) -> str:
+    return _SHORT_TITLES.get(layer.type, KINDS[layer.type].title)
+
+
 @dataclass(frozen=True)
 class Slab:
     """One volume: a layer or a block, with whatever then works on it cell by cell."""
@@ -37,7 +41,7 @@ class Slab:
     def title(self) -> str:
         if self.role in ("input", "block"):
             return self.role.capitalize()
-        return _SHORT_TITLES.get(self.layers[0].type, KINDS[self.layers[0].type].title)
+        return short_title(self.layers[0])
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import JSONResponse, PlainTextResponse
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 
 from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Target, Tensor, apply, as_text
@@ -17,7 +17,8 @@ from convlens.picture.walk import Walk, compact_json
 from convlens.scene.changes import Index, index_of
 from convlens.scene.keeping.links import is_stored, scene_token, token_with_changes
 from convlens.scene.schema import Scene
-from convlens.web.pages.walking import scene_walk
+from convlens.web.addresses import local
+from convlens.web.pages.walking import modes, scene_walk
 from convlens.web.pages.workbench.following import cursor_showing
 from convlens.web.pages.workbench.panel import Panel
 from convlens.web.render import render
@@ -38,6 +39,9 @@ class EditAt(Edit):
 @router.get(PATH)
 async def workbench(request: Request) -> Response:
     opened, cursor = await _open(request), cursor_fields(request.query_params)
+    if "present" in modes(request):
+        # The walkthrough presents it, where no key types into a cell.
+        return RedirectResponse(local(request, "/", **{**request.query_params, "scene": opened.token}))
     selected = _selected(opened, cursor)
 
     def page() -> Response:
