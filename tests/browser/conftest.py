@@ -11,6 +11,22 @@ _HOST_PAGE = """<link rel=icon href=data:,><body style="margin: 200px 0 2000px">
 _DEAD_SVG = (
     "[...document.querySelectorAll('svg, svg *')].filter(e => e instanceof HTMLElement).map(e => e.tagName)"
 )
+# The load event does not wait for the modules that main.js imports for a page's markup.
+_MODULES_STARTED = """() => {
+    const main = document.querySelector("script[src$='/main.js']");
+    const names = [...document.querySelectorAll("[data-module]")].map(({ dataset }) => dataset.module);
+    if (document.querySelector("body.present")) names.push("stage/projector.js");
+    return main && Promise.allSettled(names.map((name) => import(new URL(name, main.src)))).then(() => {});
+}"""
+
+
+def _until_started(page, navigate):
+    def go(*address, **options):
+        reply = navigate(*address, **options)
+        page.evaluate(_MODULES_STARTED)
+        return reply
+
+    return go
 
 
 @pytest.fixture(scope="package")
@@ -34,6 +50,8 @@ def new_page(browser, server):
         defaults = {"base_url": server.url, "viewport": {"width": 1440, "height": 900}}
         contexts.append(context := browser.new_context(**defaults | options))
         page = context.new_page()
+        if options.get("java_script_enabled", True):
+            page.goto, page.reload = (_until_started(page, each) for each in (page.goto, page.reload))
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         own = ("http://127.0.0.1:", "data:", "blob:", "file:")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 _MEASURE = Path(__file__).with_suffix(".js").read_text()
-_MEASURE_PAGE = Path(__file__).with_name("whole_page.js").read_text()
+MEASURE_PAGE = Path(__file__).with_name("whole_page.js").read_text()
 
 
 def fitted(page):
@@ -23,4 +23,4 @@ def projector_faults(page, least_pixels):
 
 def page_faults(page, in_pictures, elsewhere):
     """Digits under those sizes, words of the overview that touch, and whatever has to be scrolled to."""
-    return page.evaluate(_MEASURE_PAGE, [in_pictures, elsewhere])
+    return page.evaluate(MEASURE_PAGE, [in_pictures, elsewhere])

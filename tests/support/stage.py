@@ -37,6 +37,8 @@ def numbers_in(locator):
 
 def cell_boxes(locator):
     """The screen position of each cell's top left corner, as rows × columns × 2, and a cell's size."""
+    # A first view may still be on its way to the layout that suits the screen.
+    locator.locator("xpath=ancestor::*[contains(@style, 'min-width')]").wait_for(state="attached")
     x, y, across, down, width, height, rows, columns = map(float, locator.get_attribute("data-box").split())
     scale, left, top = locator.evaluate("g => { const m = g.getScreenCTM(); return [m.a, m.e, m.f] }")
     corners = np.dstack(np.meshgrid(x + across * np.arange(columns), y + down * np.arange(rows)))
