@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from convlens.editing.draft import Draft
 from convlens.editing.edit import BLANK, Edit, Target, Tensor, apply, as_text
 from convlens.editing.pasting import QuestionError
-from convlens.engine.cursor import LOSS, Cursor, cursor_fields
+from convlens.engine.cursor import Cursor, cursor_fields
 from convlens.engine.layers.conv import Convolution
 from convlens.engine.network import INPUT
 from convlens.errors import SceneError
@@ -154,7 +154,7 @@ def _may_be_large(asked: Edit) -> bool:
 
 
 def _is_back(cursor: dict[str, Any]) -> bool:
-    return "gradient" in cursor or cursor.get("picture") == LOSS
+    return Cursor(INPUT, ())._replace(**cursor).is_on_the_way_back
 
 
 def _walk(request: Request, opened: Opened, cursor: dict[str, Any], selected: int) -> Walk:
