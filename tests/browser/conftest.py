@@ -23,7 +23,8 @@ _MODULES_STARTED = """() => {
 def _until_started(page, navigate):
     def go(*address, **options):
         reply = navigate(*address, **options)
-        page.evaluate(_MODULES_STARTED)
+        if options.get("wait_until") not in ("commit", "domcontentloaded"):
+            page.evaluate(_MODULES_STARTED)
         return reply
 
     return go

@@ -10,15 +10,18 @@ import argparse
 import shutil
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from selenium import webdriver
-from selenium.common.exceptions import StaleElementReferenceException, WebDriverException
+from selenium.common.exceptions import StaleElementReferenceException, TimeoutException, WebDriverException
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import WebDriverWait
 
 import convlens
+from tests.browser.test_screens import PAGES
 from tests.support.networks import classifier
+from tests.support.projector import MEASURE_PAGE
 from tests.support.server import running_server
 
 PATIENCE_SECONDS = 30
@@ -71,6 +74,15 @@ class Visitor:
     def menu(self, name):
         self.see("#menu summary").click()
         self.see("#menu :is(a, button)", name).click()
+
+
+def take_over_the_front_door(user):
+    user.open("/")
+    started = user.see("[data-stage]").get_attribute("data-cell")
+    user.holds(f"document.querySelector('[data-stage]').dataset.cell !== '{started}'")
+    user.see("#zoom").click()
+    user.see(".transport")
+    user.see("[data-stage][data-layer='0'] [data-value]")
 
 
 def step_through_a_scene(user):
@@ -167,7 +179,67 @@ def walk_an_offline_file(user):
     user.at(1, "0,0,0")
 
 
+def open_a_filter(user):
+    user.open("/?scene=digits&layer=3&picture=filters")
+    ActionChains(user.driver).click(user.see("[data-way='7'] image")).perform()
+    user.see(".transport [data-place]", "Filter 7 of 16")
+
+
+def cover_up_the_evidence(user):
+    user.open("/why?scene=digits")
+    user.holds("performance.getEntriesByType('resource').some(({ name }) => name.endsWith('cover.js'))")
+    before = user.see(".reading").get_property("innerHTML")
+    ActionChains(user.driver).click_and_hold(user.see(".cover svg")).move_by_offset(8, 8).release().perform()
+    user.until(lambda _: user.see(".reading").get_property("innerHTML") != before, "the answer stayed")
+
+
+def follow_a_gradient(user):
+    gradient = convlens.load("kernel-gradient").explain(0, (0, 0, 0, 1), gradient="weights")
+    user.open("/?scene=kernel-gradient&layer=0&gradient=weights")
+    user.press(Keys.ARROW_RIGHT)
+    assert user.at(0, "0,0,0,1") == gradient.value
+
+
+def train(user):
+    user.open("/train?scene=learn-kernel&steps=3")
+    user.holds("performance.getEntriesByType('resource').some(({ name }) => name.includes('/train/step'))")
+    user.see("#train-play").click()
+    user.see("#train-play", "Replay")
+
+
+def follow_a_room(user):
+    user.open("/?scene=whole-network&present=1")
+    user.holds("document.querySelector('.projector-tools')")
+    user.press("q")
+    code, wall = user.see(".door .room-code").text, user.driver.current_window_handle
+    user.driver.switch_to.new_window("window")
+    phone = user.driver.current_window_handle
+    user.open(f"/room/{code}")
+    user.at(0, "0,0,0")
+    user.driver.switch_to.window(wall)
+    user.see("dialog .close").click()
+    user.press("]")
+    user.driver.switch_to.window(phone)
+    user.at(1, "0,0,0")
+    user.driver.close()
+    user.driver.switch_to.window(wall)
+    user.driver.execute_script("sessionStorage.clear()")
+
+
+def read_every_page(user):
+    """No digit is under the least size, at a desk or on a wall."""
+    wall = user.driver.execute_script("return 28 * Math.min(innerWidth / 1920, innerHeight / 1080)")
+    for address, (mode, least) in product(PAGES, (("", 12), ("&present=1", wall))):
+        user.open(address + mode)
+        script = f"return ({MEASURE_PAGE})([{least}, {least}])"
+        try:
+            user.until(lambda driver, script=script: not driver.execute_script(script))
+        except TimeoutException:
+            raise AssertionError(f"{address}{mode}: {user.driver.execute_script(script)}") from None
+
+
 JOBS = (
+    take_over_the_front_door,
     step_through_a_scene,
     change_the_theme,
     share_and_export,
@@ -178,6 +250,12 @@ JOBS = (
     open_a_map_and_ask_why,
     draw_a_seven,
     open_a_model,
+    open_a_filter,
+    cover_up_the_evidence,
+    follow_a_gradient,
+    train,
+    read_every_page,
+    follow_a_room,
     walk_an_offline_file,
 )
 ENGINES = {"firefox": firefox, "webkit": webkit}
