@@ -19,7 +19,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import WebDriverWait
 
 import convlens
-from tests.browser.test_screens import PAGES
+from tests.browser.test_screens import DEEP, PAGES
 from tests.support.networks import classifier
 from tests.support.projector import MEASURE_PAGE
 from tests.support.server import running_server
@@ -155,6 +155,16 @@ def open_a_map_and_ask_why(user):
     user.see(".trail li:nth-child(3)")
 
 
+def travel_along_a_deep_network(user):
+    user.open(f"/overview?scene={DEEP}")
+    user.see("[data-mosaic^='0 '] image[href]")
+    user.see(".pane").send_keys(Keys.ARROW_RIGHT, Keys.END)
+    user.see("[data-mosaic^='39 '] image[href]")
+    user.open(f"/overview?scene={DEEP}&layer=0")
+    user.see("#all-maps").click()
+    user.see("dialog image[href]")
+
+
 def draw_a_seven(user):
     user.open("/draw")
     pad = user.see("canvas")
@@ -248,6 +258,7 @@ JOBS = (
     answer_in_a_lesson,
     practise,
     open_a_map_and_ask_why,
+    travel_along_a_deep_network,
     draw_a_seven,
     open_a_model,
     open_a_filter,

@@ -9,6 +9,8 @@ const MOST_WIRES = 24;
 const LOUPE_OFFSET = 14;
 // Room for the heading of the layer that a click on the map scrolls to.
 const LEAD_IN = 60;
+// Maps load when they are this many pixels from being seen.
+const AHEAD = 300;
 
 const outline = ({ x, y, width, height }, grow = 0) =>
   `M${x - grow} ${y - grow}h${width + 2 * grow}v${height + 2 * grow}h${-width - 2 * grow}z`;
@@ -26,7 +28,6 @@ class MapChooser {
     this.marks = Object.fromEntries(["fed", "pointed", "chosen", "chosen-cell"].map((name) => [name, shape("path", name)]));
     this.loupe = element.appendChild(Object.assign(document.createElement("div"), { className: "loupe", hidden: true }));
     this.loupe.setAttribute("aria-hidden", "true");
-    this.#loadWhenInView();
     this.pane.addEventListener("pointermove", (event) => event.pointerType !== "touch" && this.point(this.#under(event)));
     this.pane.addEventListener("pointerleave", () => this.point(null));
     this.pane.addEventListener("blur", () => this.point(null));
@@ -44,16 +45,11 @@ class MapChooser {
     mosaic.image.setAttribute("href", `${this.element.dataset.images}&layer=${mosaic.layer}&first=${mosaic.listed ? 0 : mosaic.first}`);
   }
 
-  #loadWhenInView() {
-    const waiting = new Map(this.mosaics.filter((each) => !each.image.hasAttribute("href")).map((each) => [each.element, each]));
-    const arrived = (entries) => {
-      for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
-        observer.unobserve(target);
-        this.#load(waiting.get(target));
-      }
-    };
-    const observer = new IntersectionObserver(arrived, { root: this.pane, rootMargin: "300px" });
-    for (const element of waiting.keys()) observer.observe(element);
+  // Not an IntersectionObserver: WebKit's never reports a part of an SVG.
+  #loadNear({ left, right, top, bottom }) {
+    const isNear = (box) => box.right > left - AHEAD && box.left < right + AHEAD && box.bottom > top - AHEAD && box.top < bottom + AHEAD;
+    const wanted = this.mosaics.filter(({ image }) => !image.hasAttribute("href") && isNear(image.getBoundingClientRect()));
+    for (const mosaic of wanted) this.#load(mosaic);
   }
 
   #under({ target, clientX, clientY }) {
@@ -205,12 +201,15 @@ class MapChooser {
 
   #scrolled() {
     const { scrollLeft, scrollTop } = this.pane;
-    if (this.pane.isConnected) this.scroll = { left: scrollLeft, top: scrollTop };
     const view = this.pane.getBoundingClientRect();
+    // It has left the page, or its dialog is closed.
+    if (!view.width) return;
+    this.scroll = { left: scrollLeft, top: scrollTop };
     for (const link of this.element.querySelectorAll("[data-layers]")) {
       const [first, last] = numbersOf(link.dataset.layers).map((layer) => this.#screenLeftOf(layer));
       link.classList.toggle("in-view", first < view.right && last >= view.left);
     }
+    this.#loadNear(view);
   }
 
   #screenLeftOf(layer) {
