@@ -114,6 +114,7 @@ def test_the_code_takes_phones_to_the_room_at_the_public_address(new_page):
         assert page.locator(".qr").bounding_box()["height"] > 500
         assert page.evaluate("dialog.scrollHeight <= dialog.clientHeight")
         assert violations(page) == []
+        page.close()
 
 
 @pytest.mark.parametrize("touch", [False, True], ids=["mouse", "touch"])

@@ -119,6 +119,8 @@ def test_a_lecturer_and_three_phones_follow_ask_and_outlast_a_restart(new_page, 
         wall.get_by_role("button", name="Close the room").click()
         for phone in phones:
             expect(phone.locator("#notice")).to_contain_text("The room has closed")
+        for page in (wall, *phones):
+            page.close()
     forgive_failed_requests(new_page)
 
 
@@ -299,6 +301,7 @@ def test_the_wall_says_why_a_room_cannot_open(new_page, tmp_path):
         wall.locator(".projector-tools").wait_for(state="attached")
         wall.keyboard.press("q")
         expect(wall.get_by_role("dialog")).to_contain_text("data folder, which is not writable")
+        wall.close()
     forgive_failed_requests(new_page)
 
 
