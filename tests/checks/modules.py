@@ -84,9 +84,44 @@ def torch_modules():
     yield "one layer", nn.Conv2d(2, 3, 2), (2, 4, 4), (2, 4, 4)
 
 
+def check_training():
+    """Only what PyTorch trains is trained."""
+    import torch
+    from torch import nn
+
+    class Odd(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("mean", torch.rand(1, 2, 1, 1))
+            self.fixed, self.conv = nn.Conv2d(2, 4, 3).requires_grad_(False), nn.Conv2d(4, 4, 3, padding=1)
+            self.bare = nn.Sequential(
+                nn.BatchNorm2d(4, affine=False), nn.InstanceNorm2d(4), nn.GroupNorm(2, 4, affine=False)
+            )
+            self.norms = nn.Sequential(
+                nn.BatchNorm2d(4), nn.Tanh(), nn.GroupNorm(2, 4), nn.InstanceNorm2d(4, affine=True)
+            )
+            self.head = nn.Sequential(nn.ZeroPad2d(1), nn.Tanh(), nn.Flatten(), nn.Linear(144, 3))
+
+        def forward(self, x):
+            x = self.fixed((x - self.mean) / 0.5)
+            return self.head(2 * (x - self.norms(self.conv(x) + self.bare(x))))
+
+    module, x, losses = Odd().eval(), torch.randn(1, 2, 6, 6), []
+    trained = convlens.Scene(x[0], model=module, target=1).train(8, 0.002)
+    optimiser = torch.optim.SGD(module.parameters(), 0.002)
+    for _ in range(8):
+        optimiser.zero_grad()
+        (loss := nn.functional.cross_entropy(module(x), torch.tensor([1]))).backward()
+        optimiser.step()
+        losses.append(loss.item())
+    same(trained.losses, losses, "losses")
+    print(f"frozen layers: 8 losses equal, from {losses[0]:.3f} to {losses[-1]:.3f}")
+
+
 def check_pytorch():
     import torch
 
+    check_training()
     for title, module, shape, given in torch_modules():
         dtype = next(module.parameters()).dtype
         module(torch.randn(4, *shape, dtype=dtype))  # Batch norm learns something.

@@ -33,10 +33,10 @@ def set_rate(draft: Draft, text: str) -> None:
 
 
 def after_update(scene: Scene, run: Run) -> Scene:
-    parameters = sum(layer.parameters for layer in run.network.layers)
-    if not parameters:
+    layers = run.network.layers
+    if not any(layer.learns for layer in layers):
         raise SceneError("these layers have no weights to update")
-    require_editable((parameters,))
+    require_editable((sum(layer.parameters for layer in layers),))
     return learned_scene(scene, run, updated(run))
 
 

@@ -34,6 +34,7 @@ _WORDS = {
     "kernel": "Window",
     "padding_mode": "Pad with",
     "flip": "Flip the kernel (true convolution)",
+    "frozen": "Freeze (training leaves it as it is)",
     "ceil_mode": "Round the output size up",
     "count_include_pad": "Count padding in the average",
     "min": "Least",

@@ -97,7 +97,7 @@ class Backward:
             if (arrived := self._outputs.get(layer.index)) is None:
                 continue
             inputs = self._inputs(layer.index)
-            if learns and layer.parameters:
+            if learns and layer.learns:
                 self._parameters[layer.index] = layer.learnable_gradients(inputs, arrived)
             if any(feed.number >= down_to for feed in layer.feeds):
                 sent = layer.backward(inputs, values[layer.index], arrived)
@@ -124,7 +124,7 @@ class Backward:
         return np.zeros_like(self.values[index])
 
     def of_parameters(self, index: int) -> Learnable:
-        learnable = self.layers[index].learnable
+        learnable = self.layers[index].learnable if self.layers[index].learns else {}
         return self._parameters.get(index) or {name: np.zeros_like(each) for name, each in learnable.items()}
 
     def of(self, index: int, gradient: Gradient) -> Array:

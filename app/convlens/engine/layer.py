@@ -176,6 +176,11 @@ class Layer(ABC):
         """The terms behind one cell of a feed's gradient."""
 
     @property
+    def learns(self) -> bool:
+        """False for a frozen layer too, whose parameters have no gradients."""
+        return self.parameters > 0 and not self.spec.frozen
+
+    @property
     def learnable(self) -> Learnable:
         """A layer with `parameters` gives them here, and has the four methods below."""
         return {}

@@ -15,7 +15,7 @@ _LOSS_AFTER = "loss after an update"
 def descend(network: Network, backward: Backward, rate: float) -> None:
     """Changes the network, so give it a copy of one that anything else holds."""
     for layer in network.layers:
-        if layer.parameters:
+        if layer.learns:
             gradients = backward.of_parameters(layer.index)
             layer.learn({name: each - rate * gradients[name] for name, each in layer.learnable.items()})
 

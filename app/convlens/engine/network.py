@@ -130,6 +130,8 @@ class Network:
             return self.layers[index].feed.shape
         if index == INPUT or gradient not in (shapes := self.layers[index].learnable_shapes):
             raise SceneError(f"{self._label(index)} has no {gradient}", layer=index)
+        if not self.layers[index].learns:
+            raise SceneError(f"{self._label(index)} is frozen, so only its input has a gradient", layer=index)
         return shapes[str(gradient)]
 
     def _label(self, index: int) -> str:

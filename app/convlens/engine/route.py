@@ -35,8 +35,8 @@ def _back(run: Run) -> Iterator[Cursor]:
     for layer in reversed(layers):
         if layer.index not in read_first and layer.index <= backward.start:
             yield Cursor(layer.index, (), gradient="output")
-        for name in layer.learnable if layer.parameters else ():
+        for name in layer.learnable if layer.learns else ():
             yield Cursor(layer.index, (), gradient="weights" if name == "weights" else "bias")
         yield Cursor(layer.index, (), gradient="input")
-    if first := next((layer for layer in layers if layer.parameters), None):
+    if first := next((layer for layer in layers if layer.learns), None):
         yield Cursor(first.index, (), picture=UPDATE, gradient="weights")

@@ -51,6 +51,10 @@ class Node(Strict, defer_build=True):
     sources: list[Name] | None = Field(None, alias="from", min_length=1, max_length=1000)
 
 
+class LearningNode(Node):
+    frozen: StrictBool = Field(False, description="Whether its own numbers stay as they are in training.")
+
+
 class FilterOptions(Strict):
     weights: Weights | None = None
     bias: PerChannel | None = None
@@ -70,12 +74,12 @@ class ConvOptions(FilterOptions):
     flip: StrictBool = False
 
 
-class ConvSpec(ConvOptions, Node):
+class ConvSpec(ConvOptions, LearningNode):
     kinds = {"conv": Kind("Conv", WINDOWS, {"filters": 1, "kernel": 3})}
     type: Literal["conv"]
 
 
-class ConvTransposeSpec(FilterOptions, Node):
+class ConvTransposeSpec(FilterOptions, LearningNode):
     kinds = {"conv_transpose": Kind("Transposed conv", WINDOWS, {"filters": 1, "kernel": 2, "stride": 2})}
     type: Literal["conv_transpose"]
     padding: NumericPadding = 0
@@ -139,7 +143,7 @@ class LeakyReluSpec(Node):
     slope: FiniteFloat = 0.01
 
 
-class PreluSpec(Node):
+class PreluSpec(LearningNode):
     kinds = {"prelu": Kind("PReLU", CELLS)}
     type: Literal["prelu"]
     slope: PerChannel | None = None
@@ -171,7 +175,7 @@ class ClipSpec(Node):
     max: FiniteFloat | None = None
 
 
-class BatchNormSpec(Node):
+class BatchNormSpec(LearningNode):
     kinds = {"batch_norm": Kind("Batch norm", CELLS)}
     type: Literal["batch_norm"]
     mean: PerChannel | None = None
@@ -196,13 +200,13 @@ class NormOptions(Strict):
     epsilon: FiniteFloat = Field(1e-5, gt=0)
 
 
-class GroupNormSpec(NormOptions, Node):
+class GroupNormSpec(NormOptions, LearningNode):
     kinds = {"group_norm": Kind("Group norm", PEERS, {"groups": 2})}
     type: Literal["group_norm"]
     groups: Count
 
 
-class LayerNormSpec(NormOptions, Node):
+class LayerNormSpec(NormOptions, LearningNode):
     kinds = {"layer_norm": Kind("Layer norm", PEERS)}
     type: Literal["layer_norm"]
 
@@ -240,7 +244,7 @@ class FlattenSpec(Node):
     order: Order = "chw"
 
 
-class DenseSpec(Node):
+class DenseSpec(LearningNode):
     kinds = {"dense": Kind("Dense", ANSWERS, {"units": 3})}
     type: Literal["dense"]
     weights: Weights | None = None

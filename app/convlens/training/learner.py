@@ -49,9 +49,11 @@ class Learner:
         network.trim_to_limits()
         network.require_whole()
         self._layers = list(network.layers)
-        self.learning = [layer for layer in network.layers if layer.parameters]
+        self.learning = [layer for layer in network.layers if layer.learns]
         if not self.learning:
-            raise SceneError("this scene has no weights to learn; add a conv or a dense layer")
+            raise SceneError(
+                "this scene has no weights to learn; add a conv or a dense layer that is not frozen"
+            )
         self.data = dataset(plan.data) if plan.data else None
         if self.data and (reason := misfit(network, self.data)):
             raise SceneError(reason)

@@ -16,6 +16,7 @@ from torch import nn
 from convlens.errors import SceneError
 from convlens.library.frameworks.tapped import with_module_names
 from convlens.scene.onnx_import.names import readable_name
+from convlens.scene.onnx_import.trained import record_trained
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 
@@ -50,6 +51,9 @@ def export(module: nn.Module, values: Array) -> bytes:
         except RuntimeError as error:
             raise SceneError(f"PyTorch cannot export this module: {_first_line(error)}") from error
     model = onnx.load_from_string(file.getvalue())
+    record_trained(
+        model, {name: each.requires_grad for name, each in copy.state_dict(keep_vars=True).items()}
+    )
     for node in model.graph.node:
         # A function that a module calls is named after both, as in block.relu.
         scope = readable_name(node)

@@ -137,7 +137,7 @@ def _merge(call: Call, kind: str, *, negate_second: bool = False) -> Flow:
     if len(set(long)) < len(long) or not all(flow.lies_as(axes) for flow in flows):
         raise UnsupportedError("pairs one layer's channels, rows or columns with different ones of another")
     if negate_second:
-        flows[1] = call.emit("batch_norm", flows[1], scale=-1, epsilon=0)
+        flows[1] = call.emit("batch_norm", flows[1], scale=-1, epsilon=0, frozen=True)
     flows = same_rank(call, flows)
     merged = call.emit(kind, *flows)
     is_maps = any(flow.is_maps for flow in flows)
@@ -165,16 +165,19 @@ def _rescale(call: Call, flow: Flow, **stages: Array | int) -> Flow:
     """Join the layer before, as its bias or its later stages, or else start a batch norm."""
     before = call.layers.fields(flow.layer) if flow.private else {}
     unset = {field for field, value in before.items() if value is None}
+    # A rescaling of the picture is its preprocessing, however the file keeps the numbers.
+    on_picture = flow.layer == "input" or (before.get("epsilon") == 0 and before["sources"] == ["input"])
+    is_fixed = on_picture or not call.is_trained
     if "bias" in unset and list(stages) == ["shift"]:
         call.layers.amend(flow.layer, bias=np.broadcast_to(stages["shift"], flow.size(0)))
     elif before.get("type") in _NORMS and unset >= set(_STAGES[min(map(_STAGES.index, stages)) :]):
-        call.layers.amend(flow.layer, **stages)
+        call.layers.amend(flow.layer, **stages, frozen=before["frozen"] and is_fixed)
     elif call.second_edition and before.get("variance") is not None:
         scale = stages.get("scale", 1)
         shift = (before["shift"] - stages.get("mean", 0)) * scale + stages.get("shift", 0)
         call.layers.amend(flow.layer, scale=before["scale"] * scale, shift=shift)
     else:
-        return call.emit("batch_norm", flow, **stages, epsilon=0)
+        return call.emit("batch_norm", flow, **stages, epsilon=0, frozen=is_fixed)
     return flow
 
 

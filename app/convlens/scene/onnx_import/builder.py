@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.layers import LayerSpec
+from convlens.scene.layers import SPECS, LayerSpec, LearningNode
 from convlens.scene.onnx_import.flow import UNPADDED, VECTOR, Flow, UnsupportedError
 from convlens.scene.onnx_import.graph import BATCH, Graph
 from convlens.scene.onnx_import.names import readable_name
@@ -58,7 +58,7 @@ class Layers:
         LIMITS.require("weights", channels, "pads {} channels")
         copies = np.broadcast_to(np.float32(1), (channels, 1, 1, 1))
         options = {"groups": channels, "padding": flow.padding, "padding_mode": flow.padding_mode}
-        name = self.add("pad", "conv", [flow.layer], weights=copies, **options)
+        name = self.add("pad", "conv", [flow.layer], weights=copies, frozen=True, **options)
         return replace(flow, layer=name, padding=UNPADDED, padding_mode="zeros")
 
     def flattened(self, flow: Flow, order: str = "chw") -> Flow:
@@ -72,8 +72,16 @@ class Call:
     """One node, with the values of its inputs. `attributes` holds those that are still unread."""
 
     def __init__(
-        self, node: NodeProto, inputs: list[Value | None], graph: Graph, layers: Layers, output: int = 0
+        self,
+        node: NodeProto,
+        inputs: list[Value | None],
+        graph: Graph,
+        layers: Layers,
+        output: int = 0,
+        *,
+        is_trained: bool = False,
     ) -> None:
+        self.is_trained = is_trained
         self.node, self.inputs, self.layers, self.output = node, inputs, layers, output
         self.opset, self.second_edition = graph.opset, graph.second_edition
         self.attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
@@ -123,6 +131,8 @@ class Call:
 
     def emit(self, kind: str, *sources: Flow, **options: Any) -> Flow:
         """Add a layer. The result lies as its first source does."""
+        if issubclass(SPECS[kind], LearningNode):
+            options.setdefault("frozen", not self.is_trained)
         name = self.layers.add(readable_name(self.node), kind, [each.layer for each in sources], **options)
         return Flow(name, sources[0].shape, sources[0].axes, sources[0].is_maps)
 

@@ -15,6 +15,7 @@ from convlens.scene.onnx_import.files import REEXPORT, is_external
 from convlens.scene.onnx_import.idioms import fused
 from convlens.scene.onnx_import.modules import Modules, recorded_modules
 from convlens.scene.onnx_import.signals import signal_channels
+from convlens.scene.onnx_import.trained import Trained, trained_in
 from convlens.scene.tensor import Array, Shape
 from convlens.words import dims
 
@@ -62,6 +63,7 @@ class Graph:
     notes: tuple[str, ...]
     second_edition: bool
     modules: Modules
+    trained: Trained
 
 
 def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
@@ -104,9 +106,8 @@ def read_graph(model: ModelProto, *, keep_weights: bool = True) -> Graph:
     constants = {name: array for name, array in arrays if keep_weights}
     declared = declared_preprocessing(model, inputs[0])
     entry, notes = _entry(inputs[0], nodes, tensors), tuple(_notes(model, nodes[-1]))
-    return Graph(
-        entry, nodes, outputs, constants, opset, declared, notes, second_edition, recorded_modules(model)
-    )
+    recorded = recorded_modules(model), trained_in(model)
+    return Graph(entry, nodes, outputs, constants, opset, declared, notes, second_edition, *recorded)
 
 
 def is_standard(domain: str) -> bool:

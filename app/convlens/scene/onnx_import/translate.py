@@ -67,6 +67,10 @@ class _Translator:
         )
         entry = graph.entry
         self.values: dict[str, Value] = {**graph.constants}
+        # A file that marks none of its numbers as trained tells nothing about any.
+        self.trained = dict(
+            graph.trained if any(graph.trained.values()) else dict.fromkeys(graph.constants, True)
+        )
         self.values[entry.name] = Flow("input", entry.sized(shape), entry.axes, len(shape) > 1)
         # The layer that each module gave.
         self.gave = dict.fromkeys(graph.modules.get(entry.name, ()), "input")
@@ -82,6 +86,9 @@ class _Translator:
             raise UnsupportedError("has a second output in use, which convlens does not compute")
         call = Call(node, inputs, self.graph, self.layers)
         constant = operator in MEASURING or not call.layer_positions
+        is_trained = operator not in MEASURING and any(map(self.trained.get, node.input))
+        for name in node.output if constant else ():
+            self.trained.setdefault(name, is_trained)
         if constant and operator == "Identity":
             self.values[node.output[0]] = self.values[node.input[0]]
         elif constant and operator in FOLDABLE:
@@ -92,7 +99,7 @@ class _Translator:
         else:
             for at, name in enumerate(node.output):
                 if not at or (name and self.readers[name]):
-                    call = Call(node, inputs, self.graph, self.layers, at)
+                    call = Call(node, inputs, self.graph, self.layers, at, is_trained=is_trained)
                     self._keep(name, OPERATORS[operator](call), call)
 
     def _keep(self, name: str, flow: Flow, call: Call) -> None:

@@ -64,7 +64,7 @@ class Subject:
     def goals(self) -> list[tuple[str, dict[str, Any]]]:
         """What the network could learn, each as its words and its query."""
         network, last = self.network, len(self.network.layers) - 1
-        if network.fault or not is_small(network) or not any(layer.parameters for layer in network.layers):
+        if network.fault or not is_small(network) or not any(layer.learns for layer in network.layers):
             return []
         names: tuple[DataName, ...] = ("digits", "lines")
         goals: list[tuple[str, dict[str, Any]]] = [
