@@ -64,7 +64,7 @@ async def test_explained_terms_add_up_to_the_gradient(client, layer, gradient, c
     [
         ("backward", {"target": None}, "target"),
         ("backward", {"target": 1}, "the target is a class, but the last layer gives maps of 1×3×3"),
-        ("backward", {"target": [[1, 2]]}, "the target is 1×2"),
+        ("backward", {"target": [[1, 2]]}, "the target's shape is 1×2"),
         ("backward", {"target": True}, "target"),
         ("backward", {"target": [[1e200] * 3] * 3}, "the loss overflows"),
         ("explain", {"target": None, "gradient": "input", "cell": [0, 0, 0]}, 'gradients need a "target"'),
@@ -121,7 +121,7 @@ async def test_the_workbench_sets_a_target_and_updates(client):
 
 async def test_an_edit_that_outdates_the_target_keeps_the_forward_pass(client):
     reply = await edit(client, "kernel-gradient", do="resize", tensor="input", slot=1, by=1, gradient="bias")
-    assert "The target is 3×3, but the last layer gives 1×4×3" in reply.text
+    assert "shape is 3×3, but the last layer&#39;s is 1×4×3" in reply.text
     assert "Remove the target" in reply.text
     assert (await edit(client, "kernel-gradient", "1 2", do="target")).status_code == 422
 

@@ -98,7 +98,7 @@ def test_the_workbench_updates_undoes_and_keeps_a_refused_target(new_page):
     target = page.locator("#target-numbers")
     target.fill("1 2\n3 4")
     target.blur()
-    expect(page.locator("#problem")).to_contain_text("The target is 2×2, but the last layer gives 1×3×3")
+    expect(page.locator("#problem")).to_contain_text("shape is 2×2, but the last layer's is 1×3×3")
     expect(target).to_have_value("1 2\n3 4")
     assert "422" in new_page.faults.pop()
     target.fill("2 8 1\n0 1 6\n6 0 4")

@@ -113,7 +113,7 @@ def test_a_model_has_gradients_and_can_be_spelt_out():
     ("target", "cause"),
     [
         (3, "class 3, but the last layer gives 3 scores"),
-        ([1, 2], "the target is 2, but the last layer gives 3"),
+        ([1, 2], "the target's shape is 2, but the last layer's is 3"),
     ],
 )
 def test_a_target_that_does_not_fit_keeps_the_forward_pass(target, cause):

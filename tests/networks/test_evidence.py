@@ -8,7 +8,8 @@ from scipy.signal import convolve2d, correlate2d
 
 import convlens
 from convlens.engine.cursor import Cursor
-from convlens.engine.evidence import last_maps
+from convlens.engine.scores import last_maps
+from convlens.errors import SceneError
 from convlens.picture.catalogue import view_of
 from tests.picture.test_fitting import SPACES, faults
 from tests.support.scenes import numbers, run_of
@@ -107,3 +108,15 @@ async def test_a_vector_has_no_heat_map_on_any_page(client, picture):
     link = convlens.Scene([1, 2, 3], [{"type": "dense", "units": 2}]).link()
     reply = await client.get(f"/?{link.partition('?')[2]}&picture={picture}")
     assert (reply.status_code, "needs a scene that reads maps" in reply.text) == (422, True)
+
+
+def test_an_export_of_grad_cam_is_of_the_same_layer_as_the_heat_map():
+    scene = convlens.load("digits")
+    assert scene.heatmap().shape == scene.output(5).shape[1:]
+    assert scene.figure("txt", picture="grad_cam") == scene.figure("txt", 5, picture="grad_cam")
+
+
+@pytest.mark.parametrize("given", [1.5, "3"])
+def test_a_class_is_a_whole_number(given):
+    with pytest.raises(SceneError, match="a class is a whole number"):
+        convlens.load("digits").heatmap(for_class=given)

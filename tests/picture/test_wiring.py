@@ -59,6 +59,13 @@ def test_a_deep_network_shows_its_ends_and_the_cursor_and_counts_the_rest(index,
     assert "a patch of {0}×{0}".format(2 * index + 3) in picture
 
 
+def test_a_signals_field_grows_a_layer_a_beat_whatever_follows_it():
+    layers = [{"type": "conv", "weights": [1, -1]}] * 2 + [{"type": "flatten"}]
+    view = view_at(run_of({"input": [1, 2, 3, 4], "layers": layers}), 1, "field")
+    assert view.beats == 3
+    assert view.frame((0, 0, 0)).says[-1] == "The cell depends on 3 positions in the input."
+
+
 def test_a_concatenated_cell_lights_only_the_branch_that_it_came_from():
     layers = [{"type": "relu"}, {"type": "concat", "from": ["input", "relu"]}]
     view = view_at(run_of({"input": [[1, 2]], "layers": layers}), 1, "wiring")

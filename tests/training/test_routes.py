@@ -74,7 +74,7 @@ async def test_a_rate_that_diverges_is_a_result(client, scene, fields, words, is
         ({"data": "cats"}, "data"),
         ({"layers": [{"type": "relu"}]}, "no weights"),
         ({"steps": 10**6}, "CONVLENS_MAX_TRAINING_STEPS"),
-        ({"input": {"shape": [1, 2000, 2000]}, "target": [[0]], "steps": 9000}, "the target is 1×1"),
+        ({"input": {"shape": [1, 2000, 2000]}, "target": [[0]], "steps": 9000}, "the target's shape is 1×1"),
         (
             DIGITS
             | {"layers": [{"type": "flatten"}, {"type": "dense", "units": 9000}, DIGITS["layers"][-2]]},
@@ -97,7 +97,7 @@ async def test_a_step_needs_no_cache_and_opens_with_its_own_loss(client, app):
     assert (await client.get("/train/step", params=query)).json() == warm
     saved = (await client.get("/train/open", params=query | {"to": "file"})).json()
     losses = (await train(client, json.loads(example("learn-lines").to_json()), seed=5)).json()["losses"]
-    assert (await train(client, saved, steps=1)).json()["losses"] == [losses[7]]
+    assert (await client.post("/api/v1/backward", json=saved)).json()["loss"] == losses[7]
 
 
 async def test_a_class_at_different_steps_of_one_link_each_gets_its_own(client):

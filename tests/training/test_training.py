@@ -116,3 +116,15 @@ def test_the_command_trains_and_saves(tmp_path, capsys):
     assert np.array_equal(convlens.load(path).output(), expected.scene.output())
     with pytest.raises(SystemExit, match="steps"):
         main(["train", "learn-lines", "--steps", "0"])
+
+
+def test_a_trained_scene_carries_on_with_its_data():
+    trained = convlens.load("learn-lines").train(20, seed=7).scene
+    again, with_data = trained.train(5), trained.train(5, seed=7, data="lines")
+    assert again.accuracy is not None and again.losses.tolist() == with_data.losses.tolist()
+
+
+def test_a_network_that_was_dead_from_the_start_is_not_blamed_on_the_rate():
+    layers = [{"type": "conv", "weights": np.zeros((2, 2))}, {"type": "relu"}, {"type": "flatten"}]
+    scene = convlens.Scene(np.zeros((4, 4)), [*layers, {"type": "dense", "units": 2}])
+    assert "from the start" in repr(scene.train(5, 0.01, data="lines"))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, get_args
 
 from convlens.engine.layer import Cell
 from convlens.engine.network import Network
+from convlens.engine.scores import last_maps
 from convlens.errors import SceneError
 from convlens.scene.schema import Gradient
 from convlens.scene.tensor import Shape
@@ -14,6 +15,8 @@ from convlens.scene.tensor import Shape
 STEPS = "steps"
 # Two pictures are stops of the backward pass.
 LOSS, UPDATE = "loss", "update"
+# Its layer is by default not the first.
+GRAD_CAM = "grad_cam"
 _NUMBER = r"[0-9]{1,12}"
 _NAMES = ("picture", "gradient")
 _FORMS = {
@@ -51,8 +54,11 @@ class Cursor(NamedTuple):
     def on(
         cls, network: Network, layer: int | None = None, cell: Sequence[int] | int | None = None, **shown: Any
     ) -> "Cursor":
-        """Checks the place, which is by default the first cell of the first layer."""
-        layer = min(0, len(network.layers) - 1) if layer is None else layer
+        """Checks the place, which is by default the first cell of the first layer, or of Grad-CAM's."""
+        if layer is None:
+            layer = (
+                last_maps(network) if shown.get("picture") == GRAD_CAM else min(0, len(network.layers) - 1)
+            )
         if (gradient := shown.get("gradient")) not in (None, *get_args(Gradient)):
             raise SceneError(f"a gradient is of the {_FORMS['gradient'][1]}")
         if cell is None:

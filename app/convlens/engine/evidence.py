@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from numbers import Integral
 from typing import Literal
 
 import numpy as np
@@ -10,10 +11,11 @@ from convlens.engine.backward import Backward
 from convlens.engine.layer import Step
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run, require_finite
+from convlens.engine.scores import last_maps, logit_layer
 from convlens.engine.terms import Terms
 from convlens.errors import SceneError
 from convlens.limits import LIMITS
-from convlens.scene.tensor import Array, is_vector
+from convlens.scene.tensor import Array
 from convlens.words import counted
 
 Method = Literal["grad_cam", "gradient", "occlusion"]
@@ -26,33 +28,13 @@ _GREY = 128
 _ON_THE_WAY, _LATEST = "occlusion so far", "latest heat map"
 
 
-def has_evidence(network: Network) -> bool:
-    return bool(network.class_layers) and not is_vector(network.input_shape)
-
-
-def logit_layer(network: Network) -> int:
-    """The last layer, or what a last softmax reads."""
-    if not has_evidence(network):
-        network.require_whole()
-        raise SceneError(
-            "this picture, a heat map, needs a scene that reads maps, and ends in a score for each class"
-        )
-    shares = (network.layers[index] for index in network.class_layers if index != INPUT)
-    return next((layer.feed.number for layer in shares if layer.gives_shares), len(network.layers) - 1)
-
-
-def last_maps(network: Network) -> int:
-    """The last layer whose maps are larger than 1×1, or else the input."""
-    return max(
-        index for index in range(INPUT, logit_layer(network) + 1) if not is_vector(network.shape(index))
-    )
-
-
 def checked_class(run: Run, answer: int | None) -> int:
     """By default the likeliest."""
     logits = run.values(logit_layer(run.network))
     if answer is None:
         return int(logits.argmax())
+    if not isinstance(answer, Integral):
+        raise SceneError(f"a class is a whole number from 0; got {answer!r}")
     if not 0 <= answer < logits.size:
         raise SceneError(
             f"there is no class {answer}: the scene has {counted(logits.size, 'class', 'classes')}"

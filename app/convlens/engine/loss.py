@@ -89,7 +89,7 @@ def check_target(target: Target, shape: Shape) -> None:
                 f"the target is class {target}, but the last layer gives {scores}, counted from 0"
             )
     elif [size for size in target.shape if size > 1] != [size for size in shape if size > 1]:
-        raise SceneError(f"the target is {dims(target.shape)}, but the last layer gives {dims(shape)}")
+        raise SceneError(f"the target's shape is {dims(target.shape)}, but the last layer's is {dims(shape)}")
 
 
 def loss_of(network: Network, values: Sequence[Array], target: Target) -> Loss:

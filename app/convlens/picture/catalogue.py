@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from convlens.discovery import class_for_each_type
-from convlens.engine.cursor import LOSS, STEPS, UPDATE, Cursor
+from convlens.engine.cursor import GRAD_CAM, LOSS, STEPS, UPDATE, Cursor
 from convlens.engine.evidence import OCCLUSION, cover_in_turn, share_covered
 from convlens.engine.network import INPUT, Network
 from convlens.engine.run import Run
@@ -52,7 +52,7 @@ _DIAGRAMS: dict[str, type[View]] = {
     TRAINING: TrainingDiagram,
     LOSS: LossView,
     VOLUMES: VolumesDiagram,
-    "grad_cam": GradCamDiagram,
+    GRAD_CAM: GradCamDiagram,
     "saliency": SaliencyDiagram,
     OCCLUSION: OcclusionDiagram,
     FILTERS: FiltersDiagram,

@@ -8,6 +8,7 @@ from convlens.words import layer_label
 _SIZE = "a whole number of at least 1, or [rows, columns]"
 # A union reports one finding per form that failed; its accepted forms say more.
 _FORMS = {
+    "answer": "a number or a short text, or a list of them",
     "kernel": _SIZE,
     "stride": _SIZE,
     "dilation": _SIZE,
@@ -60,7 +61,7 @@ def _cause(finding: Mapping[str, Any], path: list[Any]) -> str:
         return f"preprocess.size must be {_SIZE}; got {_given(finding)}"
     if path and path[0] in _FORMS:
         return f"{path[0]} must be {_FORMS[path[0]]}; got {_given(finding)}"
-    rule = finding["msg"].removeprefix("Input ")
+    rule = finding["msg"].removeprefix("Input ").removeprefix("String ")
     return f"{subject} {rule[0].lower()}{rule[1:]}; got {_given(finding)}".strip()
 
 

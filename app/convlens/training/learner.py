@@ -127,9 +127,10 @@ class Learner:
     def scene(self, source: Scene, example: Example | None = None) -> Scene:
         """`source` with these weights and, if one is given, that example of the data."""
         bare = Run(Network(replace(self.network.blueprint, layers=[])))
-        fields: dict[str, Any] = {"training": None}
+        fields: dict[str, Any] = {}
         if self.data:
             fields["labels"] = source.labels or self.data.labels
+            fields["training"] = Plan.over(source.training, data=self._plan.data, seed=self._plan.seed)
         if self.data and example:
             fields |= example._asdict() | {"changes": None, "preprocess": None}
         return learned_scene(source, bare, self.network).model_copy(update=fields)

@@ -64,7 +64,11 @@ class Board:
         )
         self._signs = [Sign(40), Sign(40)]
         # Gradients are worth their room where they can be read, and checked.
-        self._gradients = Tiles("Gradient", weights, height, most) if self._weights.grids[0].digits else None
+        self._gradients = (
+            Tiles("Gradient", weights, height, most, of_gradient=True)
+            if self._weights.grids[0].digits
+            else None
+        )
         self._output = self._target = self._bars = None
         if isinstance(target, int):
             last = len(network.layers) - 1
@@ -125,9 +129,7 @@ class Board:
             ),
         ]
         if self._gradients and moment.sample is None:
-            parts.append(
-                self._gradients.draw(moment.gradients[self._index]["weights"], least=1, style="gradient")
-            )
+            parts.append(self._gradients.draw(moment.gradients[self._index]["weights"], least=1))
         if self._output:
             parts.append(self._output.draw(moment.outputs[-1], least=1))
         if self._target and not isinstance(target, int):

@@ -28,10 +28,16 @@ def trouble_in_words(training: Training, moment: Moment) -> str | None:
             before, now = (short(each).spoken for each in moment.curve[[0, -1]])
             return f"The loss has risen from {before} to {now}. At a rate of {rate}, {overshoots}"
         case "dead":
-            return (
-                "Every example now gets the same answer, and no gradient reaches the first layer. "
-                "Steps that are too large do this, by pushing every unit below ReLU’s zero. Try a lower rate."
+            first = training.learner.learning[0].index
+            started, reached = (
+                each[first]["weights"] for each in (training.checkpoints[0], moment.parameters)
             )
+            cause = (
+                "It has been so from the start, so give that layer other weights."
+                if np.array_equal(started, reached)
+                else "Steps that are too large push units to where their slope is 0. Try a lower rate."
+            )
+            return f"Every example now gets the same answer, and no gradient reaches the first layer. {cause}"
     return None
 
 

@@ -15,7 +15,8 @@ from convlens.scene.tensor import Array, Shape
 from convlens.training.data import Example
 
 _GAP = 18
-_CHANGING = Notation(np.array([-10 / 3]))
+# Stands for any number that a cell may come to hold.
+_CHANGING = np.array([-10 / 3])
 # From here on, no way of writing a number fits a cell.
 _TOO_LONG = 1e99
 
@@ -28,7 +29,16 @@ def planes_of(values: Array) -> Array:
 class Tiles(Titled):
     """The first planes of a tensor in up to two rows: as numbers if they fit, and otherwise as heat maps."""
 
-    def __init__(self, noun: str, like: Array, height: float, most: int, *, fixed: bool = False) -> None:
+    def __init__(
+        self,
+        noun: str,
+        like: Array,
+        height: float,
+        most: int,
+        *,
+        fixed: bool = False,
+        of_gradient: bool = False,
+    ) -> None:
         """`like` has the tensor's shape and, if they are `fixed`, its values too."""
         planes = planes_of(like)
         shown = min(most, len(planes))
@@ -36,7 +46,7 @@ class Tiles(Titled):
         lanes = ceil(shown / 2)
         side = height if shown == 1 else (height - _GAP) / 2
         room = (1.9 * side, side) if lanes == 1 else NO_ROOM
-        notation = Notation(like) if fixed else _CHANGING
+        notation = Notation(like if fixed else _CHANGING, of_gradient=of_gradient)
         self.grids = [Grid(planes.shape[1], planes.shape[2], notation, room, side) for _ in range(shown)]
         rows = (row(*self.grids[first : first + lanes], gap=_GAP) for first in range(0, shown, lanes))
         super().__init__(column(*rows, gap=_GAP), self._words)
@@ -119,7 +129,7 @@ class Samples(Titled):
     def __init__(self, samples: list[Example], labels: list[str], side: float, rows: int) -> None:
         self._samples, self._labels = samples, labels
         plane: Shape = samples[0].input.shape[1:]
-        self._grids = [Grid(plane[0], plane[1], _CHANGING, NO_ROOM, side) for _ in samples]
+        self._grids = [Grid(plane[0], plane[1], Notation(_CHANGING), NO_ROOM, side) for _ in samples]
         spare = max(0, max(map(svg.text_width, labels)) - side) / 2
         tiles = [padded(grid, left=spare, right=spare, bottom=34) for grid in self._grids]
         lanes = ceil(len(tiles) / rows)

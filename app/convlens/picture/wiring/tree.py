@@ -40,7 +40,7 @@ class Tree(WiringView):
     """The input is at the bottom. A dot is a position, tinted by its value in one map."""
 
     def layouts(self) -> Iterator[Box]:
-        self.indexes = range(INPUT, len(self.network.layers))
+        self.indexes, _ = next(self.choices())
         lengths = [self.network.shape(index)[2] for index in self.indexes]
         names = [self._name(index) for index in self.indexes]
         # Upright, each name goes above its row, over the wires.

@@ -6,17 +6,16 @@ from typing import Annotated, Any
 import numpy as np
 from fastapi import APIRouter, Query, Request, Response
 
-from convlens.engine.cursor import Cursor, cursor_fields
+from convlens.engine.cursor import GRAD_CAM, Cursor, cursor_fields
 from convlens.engine.evidence import (
     OCCLUSION,
     GradCam,
     checked_class,
     covered,
-    has_evidence,
-    last_maps,
     patch_size,
 )
 from convlens.engine.run import Run
+from convlens.engine.scores import has_evidence, last_maps
 from convlens.picture.answers import class_title, figure_of, top_answers
 from convlens.picture.diagrams.evidence import input_png
 from convlens.picture.drawing.colour import data_uri
@@ -27,7 +26,6 @@ from convlens.web.services import Opened, services
 
 router = APIRouter(include_in_schema=False)
 
-GRAD_CAM = "grad_cam"
 _TABS = {GRAD_CAM: "Grad-CAM", "saliency": "Gradient", OCCLUSION: "Occlusion"}
 _OFFERED_ANSWERS, _LIVE_ANSWERS = 4, 3
 

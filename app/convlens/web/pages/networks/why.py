@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from convlens.engine.cursor import Cursor, cursor_fields
-from convlens.engine.evidence import has_evidence
 from convlens.engine.run import Run
+from convlens.engine.scores import has_evidence
 from convlens.engine.trail import Trail
 from convlens.errors import SceneError
 from convlens.picture.answers import top_answers
