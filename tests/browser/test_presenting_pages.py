@@ -127,6 +127,42 @@ def test_stride_padding_and_dilation_change_on_the_projector(wall):
     expect(wall.locator(".dials")).to_be_hidden()
 
 
+def test_a_dial_keeps_a_weights_gradient_on_the_wall(wall):
+    present(wall, "/?scene=kernel-gradient&gradient=weights&cell=0,0,1,1")
+    wall.keyboard.press("s")
+    # The target would no longer have the output's shape.
+    expect(wall.get_by_role("alert")).to_have_text("That stride does not fit this layer.")
+    at(wall, 0, (0, 0, 1, 1))
+
+
+def test_a_failing_server_leaves_the_wall_as_it_was(wall, new_page):
+    present(wall, "/?scene=two-filters")
+    wall.route("**/dial?*", lambda route: route.fulfill(status=500, body="Internal Server Error"))
+    wall.keyboard.press("s")
+    expect(wall.locator("#notice")).to_contain_text("The server failed")
+    wall.keyboard.press("PageDown")
+    at(wall, 0, (0, 0, 1))
+    assert "500" in new_page.faults.pop()
+
+
+def test_p_presents_a_question_whose_blank_has_the_focus_and_h_hides_its_answer(wall):
+    wall.goto("/practice?topic=landing&seed=4")
+    expect(wall.locator(".blanks input")).to_be_focused()
+    wall.keyboard.press("p")
+    expect(wall).to_have_url(PRESENTING)
+    wall.keyboard.press("PageDown")
+    expect(wall.locator("#verdict")).to_be_visible()
+    wall.keyboard.press("h")
+    expect(wall.locator(":is(#verdict, .working):visible")).to_have_count(0)
+
+
+def test_the_clicker_goes_on_from_the_heat_map_to_the_trail(wall):
+    present(wall, "/why?scene=digits")
+    finish_sum(wall)
+    expect(wall.locator(".trail")).to_be_visible()
+    expect(wall).to_have_url(PRESENTING)
+
+
 def test_a_layer_without_them_says_so(wall):
     present(wall, "/?scene=whole-network&layer=1")
     wall.keyboard.press("s")

@@ -36,9 +36,11 @@ PAGES = (
     "/why?scene=digits&layer=3&cell=2,3,3",
     "/train?task=digits",
     "/practice?topic=landing&seed=4&answer=-14",
+    "/practice?topic=channels&seed=11",
+    "/draw?sample=7",
     "/workbench?scene=two-filters",
 )
-UNPRESENTED = ("/?sample=3", "/draw")
+FRONT_DOOR = "/?sample=3"
 
 
 def kinds_on(screen):
@@ -75,7 +77,7 @@ def test_whole_pages_fit(new_page, screen):
     width, height, device, mode, least = SCREENS[screen]
     page = new_page(viewport={"width": width, "height": height}, reduced_motion="reduce", **device)
     found = []
-    for address in (*PAGES, *(() if mode else UNPRESENTED)):
+    for address in PAGES if mode else (*PAGES, FRONT_DOOR):
         # A training's board is drawn again once its script has measured it.
         page.goto(address + mode, wait_until="networkidle" if address.startswith("/train") else "load")
         page.wait_for_selector("[aria-busy]", state="detached")

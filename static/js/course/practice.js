@@ -12,7 +12,7 @@ const blanks = () => [...document.querySelectorAll(".blanks input")];
 let shown;
 let lastBlank;
 
-// On a phone the stage is below the marking, so the replay waits until it is scrolled to.
+// A long verdict may push the stage out of sight, so the replay waits until it is seen.
 const replayInSight = new IntersectionObserver(
   (entries) => {
     if (!entries.some((entry) => entry.intersectionRatio >= HALF)) return;
@@ -101,6 +101,9 @@ bindKeys({
     return target.value && empty ? empty.focus() : false;
   },
 });
+
+// No answer holds a p, and a question opens with its blank in focus.
+bindKeys({ keys: ["p"], within: ".blanks input", when: () => document.getElementById("present"), act: () => document.getElementById("present").click() });
 
 // The blank keeps the focus, and so the keypad stays open.
 document.addEventListener("mousedown", (event) => event.target.closest("[data-minus]") && event.preventDefault());

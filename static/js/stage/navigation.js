@@ -36,6 +36,13 @@ document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
 });
 document.addEventListener("htmx:before:request", () => requests++);
 document.addEventListener("htmx:finally:request", () => (requests = Math.max(0, requests - 1)));
+// A failure's reply holds no page, and would blank the one that is there.
+document.addEventListener("htmx:after:request", (event) => {
+  if (event.detail.ctx.response.status !== 500) return;
+  event.preventDefault();
+  player.pause();
+  notify("The server failed at that, so the page stays as it was.", 8000);
+});
 addEventListener("popstate", forgetAddress);
 // Or its next reply would replace the page that Back has brought.
 addEventListener("popstate", () => document.querySelector(".slow-work")?.dispatchEvent(new Event("htmx:abort")), true);

@@ -30,7 +30,7 @@ export function addActions(...actions) {
 addActions(
   { keys: BACKWARD, does: "One step back", button: "Back", repeats: true, act: () => step(-1) },
   { keys: FORWARD, does: "One step on, into the next layer or page", button: "Next", repeats: true, act: () => step(1) },
-  { keys: ["h"], does: "Hide the results until the next click", button: "Hide results", act: () => conceal(!player.concealed) },
+  { keys: ["h"], does: "Hide the results until the next click", button: "Hide results", act: hideResults },
   { keys: [".", "b"], does: "Blank the screen", act: () => blank(true) },
   { keys: ["f"], does: "Full screen", button: "Full screen", act: () => fillScreen(!document.fullscreenElement) },
   { keys: ["?"], does: "This list", button: "Keys", act: showKeys },
@@ -52,7 +52,10 @@ export function setMode(on) {
   fillScreen(on);
   body.dispatchEvent(new Event("mode"));
   if (on) showTools();
-  else document.querySelector("#menu summary, #present")?.focus();
+  else {
+    document.querySelector("#menu summary, #present")?.focus();
+    document.querySelector(".counts .current, .stop.current")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }
 }
 
 function leave({ key }) {
@@ -76,10 +79,16 @@ function blank(on) {
   body.classList.toggle("blank", on);
 }
 
+function hideResults() {
+  if (player.walk?.beats > 1) conceal(!player.concealed);
+  else notify("This page has no result to hide.", TOOLS_MS);
+}
+
 function conceal(on) {
   if (on === player.concealed || !player.walk) return;
   player.pause();
   player.concealed = on;
+  body.classList.toggle("concealed", on);
   player.show();
   notify(on ? "Results are hidden until the next click." : "", TOOLS_MS);
 }

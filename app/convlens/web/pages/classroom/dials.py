@@ -45,10 +45,12 @@ async def dial(request: Request, name: Dial, by: Annotated[int, Query(ge=-1, le=
     try:
         changed = await shared.open(*await shared.compute(opened.run.network, edited))
         changed.run.network.check_layer(cursor.layer)
+        if cursor.is_on_the_way_back:
+            changed.run.require_backward()
         opened = changed
     except SceneError:
         query["refused"] = name
-    shape = opened.run.network.shape(cursor.layer)
+    shape = cursor.shape(opened.run.network)
     nearest = tuple(min(at, size - 1) for at, size in zip(cursor.cell, shape, strict=True))
     query |= cursor._replace(cell=nearest).query()
     return RedirectResponse(local(request, "/", scene=opened.token, **query), 303)

@@ -43,7 +43,12 @@ async def pad(
             raise SceneError(f"this link does not hold a drawing of {SIDE}×{SIDE}")
         digit = given[0].astype(float).round(2)
     context = await _reading(request, digit, network)
-    context |= {"given": _as_ink(digit), "samples": _sample_pictures(), "ink_side": INK_SIDE}
+    context |= {
+        "given": _as_ink(digit),
+        "samples": _sample_pictures(),
+        "ink_side": INK_SIDE,
+        "presents": True,
+    }
     return render(request, "draw/page.html", context)
 
 
