@@ -71,7 +71,7 @@ def _levels_png(levels: bytes, size: tuple[int, int], of_gradient: bool) -> byte
 
 
 # An edit leaves most thumbnails as they were.
-_small_levels_png = lru_cache(maxsize=2048)(_levels_png)
+_small_levels_png = lru_cache(maxsize=512)(_levels_png)
 
 
 def glow_png(shares: Array) -> bytes:

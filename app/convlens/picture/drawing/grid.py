@@ -189,7 +189,7 @@ def _fitted(number: Printed, width: float) -> Printed:
     return number
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def _figure(
     value: float, printer: Printer, decimals: int, noise: float, width: float, limit: float
 ) -> tuple[str, float]:

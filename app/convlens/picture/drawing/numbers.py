@@ -41,7 +41,7 @@ class Printed(NamedTuple):
         return repr(self.value).replace("-", "−")
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def printed(value: float, decimals: int | None = None, noise: float = 0.0) -> Printed:
     """`decimals` applies only if the value must be rounded. Differences within `noise` are not real."""
     size = abs(value)
@@ -60,7 +60,7 @@ def printed(value: float, decimals: int | None = None, noise: float = 0.0) -> Pr
     return Printed(_signed(f"{size:.{decimals}f}", value), False, value)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=4096)
 def printed_single(value: float, decimals: int | None = None, noise: float = 0.0) -> Printed:
     """A float32 is a short decimal if it is the float32 nearest to one, as a weight of 0.29 is."""
     short = round(value, min(4, 2 if decimals is None else decimals))
