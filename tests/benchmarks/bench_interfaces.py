@@ -48,10 +48,10 @@ def interfaces(client, folder):
 
         return prepare
 
-    def page(path):
+    def page(path, **query):
         def prepare(scene):
             token = httpx.URL(client.post("/api/v1/links", json=scene).json()["url"]).params["scene"]
-            return lambda: client.get(path, params={"scene": token, "layer": 0}).raise_for_status()
+            return lambda: client.get(path, params={"scene": token, "layer": 0} | query).raise_for_status()
 
         return prepare
 
@@ -66,9 +66,12 @@ def interfaces(client, folder):
     def python(action):
         def prepare(scene):
             given = np.array(scene["input"])
-            return lambda: action(convlens.Scene(given, scene["layers"]))
+            return lambda: action(convlens.Scene(**scene | {"input": given}))
 
         return prepare
+
+    def aimed(prepare):
+        return lambda scene: prepare(scene | {"target": 1, "rate": 1e-9})
 
     yield "Run, REST", rest("forward")
     yield "Run, Python", python(lambda scene: scene.run())
@@ -84,6 +87,20 @@ def interfaces(client, folder):
     yield "Link, REST", rest("links")
     for path in ("share", "workbench", "wiring", "overview", "why"):
         yield f"{path.capitalize()}, page", page(f"/{path}")
+    yield "Gradients, page", aimed(page("/", gradient="weights"))
+    yield "Gradients, REST", aimed(rest("backward"))
+    yield "Gradients, command", aimed(command("backward"))
+    yield "Gradients, Python", aimed(python(lambda scene: scene.backward()))
+    # The page trains only small networks, and bench_training times it.
+    yield "10 steps of training, REST", aimed(rest("train", steps=10))
+    yield "10 steps of training, command", aimed(command("train", "--steps", "10"))
+    yield "10 steps of training, Python", aimed(python(lambda scene: scene.train(10)))
+    yield "Grad-CAM, page", page("/why", picture="grad_cam", layer=2)
+    yield "Grad-CAM, REST", rest("heatmap")
+    yield "Grad-CAM, command", command("export", "--picture", "grad_cam", "-o", "heat.svg")
+    yield "Grad-CAM, Python", python(lambda scene: scene.heatmap())
+    yield "Filters, page", page("/", picture="filters")
+    yield "Volumes, page", page("/volumes")
     yield "SVG, REST", rest("figure?format=svg")
     yield "PNG, page", page("/export/step.png")
     yield "PNG, REST", rest("figure?format=png")

@@ -78,16 +78,14 @@ def measure():
     with running_server() as server, chromium() as browser:
         yield from first_view(browser, f"{server.url}/?scene=two-channels")
         for name, scene in SCENES.items():
-            for slowdown in (1, 4):
-                with measured_page(browser, latency_ms=40, slowdown=slowdown) as (page, *_):
-                    page.goto(f"{server.url}/?scene={scene}", wait_until="networkidle")
-                    least = page.evaluate(ONE_WORD)
-                    label = f"{name}, 40 ms latency" + ", 4× slower CPU" * (slowdown > 1)
-                    steps = page.evaluate(STEPS, 96 if name == "hand-sized" else 120)
-                    assert all(step["ready"] for step in steps), "a step waited for the network"
-                    yield in_frames(f"Step, {label}", steps, least)
-                    if slowdown > 1:
-                        yield in_frames(f"Hover, {label}", page.evaluate(HOVERS), least)
+            # With a slowed CPU, they are in bench_slow.
+            with measured_page(browser, latency_ms=40) as (page, *_):
+                page.goto(f"{server.url}/?scene={scene}", wait_until="networkidle")
+                least = page.evaluate(ONE_WORD)
+                steps = page.evaluate(STEPS, 96 if name == "hand-sized" else 120)
+                assert all(step["ready"] for step in steps), "a step waited for the network"
+                yield in_frames(f"Step, {name}, 40 ms latency", steps, least)
+                yield in_frames(f"Hover, {name}, 40 ms latency", page.evaluate(HOVERS), least)
             with measured_page(browser, latency_ms=40) as (page, *_):
                 page.goto(f"{server.url}/?scene={scene}", wait_until="networkidle")
                 played = page.evaluate(PLAY, 10 if name == "hand-sized" else 60)
