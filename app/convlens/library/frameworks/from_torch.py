@@ -51,9 +51,8 @@ def export(module: nn.Module, values: Array) -> bytes:
         except RuntimeError as error:
             raise SceneError(f"PyTorch cannot export this module: {_first_line(error)}") from error
     model = onnx.load_from_string(file.getvalue())
-    record_trained(
-        model, {name: each.requires_grad for name, each in copy.state_dict(keep_vars=True).items()}
-    )
+    tensors = (*copy.named_parameters(remove_duplicate=False), *copy.named_buffers(remove_duplicate=False))
+    record_trained(model, {name: each.requires_grad for name, each in tensors})
     for node in model.graph.node:
         # A function that a module calls is named after both, as in block.relu.
         scope = readable_name(node)
