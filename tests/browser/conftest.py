@@ -1,16 +1,17 @@
 import threading
+from contextlib import ExitStack
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from playwright.sync_api import Error
 
 from tests.support.server import chromium, running_server
 
 _HOST_PAGE = """<link rel=icon href=data:,><body style="margin: 200px 0 2000px">
 <iframe src="{}" style="width: min(900px, 98%); height: 560px"></iframe>"""
-_DEAD_SVG = (
-    "[...document.querySelectorAll('svg, svg *')].filter(e => e instanceof HTMLElement).map(e => e.tagName)"
-)
+# A locator, since a script would fail on a page that is just being left.
+_DEAD_SVG = "xpath=//*[local-name()='svg']/descendant-or-self::*[contains(namespace-uri(), 'xhtml')]"
 # The load event does not wait for the modules that main.js imports for a page's markup.
 _MODULES_STARTED = """() => {
     const main = document.querySelector("script[src$='/main.js']");
@@ -24,7 +25,12 @@ def _until_started(page, navigate):
     def go(*address, **options):
         reply = navigate(*address, **options)
         if options.get("wait_until") not in ("commit", "domcontentloaded"):
-            page.evaluate(_MODULES_STARTED)
+            try:
+                page.evaluate(_MODULES_STARTED)
+            except Error as error:
+                # A module may lead on to another page at once, as a room's does.
+                if "context was destroyed" not in error.message:
+                    raise
         return reply
 
     return go
@@ -43,7 +49,14 @@ def browser():
 
 
 @pytest.fixture
-def new_page(browser, server):
+def own_server():
+    """Starts a server that outlives the test's pages, which would log an error if it went first."""
+    with ExitStack() as servers:
+        yield lambda *arguments, **options: servers.enter_context(running_server(*arguments, **options))
+
+
+@pytest.fixture
+def new_page(browser, server, own_server):
     """Opens pages in fresh contexts. A console error, or a request to another host, fails the test."""
     contexts, faults = [], []
 
@@ -64,7 +77,7 @@ def new_page(browser, server):
     yield open_page
     for context in contexts:
         # A morph can rebuild SVG as HTML elements, which draw nothing and raise no error.
-        faults += [fault for page in context.pages for fault in page.evaluate(_DEAD_SVG)]
+        faults += [f"dead SVG on {page.url}" for page in context.pages if page.locator(_DEAD_SVG).count()]
         context.close()
     assert faults == []
 

@@ -10,7 +10,6 @@ from convlens.course.lesson_files import built_in
 from convlens.course.slide import slides
 from tests.support.axe import scrolls_sideways, violations
 from tests.support.projector import fitted, projector_faults
-from tests.support.server import running_server
 from tests.support.stage import at
 
 SLIDES = [(file.name, slide.number, slide.pick) for file in built_in().values() for slide in slides(file)]
@@ -106,23 +105,22 @@ def test_only_stepping_on_to_its_end_ticks_a_lesson(page):
     assert ticks() == ["course.done.counting"]
 
 
-def test_a_clicker_gets_past_a_page_with_a_mistake(page, new_page, tmp_path):
+def test_a_clicker_gets_past_a_page_with_a_mistake(page, new_page, own_server, tmp_path):
     pages = "".join(
         f"[[page]]\ntitle = 'a'\nlayer = -1\nsay.last = '{words}'\n" for words in ("One", "{valeu}", "Three")
     )
     (tmp_path / "mine.toml").write_text(f"title = 'Mine'\nscene = 'two-filters'\n{pages}")
-    with running_server(environment={"CONVLENS_LESSONS_DIR": str(tmp_path)}) as server:
-        page.goto(f"{server.url}/course/mine?present=1")
-        page.wait_for_selector("#back[aria-disabled]", state="attached")
-        for key, beyond in (("PageDown", "Three"), ("PageUp", "One")):
-            page.keyboard.press(key)
-            expect(page.get_by_role("alert")).to_contain_text("did you mean {value}?")
-            expect(page.get_by_role("alert")).to_be_visible()
-            assert violations(page) == []
-            page.keyboard.press(key)
-            expect(page.locator("[data-sentence]")).to_have_text(beyond)
-        assert "present=1" in page.url
-        page.close()
+    server = own_server(environment={"CONVLENS_LESSONS_DIR": str(tmp_path)})
+    page.goto(f"{server.url}/course/mine?present=1")
+    page.wait_for_selector("#back[aria-disabled]", state="attached")
+    for key, beyond in (("PageDown", "Three"), ("PageUp", "One")):
+        page.keyboard.press(key)
+        expect(page.get_by_role("alert")).to_contain_text("did you mean {value}?")
+        expect(page.get_by_role("alert")).to_be_visible()
+        assert violations(page) == []
+        page.keyboard.press(key)
+        expect(page.locator("[data-sentence]")).to_have_text(beyond)
+    assert "present=1" in page.url
     new_page.faults[:] = [fault for fault in new_page.faults if "422" not in fault]
 
 

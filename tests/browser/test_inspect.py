@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 from tests.support.axe import scrolls_sideways, violations
 from tests.support.header import menu_item
-from tests.support.server import running_server
 from tests.support.stage import at, centre_of
 
 
@@ -104,17 +103,16 @@ def test_share_copies_this_very_landing(new_page, server, has_clipboard):
     assert json.loads(download.value.path().read_bytes())["version"] == 1
 
 
-def test_the_dialog_with_a_qr_code_is_accessible(new_page):
-    with running_server(environment={"CONVLENS_PUBLIC_URL": "https://example.org"}) as server:
-        page = new_page(viewport={"width": 390, "height": 844})
-        page.goto(f"{server.url}/?scene=two-channels")
-        menu_item(page, "Share").click()
-        page.locator("summary", has_text="Keras").click()
-        expect(page.get_by_label("Keras code")).to_be_visible()
-        expect(page.get_by_role("img", name="QR code of the link")).to_be_visible()
-        assert page.locator("dialog").evaluate("each => each.scrollWidth <= each.clientWidth")
-        assert violations(page) == []
-        page.close()
+def test_the_dialog_with_a_qr_code_is_accessible(new_page, own_server):
+    server = own_server(environment={"CONVLENS_PUBLIC_URL": "https://example.org"})
+    page = new_page(viewport={"width": 390, "height": 844})
+    page.goto(f"{server.url}/?scene=two-channels")
+    menu_item(page, "Share").click()
+    page.locator("summary", has_text="Keras").click()
+    expect(page.get_by_label("Keras code")).to_be_visible()
+    expect(page.get_by_role("img", name="QR code of the link")).to_be_visible()
+    assert page.locator("dialog").evaluate("each => each.scrollWidth <= each.clientWidth")
+    assert violations(page) == []
 
 
 @pytest.mark.parametrize("address", ["/wiring?scene=whole-network", "/counts?scene=tiny-vgg", "/share"])

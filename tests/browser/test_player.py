@@ -242,16 +242,15 @@ def test_motion_follows_the_visitors_setting(new_page, motion, moves):
     assert bool(started) == moves
 
 
-def test_the_page_waits_out_a_server_that_goes_away(new_page):
+def test_the_page_waits_out_a_server_that_goes_away(new_page, own_server):
     with running_server() as first:
         page = new_page(base_url=first.url)
         page.goto("/?scene=photo-edges")
     page.keyboard.press("End")
     expect(page.locator("#notice")).to_contain_text("not answering")
-    with running_server(port=first.port):
-        at(page, 0, (2, 61, 61))
-        expect(page.locator("#notice")).to_be_empty()
-        page.close()
+    own_server(port=first.port)
+    at(page, 0, (2, 61, 61))
+    expect(page.locator("#notice")).to_be_empty()
     new_page.faults[:] = [fault for fault in new_page.faults if "net::ERR_" not in fault]
 
 

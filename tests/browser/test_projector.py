@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from tests.support.axe import violations
 from tests.support.header import menu_item
 from tests.support.projector import projector_faults
-from tests.support.server import running_server
 from tests.support.stage import at
 
 PRESENTING = re.compile("present=1")
@@ -105,16 +104,15 @@ def test_on_localhost_the_code_gives_way_to_advice(page):
     expect(page.locator(".qr")).to_have_count(0)
 
 
-def test_the_code_takes_phones_to_the_room_at_the_public_address(new_page):
-    with running_server(environment={"CONVLENS_PUBLIC_URL": "https://hall.example"}) as server:
-        page = new_page(base_url=server.url, viewport={"width": 1024, "height": 768})
-        present(page, "/course/filters/2")
-        press(page, "PageDown", "PageDown", "q")
-        expect(page.locator(".door")).to_contain_text("hall.example/room")
-        assert page.locator(".qr").bounding_box()["height"] > 500
-        assert page.evaluate("dialog.scrollHeight <= dialog.clientHeight")
-        assert violations(page) == []
-        page.close()
+def test_the_code_takes_phones_to_the_room_at_the_public_address(new_page, own_server):
+    server = own_server(environment={"CONVLENS_PUBLIC_URL": "https://hall.example"})
+    page = new_page(base_url=server.url, viewport={"width": 1024, "height": 768})
+    present(page, "/course/filters/2")
+    press(page, "PageDown", "PageDown", "q")
+    expect(page.locator(".door")).to_contain_text("hall.example/room")
+    assert page.locator(".qr").bounding_box()["height"] > 500
+    assert page.evaluate("dialog.scrollHeight <= dialog.clientHeight")
+    assert violations(page) == []
 
 
 @pytest.mark.parametrize("touch", [False, True], ids=["mouse", "touch"])

@@ -54,7 +54,7 @@ def forgive_failed_requests(new_page):
     new_page.faults[:] = [fault for fault in new_page.faults if FAILED_REQUEST not in fault]
 
 
-def test_a_lecturer_and_three_phones_follow_ask_and_outlast_a_restart(new_page, tmp_path):
+def test_a_lecturer_and_three_phones_follow_ask_and_outlast_a_restart(new_page, own_server, tmp_path):
     with ExitStack() as first_run:
         server = first_run.enter_context(running_server(tmp_path))
         wall = new_page(base_url=server.url)
@@ -82,45 +82,43 @@ def test_a_lecturer_and_three_phones_follow_ask_and_outlast_a_restart(new_page, 
         assert any(QUESTION.prompt in each for each in seen)
         assert not any("424242" in each or QUESTION.working[0] in each for each in seen)
 
-    with running_server(tmp_path, port=server.port):
-        send(phones[1], *slip(QUESTION, "relu_before_sum"))
-        send(phones[2], QUESTION.answer[0])
-        expect(wall.locator(".turnout")).to_contain_text("3 answers")
-        wall.reload()
-        expect(wall.locator(".turnout")).to_contain_text("3 phones")
-        click(wall, ".chart")
-        expect(wall.locator(".mistake-bar")).to_contain_text(re.compile(r"67%\s+ReLU comes before the sum"))
-        expect(wall.locator(".right-bar")).to_contain_text("33%")
-        expect(phones[0].locator("#own")).to_contain_text("is what you get if ReLU comes before the sum")
-        expect(phones[2].locator("#own")).to_contain_text("Right.")
+    own_server(tmp_path, port=server.port)
+    send(phones[1], *slip(QUESTION, "relu_before_sum"))
+    send(phones[2], QUESTION.answer[0])
+    expect(wall.locator(".turnout")).to_contain_text("3 answers")
+    wall.reload()
+    expect(wall.locator(".turnout")).to_contain_text("3 phones")
+    click(wall, ".chart")
+    expect(wall.locator(".mistake-bar")).to_contain_text(re.compile(r"67%\s+ReLU comes before the sum"))
+    expect(wall.locator(".right-bar")).to_contain_text("33%")
+    expect(phones[0].locator("#own")).to_contain_text("is what you get if ReLU comes before the sum")
+    expect(phones[2].locator("#own")).to_contain_text("Right.")
 
-        click(wall, ".poll-open", "PageUp")
-        for phone in phones[:2]:
-            expect(phone.locator(".poll-open")).to_contain_text("Round 2")
-            send(phone, QUESTION.answer[0])
-        click(wall, ".chart")
-        expect(wall.locator(".right-bar")).to_contain_text(re.compile(r"100%.*was 33%", re.S))
-        click(wall, ".poll-working")
-        wall.keyboard.press("PageDown")
-        expect(wall.locator("[data-stage]")).to_have_attribute("data-beat", "1")
-        in_step(wall, *phones)
+    click(wall, ".poll-open", "PageUp")
+    for phone in phones[:2]:
+        expect(phone.locator(".poll-open")).to_contain_text("Round 2")
+        send(phone, QUESTION.answer[0])
+    click(wall, ".chart")
+    expect(wall.locator(".right-bar")).to_contain_text(re.compile(r"100%.*was 33%", re.S))
+    click(wall, ".poll-working")
+    wall.keyboard.press("PageDown")
+    expect(wall.locator("[data-stage]")).to_have_attribute("data-beat", "1")
+    in_step(wall, *phones)
 
-        wall.keyboard.press("q")
-        with wall.expect_download() as download:
-            wall.get_by_role("button", name="Download the counts").click()
-        rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
-        assert [(row["round"], row["mistake"], row["count"]) for row in rows] == [
-            *(("1", "relu_before_sum", "2"), ("1", "", "1"), ("2", "", "2"))
-        ]
-        key = wall.evaluate("JSON.parse(sessionStorage['convlens.room']).key")
-        assert not any(key in page.content() + page.url for page in (wall, *phones))
+    wall.keyboard.press("q")
+    with wall.expect_download() as download:
+        wall.get_by_role("button", name="Download the counts").click()
+    rows = csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines())
+    assert [(row["round"], row["mistake"], row["count"]) for row in rows] == [
+        *(("1", "relu_before_sum", "2"), ("1", "", "1"), ("2", "", "2"))
+    ]
+    key = wall.evaluate("JSON.parse(sessionStorage['convlens.room']).key")
+    assert not any(key in page.content() + page.url for page in (wall, *phones))
 
-        wall.once("dialog", lambda question: question.accept())
-        wall.get_by_role("button", name="Close the room").click()
-        for phone in phones:
-            expect(phone.locator("#notice")).to_contain_text("The room has closed")
-        for page in (wall, *phones):
-            page.close()
+    wall.once("dialog", lambda question: question.accept())
+    wall.get_by_role("button", name="Close the room").click()
+    for phone in phones:
+        expect(phone.locator("#notice")).to_contain_text("The room has closed")
     forgive_failed_requests(new_page)
 
 
@@ -293,15 +291,14 @@ def test_a_code_is_typed_loosely_and_a_wrong_one_is_kept(new_page, server):
     forgive_failed_requests(new_page)
 
 
-def test_the_wall_says_why_a_room_cannot_open(new_page, tmp_path):
+def test_the_wall_says_why_a_room_cannot_open(new_page, own_server, tmp_path):
     (tmp_path / "file").touch()
-    with running_server(tmp_path / "file" / "data") as server:
-        wall = new_page(base_url=server.url)
-        wall.goto("/?present=1")
-        wall.locator(".projector-tools").wait_for(state="attached")
-        wall.keyboard.press("q")
-        expect(wall.get_by_role("dialog")).to_contain_text("data folder, which is not writable")
-        wall.close()
+    server = own_server(tmp_path / "file" / "data")
+    wall = new_page(base_url=server.url)
+    wall.goto("/?present=1")
+    wall.locator(".projector-tools").wait_for(state="attached")
+    wall.keyboard.press("q")
+    expect(wall.get_by_role("dialog")).to_contain_text("data folder, which is not writable")
     forgive_failed_requests(new_page)
 
 

@@ -22,7 +22,7 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def test_channels_add_is_built_by_pasting_and_its_link_outlives_the_server(new_page, tmp_path):
+def test_channels_add_is_built_by_pasting_and_its_link_outlives_the_server(new_page, own_server, tmp_path):
     scene = example("channels-add")
     with running_server(tmp_path) as first:
         page = new_page(base_url=first.url)
@@ -48,15 +48,14 @@ def test_channels_add_is_built_by_pasting_and_its_link_outlives_the_server(new_p
         page.keyboard.press("ControlOrMeta+z")
         assert shows(page, "output") == [4, 0, 0, 4]
         link = page.evaluate("location.href")
-        page.close()
-    with running_server(tmp_path, port=first.port):
-        page = new_page()
-        page.goto(link)
-        at(page, 0, (0, 0, 0))
-        assert [shows(page, "input", lane) for lane in (0, 1)] == scene.input.reshape(2, -1).tolist()
-        assert [shows(page, "kernel", lane) for lane in (0, 1)] == [[1, 0, 0, 1], [0, 1, 1, 0]]
-        assert shows(page, "after") == [4, 0, 0, 4]
-        page.close()
+        page.context.close()
+    own_server(tmp_path, port=first.port)
+    page = new_page()
+    page.goto(link)
+    at(page, 0, (0, 0, 0))
+    assert [shows(page, "input", lane) for lane in (0, 1)] == scene.input.reshape(2, -1).tolist()
+    assert [shows(page, "kernel", lane) for lane in (0, 1)] == [[1, 0, 0, 1], [0, 1, 1, 0]]
+    assert shows(page, "after") == [4, 0, 0, 4]
 
 
 def test_a_fast_typist_on_a_slow_network_loses_nothing(page):
