@@ -1,5 +1,5 @@
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -75,11 +75,16 @@ def new_page(browser, server, own_server):
     # A test that provokes an error on purpose takes it off this list.
     open_page.faults = faults
     yield open_page
+    pages = [page for context in contexts for page in context.pages]
+    # A morph can rebuild SVG as HTML elements, which draw nothing and raise no error.
+    found = [f"dead SVG on {page.url}" for page in pages if page.locator(_DEAD_SVG).count()] + faults
+    for page in pages:
+        # Closing hangs for ever if a page is on its way to another.
+        with suppress(Error):
+            page.goto("about:blank", timeout=5000)
     for context in contexts:
-        # A morph can rebuild SVG as HTML elements, which draw nothing and raise no error.
-        faults += [f"dead SVG on {page.url}" for page in context.pages if page.locator(_DEAD_SVG).count()]
         context.close()
-    assert faults == []
+    assert found == []
 
 
 @pytest.fixture
