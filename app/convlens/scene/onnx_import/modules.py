@@ -3,14 +3,13 @@
 An exporter's own names only hint at this, so a model that convlens exports itself carries them.
 """
 
-import json
 from collections.abc import Mapping
 
 from onnx import ModelProto
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
-from convlens.errors import SceneError
 from convlens.scene.layers import LayerSpec, Name
+from convlens.scene.onnx_import.records import read_record, write_record
 
 # For each ONNX value, the modules whose output it is, from the innermost out.
 Modules = dict[str, list[str]]
@@ -20,16 +19,11 @@ _MODULES: TypeAdapter[Modules] = TypeAdapter(dict[str, list[Name]])
 
 
 def record_modules(model: ModelProto, modules: Modules) -> None:
-    model.metadata_props.add(key=_KEY, value=json.dumps(modules))
+    write_record(model, _KEY, modules)
 
 
 def recorded_modules(model: ModelProto) -> Modules:
-    try:
-        return _MODULES.validate_json(
-            next((each.value for each in model.metadata_props if each.key == _KEY), "{}")
-        )
-    except ValidationError:
-        raise SceneError("the model is damaged: its modules' names cannot be read") from None
+    return read_record(model, _KEY, _MODULES, "modules' names")
 
 
 def layer_names(layers: Mapping[str, LayerSpec], gave: dict[str, str]) -> dict[str, str]:
